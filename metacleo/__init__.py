@@ -1,0 +1,32 @@
+"""AutoML warm start: a table in, a tracked classifier ensemble with an honest score out."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from metacleo.classifier import MetaCLEOClassifier
+    from metacleo.errors import MetaCLEOError
+    from metacleo.metalearning.complexity import complexity
+    from metacleo.profiling.meta_features import meta_features
+    from metacleo.tables.reading import read_table
+
+__all__ = ["MetaCLEOClassifier", "MetaCLEOError", "complexity", "meta_features", "read_table"]
+
+# Resolved on first use, so that `metacleo --help` loads neither scikit-learn nor MLflow.
+_HOMES = {
+    "MetaCLEOClassifier": "classifier",
+    "MetaCLEOError": "errors",
+    "complexity": "metalearning.complexity",
+    "meta_features": "profiling.meta_features",
+    "read_table": "tables.reading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'metacleo' has no attribute {name!r}")
+    return getattr(import_module(f"metacleo.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Recipes, fusion, diversity, selection and the fitted ensemble."""

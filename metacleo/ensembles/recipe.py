@@ -1,0 +1,29 @@
+"""An ensemble as plain data."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from metacleo.ensembles.fusion import FUSIONS
+from metacleo.learners.member import Member
+
+
+class Recipe(BaseModel):
+    """Members and a fusion method. Parsing one checks every name and parameter in it."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    format_version: Literal[1] = 1
+    members: tuple[Member, ...] = Field(min_length=1, max_length=200)
+    fusion: str
+
+    @field_validator("fusion")
+    @classmethod
+    def _is_registered(cls, name: str) -> str:
+        FUSIONS[name]
+        return name
+
+    @property
+    def stores_rows(self) -> bool:
+        """Whether the fitted ensemble holds rows of the table."""
+        return any(member.definition.stores_rows for member in self.members)

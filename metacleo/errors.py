@@ -1,0 +1,29 @@
+"""What metacleo tells a user when something is wrong or worth knowing."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import TypedDict
+
+
+class MetaCLEOError(ValueError):
+    """A mistake in the input. The message names the cause and the way out."""
+
+
+class Notice(TypedDict):
+    """One entry of `warnings_`."""
+
+    kind: str
+    column: str | None
+    message: str
+
+
+def notice(kind: str, message: str, column: str | None = None) -> Notice:
+    return Notice(kind=kind, column=column, message=message)
+
+
+def unknown_name(what: str, name: object, known: Iterable[object]) -> MetaCLEOError:
+    """The error for a name that is not among `known`, pointing at the closest one."""
+    by_folded = {str(candidate).casefold(): candidate for candidate in known}
+    closest = get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0)
+    hint = f" The closest is {by_folded[closest[0]]!r}." if closest else ""
+    return MetaCLEOError(f"There is no {what} {name!r}.{hint}")

@@ -1,0 +1,1 @@
+"""One small definition per learner."""

@@ -1,0 +1,39 @@
+"""A base classifier as plain data."""
+
+import json
+from functools import cached_property
+from hashlib import sha256
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+from metacleo.learners.catalogue import LEARNERS
+from metacleo.learners.definition import Learner
+
+
+class Member(BaseModel):
+    """A learner's name, its parameters and its view of the table; valid once constructed."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    learner: str
+    view: str
+    params: dict[str, bool | int | float | str] = {}
+
+    @model_validator(mode="after")
+    def _lies_in_its_search_space(self) -> Self:
+        self.definition.check(self.view, self.params)
+        return self
+
+    @property
+    def definition(self) -> Learner:
+        return LEARNERS[self.learner]
+
+    @cached_property
+    def name(self) -> str:
+        """The learner and a digest of the settings, the same wherever the member appears."""
+        settings = json.dumps([self.view, self.params], sort_keys=True)
+        return f"{self.learner}-{sha256(settings.encode()).hexdigest()[:6]}"
+
+    def __hash__(self) -> int:
+        return hash(self.name)

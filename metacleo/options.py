@@ -1,0 +1,101 @@
+"""The estimator's options. The command line and config files are derived from this one list."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cache
+from typing import Any, Literal
+
+from metacleo.errors import MetaCLEOError, unknown_name
+
+Metric = Literal[
+    "auto", "accuracy", "balanced_accuracy", "f1", "roc_auc", "average_precision", "log_loss"
+]
+
+# Called with what is being done, the steps finished and the steps in all (0 if unknown).
+Progress = Callable[[str, int, int], None]
+
+
+def no_progress(stage: str, done: int, total: int) -> None:
+    """The `Progress` that shows nothing."""
+
+
+def _about(text: str, **bounds: float) -> dict[str, Any]:
+    return {"description": text, **bounds}
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Options:
+    """What a user can set. Each field's metadata holds its help text and its bounds."""
+
+    metric: Metric = field(
+        default="auto",
+        metadata=_about("What to optimise; auto is accuracy, or balanced if a class is rare."),
+    )
+    time_budget: float = field(default=60, metadata=_about("Most seconds to spend fitting.", gt=0))
+    strategy: Literal["auto", "nearest"] = field(
+        default="auto", metadata=_about("How to use past tasks; nearest is the thesis's method.")
+    )
+    top_h: int = field(default=6, metadata=_about("How many past ensembles to retrain.", ge=1))
+    ranking: str = field(
+        default="double_fault",
+        metadata=_about("Order of past ensembles: double_fault, accuracy, mean or disagreement."),
+    )
+    positive: Any = field(
+        default=None, metadata=_about("The class to flag; by default the rarer of two.")
+    )
+    cost_ratio: float | None = field(
+        default=None,
+        metadata=_about("How many false alarms cost as much as one missed positive.", gt=0),
+    )
+    flag_share: float | None = field(
+        default=None, metadata=_about("The share of rows to flag as positive.", gt=0, lt=1)
+    )
+    group: str | None = field(
+        default=None, metadata=_about("Column of an entity whose rows must stay together.")
+    )
+    time: str | None = field(
+        default=None, metadata=_about("Column that orders rows; validation then looks forward.")
+    )
+    column_kinds: Mapping[str, str] | None = field(
+        default=None, metadata=_about("Kinds that override the detected ones, by column.")
+    )
+    drop: Sequence[str] = field(default=(), metadata=_about("Columns to leave out."))
+    trust: Sequence[str] = field(
+        default=(), metadata=_about("Columns to use even though they look like leaks.")
+    )
+    stored_rows: bool = field(
+        default=True, metadata=_about("Allow members that keep training rows.")
+    )
+    repository: Any = field(
+        default=None,
+        metadata=_about("Tracking URI of past tasks; by default the seed repository."),
+    )
+    n_jobs: int | None = field(default=-1, metadata=_about("Cores to use; -1 is all."))
+    random_state: int | None = field(
+        default=0, metadata=_about("Seed of every random choice.", ge=0, lt=2**31)
+    )
+
+
+def checked_options(given: Mapping[str, Any]) -> Options:
+    """Options from `given`, or one error that names every unknown key and bad value."""
+    from pydantic import ValidationError
+
+    names = [option.name for option in fields(Options)]
+    problems = [str(unknown_name("option", key, names)) for key in given if key not in names]
+    try:
+        options = _validator().validate_python(dict(given))
+    except ValidationError as error:
+        problems += [
+            f"Option {fault['loc'][0]} is {fault['input']!r}: {fault['msg']}."
+            for fault in error.errors()
+        ]
+    if problems:
+        raise MetaCLEOError(" ".join(problems))
+    return options
+
+
+@cache
+def _validator() -> Any:
+    from pydantic import TypeAdapter  # imported late to keep `--help` quick
+
+    return TypeAdapter(Options)

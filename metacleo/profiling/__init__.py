@@ -1,0 +1,1 @@
+"""Meta-features and exact complexity measures."""

@@ -1,0 +1,1 @@
+"""Past tasks: their records, the seed repository and the offline builder."""

@@ -1,0 +1,66 @@
+"""What a repository remembers of a task. None of it is a row of the table."""
+
+from typing import Literal, Protocol
+
+from pydantic import BaseModel, ConfigDict
+
+from metacleo.ensembles.recipe import Recipe
+from metacleo.learners.member import Member
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class TaskSummary(_Record):
+    """Enough to list a task and to find it as a neighbour; small enough for one MLflow tag."""
+
+    format_version: Literal[1] = 1
+    task_id: str  # digest of the table and its label
+    name: str
+    family: str
+    source: str = ""
+    credit: str = ""
+    rows: int
+    rows_used: int  # the rows that its members were fitted on
+    columns: int
+    classes: int
+    profile: dict[str, float]  # undefined values are absent
+
+
+class EnsembleRecord(_Record):
+    """One of a task's ensembles and how it did there."""
+
+    name: str  # unique within the task
+    recipe: Recipe
+    metrics: dict[str, float]  # accuracy, balanced_accuracy, precision, double_fault, ...
+    run_id: str | None = None  # its MLflow run, if it was read from one
+
+
+class PoolResults(_Record):
+    """How every member of the pool did on a task; each list follows `members`."""
+
+    members: list[Member]
+    accuracy: list[float]  # on held-out rows
+    fit_seconds: list[float]  # of one fold
+    predict_seconds: list[float]  # per 1,000 rows
+    shape: dict[str, int]  # what those costs were measured on
+    # Gram matrices of residuals: weights w have the Brier score w'Gw.
+    selection_gram: list[list[float]]  # on out-of-fold rows
+    scoring_gram: list[list[float]]  # on held-out rows
+
+
+class TaskRecord(_Record):
+    summary: TaskSummary
+    ensembles: list[EnsembleRecord]
+    pool: PoolResults
+
+
+class Repository(Protocol):
+    """Where the meta-learner reads past tasks."""
+
+    def tasks(self) -> list[TaskSummary]:
+        """Every task that may be a neighbour."""
+
+    def ensembles(self, task_id: str) -> list[EnsembleRecord]:
+        """A task's usable ensembles: none if a user has deleted them."""

@@ -1,0 +1,1 @@
+"""Sources, column kinds, checks and views."""

@@ -1,0 +1,45 @@
+"""A table after parsing: only numbers and category codes."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+MISSING = -1  # the code of a gap, and of a category that was not seen at fit time
+
+
+@dataclass(frozen=True)
+class Table:
+    """Features of some rows. One column of the user's, such as a date, may give several."""
+
+    numbers: np.ndarray  # float64, rows x features; finite or NaN
+    codes: np.ndarray  # int32, rows x features; 0 is the commonest category
+    levels: tuple[int, ...]  # how many categories each column of `codes` has
+    number_sources: tuple[str, ...]  # the user's column behind each column of `numbers`
+    code_sources: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @property
+    def width(self) -> int:
+        return self.numbers.shape[1] + self.codes.shape[1]
+
+    @property
+    def sources(self) -> list[str]:
+        return list(dict.fromkeys(self.number_sources + self.code_sources))
+
+    def take(self, rows: np.ndarray | slice) -> Self:
+        return replace(self, numbers=self.numbers[rows], codes=self.codes[rows])
+
+    def without(self, sources: Collection[str]) -> Self:
+        numbers = [i for i, name in enumerate(self.number_sources) if name not in sources]
+        codes = [i for i, name in enumerate(self.code_sources) if name not in sources]
+        return type(self)(
+            self.numbers[:, numbers],
+            self.codes[:, codes],
+            tuple(self.levels[i] for i in codes),
+            tuple(self.number_sources[i] for i in numbers),
+            tuple(self.code_sources[i] for i in codes),
+        )

@@ -1,0 +1,1 @@
+"""Folds, metrics, the budget and out-of-fold fits."""
