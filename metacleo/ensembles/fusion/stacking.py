@@ -1,0 +1,59 @@
+"""Stacking with few enough parameters to be safe on small tables and many classes."""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from metacleo.ensembles.fusion.base import Fusion, at_most
+
+_MOST_VALUES = 4_000_000
+_FEWEST_ROWS = 1_000
+_MEMBER_PENALTY = 10.0
+_CLASS_PENALTY = 20.0
+
+
+class LogisticStacking(Fusion):
+    """A logistic regression on the members' log probabilities.
+
+    It has one non-negative slope per member and one intercept per class. Both are shrunk towards
+    the members' geometric mean, which is thus what it says when it has few rows.
+    """
+
+    trained = True
+
+    def _fit(self, probabilities: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
+        members, _, classes = probabilities.shape
+        rows = at_most(max(_FEWEST_ROWS, _MOST_VALUES // (members * classes)), weights)
+        # With classes before rows, the sums over a few classes run along whole vectors.
+        logs = _logs(np.ascontiguousarray(probabilities[:, rows].transpose(0, 2, 1)), classes)
+        logs = logs.reshape(members, -1)
+        truth, weights = (y[rows], np.arange(len(rows))), weights[rows]
+        prior = np.r_[np.full(members, 1 / members), np.zeros(classes)]
+        penalty = np.repeat([_MEMBER_PENALTY, _CLASS_PENALTY], [members, classes])
+
+        def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+            scores = (parameters[:members] @ logs).reshape(classes, -1) + parameters[members:, None]
+            scores -= scores.max(axis=0)
+            errors = np.exp(scores)
+            totals = errors.sum(axis=0)
+            errors *= weights / totals
+            errors[truth] -= weights
+            pull = penalty * (parameters - prior)
+            value = weights @ (np.log(totals) - scores[truth]) + pull @ (parameters - prior) / 2
+            slope = np.concatenate([logs @ errors.ravel(), errors.sum(axis=1)]) + pull
+            return value / len(rows), slope / len(rows)
+
+        bounds = [(0, None)] * members + [(None, None)] * classes
+        stop = {"maxiter": 40, "ftol": 1e-6}
+        found = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds, options=stop).x
+        self._slopes, self._intercepts = found[:members], found[members:]
+
+    def _supports(self, probabilities: np.ndarray) -> np.ndarray:
+        scores = self._intercepts
+        for member, slope in zip(probabilities, self._slopes, strict=True):
+            scores = scores + slope * _logs(member, len(self._intercepts))
+        return np.exp(scores - scores.max(axis=1, keepdims=True))
+
+
+def _logs(probabilities: np.ndarray, classes: int) -> np.ndarray:
+    # The floor keeps one member that says "impossible" from overruling all the others.
+    return np.log(probabilities + 0.01 / classes, dtype=np.float64)
