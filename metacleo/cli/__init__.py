@@ -1,1 +1,29 @@
-"""Commands, progress and terminal tables."""
+"""Commands, progress and terminal tables. Commands import their jobs late, for a quick `--help`."""
+
+import os
+from typing import Any
+
+import click
+
+from metacleo.cli.terminal import show
+from metacleo.errors import MetaCLEOError
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except MetaCLEOError as error:
+            show(f"Error: {error}", "red", stderr=True)
+            context.exit(2)
+        except KeyboardInterrupt:
+            show("Interrupted.", stderr=True)
+            context.exit(130)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="metacleo")
+def main() -> None:
+    """A table in, a tracked classifier ensemble with an honest score out."""
+    os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
+    os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
