@@ -1,0 +1,36 @@
+"""A task's profile: what a repository stores of it, and what similar tasks are found by."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from metacleo.profiling.canonical import canonical_correlations
+from metacleo.profiling.exact_complexity import class_balance
+from metacleo.profiling.general import general
+from metacleo.profiling.information import information_theory
+from metacleo.profiling.meta_features import table_meta_features
+from metacleo.profiling.sample import ROWS, Sample
+from metacleo.profiling.sampling import sample_rows
+from metacleo.tables.table import Table
+
+
+def task_profile(table: Table, y: np.ndarray) -> dict[str, float]:
+    """Every meta-feature and complexity measure that is defined for the task."""
+    return _finite({**table_meta_features(table, y), **class_balance(y)})
+
+
+def quick_profile(table: Table, y: np.ndarray) -> dict[str, float]:
+    """The part of `task_profile` that takes milliseconds and does not import pymfe."""
+    sample = Sample(table, y, sample_rows(table, y, ROWS))
+    return _finite(
+        {
+            **general(sample),
+            **canonical_correlations(sample),
+            **information_theory(sample),
+            **class_balance(y),
+        }
+    )
+
+
+def _finite(values: Mapping[str, float]) -> dict[str, float]:
+    return {name: float(value) for name, value in values.items() if np.isfinite(value)}

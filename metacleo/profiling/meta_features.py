@@ -1,0 +1,59 @@
+"""The five standard groups of meta-features, under pymfe's names."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from metacleo.profiling import pymfe_groups
+from metacleo.profiling.general import general
+from metacleo.profiling.information import information_theory
+from metacleo.profiling.inputs import labelled_table
+from metacleo.profiling.sample import ROWS, Sample
+from metacleo.profiling.sampling import sample_rows
+from metacleo.registry import Registry
+from metacleo.tables.table import Table
+
+META_FEATURES: Registry[Callable[[Sample], Mapping[str, float]]] = Registry(
+    "meta-feature group",
+    "metacleo.meta_features",
+    {
+        "general": general,
+        "statistical": pymfe_groups.statistical,
+        "info-theory": information_theory,
+        "landmarking": pymfe_groups.landmarking,
+        "model-based": pymfe_groups.model_based,
+    },
+)
+
+# The thesis uses the general, statistical and information-theoretic groups.
+THESIS_FEATURES = tuple(
+    pymfe_groups.value_names(
+        "attr_to_inst cat_to_num freq_class* inst_to_attr nr_attr nr_bin nr_cat nr_class nr_inst "
+        "nr_num num_to_cat can_cor* lh_trace nr_disc p_trace roy_root w_lambda attr_conc* "
+        "attr_ent* class_conc* class_ent eq_num_attr joint_ent* mut_inf* ns_ratio "
+        + pymfe_groups.STATISTICAL
+    )
+)
+
+
+def meta_features(X: Any, y: Any) -> pd.Series:
+    """Describe a classification task by 111 numbers; NaN marks one that is undefined for it.
+
+    Counts come from the whole table and the rest from a seeded sample of at most 2,000 rows and
+    100 columns, so the cost is bounded. The order of the rows does not matter.
+    """
+    return pd.Series(table_meta_features(*labelled_table(X, y)), name="meta_features")
+
+
+def table_meta_features(
+    table: Table, y: np.ndarray, groups: Iterable[str] = META_FEATURES
+) -> dict[str, float]:
+    """The meta-features of `groups`, by default of all that are registered."""
+    sample = Sample(table, y, sample_rows(table, y, ROWS))
+    return {
+        name: float(value) if np.isfinite(value) else np.nan
+        for group in groups
+        for name, value in META_FEATURES[group](sample).items()
+    }

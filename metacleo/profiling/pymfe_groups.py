@@ -1,0 +1,80 @@
+"""The groups that pymfe measures for us: statistical, landmarking and model-based."""
+
+import threading
+import warnings
+
+import numpy as np
+
+from metacleo.profiling.canonical import canonical_correlations
+from metacleo.profiling.sample import Sample
+
+_LEARNER_ROWS = 1000
+_LEARNER_WIDTH = 50
+
+# A measure that ends in * has a mean and a standard deviation.
+STATISTICAL = (
+    "cor* cov* eigenvalues* g_mean* gravity h_mean* iq_range* kurtosis* mad* max* mean* median* "
+    "min* nr_cor_attr nr_norm nr_outliers range* sd* sd_ratio skewness* sparsity* t_mean* var*"
+)
+_LANDMARKING = "best_node* elite_nn* linear_discr* naive_bayes* one_nn* random_node* worst_node*"
+_MODEL_BASED = (
+    "leaves leaves_branch* leaves_corrob* leaves_homo* leaves_per_class* nodes nodes_per_attr "
+    "nodes_per_inst nodes_per_level* nodes_repeated* tree_depth* tree_imbalance* tree_shape* "
+    "var_importance*"
+)
+
+_GLOBAL_STATE = threading.Lock()  # pymfe reseeds numpy's global generator and draws from it
+
+
+def statistical(sample: Sample) -> dict[str, float]:
+    values = _extract(sample, "statistical", STATISTICAL, precompute=False)
+    return dict(sorted({**values, **canonical_correlations(sample)}.items()))
+
+
+def landmarking(sample: Sample) -> dict[str, float]:
+    return _extract(sample.narrowed(_LEARNER_ROWS, _LEARNER_WIDTH), "landmarking", _LANDMARKING)
+
+
+def model_based(sample: Sample) -> dict[str, float]:
+    return _extract(sample.narrowed(_LEARNER_ROWS, _LEARNER_WIDTH), "model-based", _MODEL_BASED)
+
+
+def value_names(measures: str) -> list[str]:
+    """The names of the values that `measures` give."""
+    return [
+        measure.rstrip("*") + summary
+        for measure in measures.split()
+        for summary in ((".mean", ".sd") if measure.endswith("*") else ("",))
+    ]
+
+
+def _extract(
+    sample: Sample, group: str, measures: str, precompute: bool = True
+) -> dict[str, float]:
+    values = dict.fromkeys(value_names(measures), np.nan)
+    if not sample.encoded.size:
+        return values
+    from pymfe.mfe import MFE  # imported late: it takes longer than a small fit
+
+    with _GLOBAL_STATE, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        state = np.random.get_state()
+        try:
+            extractor = MFE(
+                groups=[group],
+                features=measures.replace("*", "").split(),
+                num_cv_folds=3,
+                shuffle_cv_folds=True,
+                random_state=0,
+            )
+            extractor.fit(
+                sample.encoded,
+                sample.y,
+                cat_cols=None,
+                transform_num=False,
+                precomp_groups=[group] if precompute else None,
+                suppress_warnings=True,
+            )
+            found = dict(zip(*extractor.extract(suppress_warnings=True), strict=True))
+        finally:
+            np.random.set_state(state)
+    return {name: found.get(name, np.nan) for name in values}
