@@ -1,0 +1,41 @@
+"""Weighted averages of members by arithmetic: weights w have the Brier score w'Gw."""
+
+import numpy as np
+
+_STEPS = 40
+_CELLS_AT_ONCE = 2_000_000
+
+
+def residual_gram(probabilities: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """G, the mean products of the members' residuals, from (members, rows, classes)."""
+    members, rows, classes = probabilities.shape
+    gram = np.zeros((members, members))
+    step = max(1, _CELLS_AT_ONCE // (members * classes))
+    for start in range(0, rows, step):
+        block = slice(start, start + step)
+        residuals = probabilities[:, block].astype(np.float64)
+        residuals[:, np.arange(residuals.shape[1]), y[block]] -= 1
+        residuals *= np.sqrt(weights[block])[:, None]
+        flat = residuals.reshape(members, -1)
+        gram += flat @ flat.T
+    return gram / weights.sum()
+
+
+def greedy_weights(gram: np.ndarray) -> np.ndarray:
+    """Caruana's ensemble selection: add the member that helps most, with replacement.
+
+    `gram` may be a stack of matrices, which are all solved at once.
+    """
+    stack = gram.reshape(-1, *gram.shape[-2:])
+    each = np.arange(len(stack))
+    own = np.diagonal(stack, axis1=1, axis2=2)
+    counts, overlap = np.zeros(own.shape), np.zeros(own.shape)
+    for _ in range(_STEPS):
+        chosen = np.argmin(2 * overlap + own, axis=1)
+        counts[each, chosen] += 1
+        overlap += stack[each, chosen]
+    return (counts / _STEPS).reshape(gram.shape[:-1])
+
+
+def brier_of(weights: np.ndarray, gram: np.ndarray) -> np.ndarray:
+    return np.einsum("...i,...ij,...j->...", weights, gram, weights)

@@ -1,0 +1,143 @@
+"""Gradient-boosted trees: LightGBM and CatBoost."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from metacleo.learners.definition import Learner, Lesson, Range
+from metacleo.learners.rounds import Rounds
+from metacleo.learners.scores import softmax
+from metacleo.learners.views import TREE_VIEWS
+
+_MOST_ROUNDS = 2000
+_FIRST_CHECKPOINT = 12
+
+
+@dataclass
+class _LightGBM:
+    booster: Any
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return softmax(self.booster.predict(X, raw_score=True, num_threads=1))
+
+
+def _fit_lightgbm(lesson: Lesson, *, min_data_in_leaf: int, **params: Any) -> _LightGBM:
+    import lightgbm
+
+    rows, rounds = len(lesson.y), lesson.rounds
+    binary = lesson.n_classes == 2
+    params |= {
+        "objective": "binary" if binary else "multiclass",
+        "num_class": 1 if binary else lesson.n_classes,
+        "min_data_in_leaf": max(1, min(min_data_in_leaf, rows // (4 * lesson.n_classes))),
+        "max_bin": int(np.clip(rows // 16, 31, 255)),  # small tables pay for bins, not rows
+        "max_delta_step": 4.0,  # rare classes would otherwise take wild steps
+        "bagging_freq": 1,
+        "force_row_wise": True,
+        "num_threads": 1,
+        "seed": lesson.seed,
+        "verbosity": -1,
+    }
+    data = lightgbm.Dataset(
+        lesson.X,
+        lesson.y,
+        weight=lesson.weights,
+        categorical_feature=lesson.categorical,
+        params=params | {"feature_pre_filter": False},
+    )
+    booster = lightgbm.Booster(params, data)
+    scores, scored = 0.0, 0
+    for count in rounds.checkpoints(_FIRST_CHECKPOINT, _MOST_ROUNDS):
+        for _ in rounds.each_until(count):
+            booster.update()
+        if rounds.validation is not None:
+            if booster.current_iteration() > scored:
+                scores += booster.predict(rounds.validation, scored, raw_score=True, num_threads=1)
+                scored = booster.current_iteration()
+            rounds.record(softmax(np.asarray(scores)))
+    for _ in range(booster.current_iteration() - (rounds.best or rounds.done)):
+        booster.rollback_one_iter()
+    return _LightGBM(booster.free_dataset())
+
+
+@dataclass
+class _CatBoost:
+    booster: Any
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return softmax(_catboost_scores(self.booster, X))
+
+
+def _catboost_scores(booster: Any, X: Any, start: int = 0, end: int = 0) -> np.ndarray:
+    return booster.predict(X, "RawFormulaVal", start, end, thread_count=1)
+
+
+@dataclass
+class _CatBoostDeadline:
+    rounds: Rounds
+
+    def after_iteration(self, info: Any) -> bool:
+        return not self.rounds.out_of_time()
+
+
+def _fit_catboost(lesson: Lesson, **params: Any) -> _CatBoost:
+    """CatBoost cannot be stepped: it stops by itself, and its checkpoints are read afterwards."""
+    import catboost
+
+    rounds = lesson.rounds
+    params |= {
+        "loss_function": "Logloss" if lesson.n_classes == 2 else "MultiClass",
+        "border_count": int(np.clip(len(lesson.y) // 32, 24, 128)),
+        "leaf_estimation_iterations": 1,
+        "bootstrap_type": "No",
+        "random_seed": lesson.seed,
+        "thread_count": 1,
+        "allow_writing_files": False,
+        "logging_level": "Silent",
+    }
+    data = catboost.Pool(lesson.X, lesson.y, weight=lesson.weights, thread_count=1)
+    callbacks = [_CatBoostDeadline(rounds)]
+    if rounds.validation is None:
+        booster = catboost.CatBoost(params | {"iterations": rounds.fixed})
+        return _CatBoost(booster.fit(data, callbacks=callbacks))
+    known = rounds.validation_y >= 0
+    watched = catboost.Pool(rounds.validation[known], rounds.validation_y[known], thread_count=1)
+    booster = catboost.CatBoost(params | {"iterations": _MOST_ROUNDS // 2})
+    booster.fit(
+        data, eval_set=watched, early_stopping_rounds=30, use_best_model=False, callbacks=callbacks
+    )
+    validation, scores = catboost.Pool(rounds.validation, thread_count=1), 0.0
+    for count in rounds.checkpoints(_FIRST_CHECKPOINT, booster.tree_count_):
+        scores += _catboost_scores(booster, validation, rounds.done, count)
+        rounds.done = count
+        rounds.record(softmax(np.asarray(scores)))
+    booster.shrink(rounds.best)
+    return _CatBoost(booster)
+
+
+LIGHTGBM = Learner(
+    _fit_lightgbm,
+    {
+        "learning_rate": Range(0.03, 0.4, log=True),
+        "num_leaves": Range(2, 256, log=True),
+        "min_data_in_leaf": Range(2, 60, log=True),
+        "feature_fraction": Range(0.1, 1.0),
+        "bagging_fraction": Range(0.5, 1.0),
+        "lambda_l2": Range(0.01, 30.0, log=True),
+        "extra_trees": (False, True),
+    },
+    ("native", *TREE_VIEWS),
+)
+
+CATBOOST = Learner(
+    _fit_catboost,
+    {
+        "learning_rate": Range(0.04, 0.4, log=True),
+        "depth": Range(3, 8),
+        "l2_leaf_reg": Range(0.3, 20.0, log=True),
+        "rsm": Range(0.1, 1.0),
+        "random_strength": Range(0.1, 5.0, log=True),
+    },
+    TREE_VIEWS,
+)

@@ -1,0 +1,19 @@
+"""Every learner, by the name that recipes use."""
+
+from metacleo.learners.boosting import CATBOOST, LIGHTGBM
+from metacleo.learners.classic import CLASSIC_LEARNERS
+from metacleo.learners.kernel_ridge import KERNEL_RIDGE
+from metacleo.learners.mlp import MLP
+from metacleo.registry import Registry
+
+LEARNERS = Registry(
+    "learner",
+    "metacleo.learners",
+    {
+        **CLASSIC_LEARNERS,
+        "lightgbm": LIGHTGBM,
+        "catboost": CATBOOST,
+        "kernel_ridge": KERNEL_RIDGE,
+        "mlp": MLP,
+    },
+)

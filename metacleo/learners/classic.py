@@ -1,0 +1,197 @@
+"""The learners that scikit-learn provides."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn import discriminant_analysis, ensemble, linear_model, naive_bayes, neighbors, svm, tree
+from sklearn.utils.validation import has_fit_parameter
+
+from metacleo.learners.definition import Learner, Lesson, Range
+from metacleo.learners.kernels import typical_distance
+from metacleo.learners.scores import softmax
+from metacleo.learners.views import DENSE_VIEWS, TREE_VIEWS
+
+
+@dataclass
+class _Fitted:
+    estimator: Any
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        X = X.astype(np.float64)  # so that a row's result does not depend on its batch
+        if hasattr(self.estimator, "predict_proba"):
+            return self.estimator.predict_proba(X)
+        return softmax(self.estimator.decision_function(X))
+
+
+def _fit(make: Callable[..., Any], lesson: Lesson, **params: Any) -> _Fitted:
+    estimator = make(**params)
+    if hasattr(estimator, "random_state"):
+        estimator.random_state = lesson.seed
+    weighted = np.ptp(lesson.weights) > 0 and has_fit_parameter(estimator, "sample_weight")
+    weights = {"sample_weight": lesson.weights} if weighted else {}
+    return _Fitted(estimator.fit(lesson.X, lesson.y, **weights))
+
+
+def _fitting(make: Callable[..., Any], **fixed: Any) -> Callable[..., _Fitted]:
+    return partial(_fit, make, **fixed)
+
+
+def _adaboost(max_depth: int, **params: Any) -> Any:
+    stump = tree.DecisionTreeClassifier(max_depth=max_depth, max_features="sqrt")
+    return ensemble.AdaBoostClassifier(stump, **params)
+
+
+def _fit_forest(make: Any, lesson: Lesson, *, max_features: float, **params: Any) -> _Fitted:
+    """`max_features` is an exponent of the width: 0.5 is the usual square root."""
+    tried = max(1, round(lesson.X.shape[1] ** max_features))
+    # Every node holds a value per class, so tall tables need a bound on the nodes.
+    leaves = max(params.pop("min_samples_leaf"), len(lesson.y) * lesson.n_classes // 400_000)
+    return _fit(make, lesson, max_features=tried, min_samples_leaf=leaves, **params)
+
+
+def _fit_knn(lesson: Lesson, *, n_neighbors: int, weights: str) -> _Fitted:
+    # A trace of noise settles ties between neighbours the same way in every batch.
+    noise = np.random.default_rng(lesson.seed).normal(0, 1e-3, lesson.X.shape)
+    count = min(n_neighbors, len(lesson.y))
+    estimator = neighbors.KNeighborsClassifier(count, weights=weights, algorithm="brute")
+    return _Fitted(estimator.fit(lesson.X + noise, lesson.y))
+
+
+def _fit_rbf_svm(lesson: Lesson, *, C: float, bandwidth: float) -> _Fitted:
+    gamma = (bandwidth * typical_distance(lesson.X)) ** -2
+    return _fit(svm.SVC, lesson, C=C, gamma=gamma, max_iter=20 * len(lesson.y) + 1000)
+
+
+def _fit_discriminant(make: Any, lesson: Lesson, **params: Any) -> _Fitted:
+    # Each row is given twice, a little apart, so that a one-row class has a covariance too.
+    noise = np.random.default_rng(lesson.seed).normal(0, 1e-2, lesson.X.shape)
+    rows = np.concatenate([lesson.X + noise, lesson.X - noise])
+    return _Fitted(make(**params).fit(rows, np.tile(lesson.y, 2)))
+
+
+_LINEAR_VIEWS = (*DENSE_VIEWS, "crossed_splines")
+_FOREST_SPACE = {
+    "n_estimators": Range(24, 300, log=True),
+    "max_features": Range(0.3, 1.0),
+    "min_samples_leaf": Range(1, 20, log=True),
+    "criterion": ("gini", "entropy"),
+}
+
+CLASSIC_LEARNERS = {
+    "adaboost": Learner(
+        _fitting(_adaboost),
+        {
+            "n_estimators": Range(20, 200, log=True),
+            "learning_rate": Range(0.05, 1.5, log=True),
+            "max_depth": Range(1, 8),
+        },
+        ("quantile",),
+        max_rows=50_000,
+    ),
+    "bernoulli_nb": Learner(
+        _fitting(naive_bayes.BernoulliNB, binarize=0.5),
+        {"alpha": Range(0.01, 30.0, log=True)},
+        ("unit",),
+    ),
+    "gaussian_nb": Learner(
+        _fitting(naive_bayes.GaussianNB),
+        {"var_smoothing": Range(1e-6, 1.0, log=True)},
+        DENSE_VIEWS,
+    ),
+    "multinomial_nb": Learner(
+        _fitting(naive_bayes.MultinomialNB), {"alpha": Range(0.01, 30.0, log=True)}, ("unit",)
+    ),
+    "decision_tree": Learner(
+        _fitting(tree.DecisionTreeClassifier),
+        {
+            "max_depth": Range(2, 30, log=True),
+            "min_samples_leaf": Range(1, 50, log=True),
+            "criterion": ("gini", "entropy"),
+        },
+        TREE_VIEWS,
+        max_rows=200_000,
+    ),
+    "extra_trees": Learner(
+        partial(_fit_forest, ensemble.ExtraTreesClassifier),
+        _FOREST_SPACE,
+        TREE_VIEWS,
+        max_rows=100_000,
+    ),
+    "random_forest": Learner(
+        partial(_fit_forest, ensemble.RandomForestClassifier),
+        _FOREST_SPACE,
+        TREE_VIEWS,
+        max_rows=100_000,
+    ),
+    "gradient_boosting": Learner(
+        # Its own early stopping would split rows without regard to groups and time.
+        _fitting(ensemble.HistGradientBoostingClassifier, early_stopping=False, max_bins=63),
+        {
+            "max_iter": Range(15, 200, log=True),
+            "learning_rate": Range(0.03, 0.4, log=True),
+            "max_leaf_nodes": Range(3, 64, log=True),
+            "l2_regularization": Range(0.1, 30.0, log=True),
+        },
+        ("quantile",),
+    ),
+    "knn": Learner(
+        _fit_knn,
+        {"n_neighbors": Range(1, 100, log=True), "weights": ("uniform", "distance")},
+        DENSE_VIEWS,
+        stores_rows=True,
+        max_rows=50_000,
+    ),
+    "lda": Learner(
+        partial(_fit_discriminant, discriminant_analysis.LinearDiscriminantAnalysis, solver="lsqr"),
+        {"shrinkage": Range(1e-4, 1.0, log=True)},
+        ("whitened",),
+        max_rows=100_000,
+    ),
+    "qda": Learner(
+        partial(
+            _fit_discriminant,
+            discriminant_analysis.QuadraticDiscriminantAnalysis,
+            solver="eigen",
+            tol=0.0,
+        ),
+        {"shrinkage": Range(1e-3, 1.0, log=True)},
+        ("whitened", "components"),
+        max_rows=100_000,
+    ),
+    "linear_svm": Learner(
+        _fitting(svm.LinearSVC, dual=False, max_iter=30, tol=1e-2),
+        {"C": Range(0.001, 30.0, log=True)},
+        _LINEAR_VIEWS,
+        max_rows=50_000,
+    ),
+    "sgd": Learner(
+        _fitting(linear_model.SGDClassifier, max_iter=15, average=True, loss="hinge"),
+        {"alpha": Range(1e-5, 0.3, log=True)},
+        _LINEAR_VIEWS,
+        max_rows=200_000,
+    ),
+    "passive_aggressive": Learner(
+        _fitting(
+            linear_model.SGDClassifier, max_iter=15, average=True, penalty=None, learning_rate="pa1"
+        ),
+        {"eta0": Range(1e-4, 1.0, log=True)},
+        _LINEAR_VIEWS,
+        max_rows=200_000,
+    ),
+    "logistic_regression": Learner(
+        _fitting(linear_model.LogisticRegression, max_iter=100, tol=3e-4),
+        {"C": Range(0.003, 1000.0, log=True)},
+        _LINEAR_VIEWS,
+        max_rows=200_000,
+    ),
+    "rbf_svm": Learner(
+        _fit_rbf_svm,
+        {"C": Range(0.1, 300.0, log=True), "bandwidth": Range(0.2, 5.0, log=True)},
+        DENSE_VIEWS,
+        stores_rows=True,
+        max_rows=5000,
+    ),
+}

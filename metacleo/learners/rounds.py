@@ -1,0 +1,59 @@
+"""How long an iterative learner goes on: early stopping, a fixed count, and the deadline."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from metacleo.learners.scores import brier
+
+_CHECKPOINT_GROWTH = 1.25
+_PATIENCE_GROWTH = 1.5
+# A smaller fall in Brier score is not worth more rounds.
+_RELATIVE_GAIN = 0.002
+_ABSOLUTE_GAIN = 5e-5
+
+
+@dataclass
+class Rounds:
+    """Watches validation rows if it has them; otherwise asks for `fixed` rounds."""
+
+    out_of_time: Callable[[], bool]
+    fixed: int = 0
+    validation: np.ndarray | None = None
+    # -1 marks a class that the training rows lack.
+    validation_y: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    validation_weights: np.ndarray = field(default_factory=lambda: np.empty(0))
+    losses: dict[int, float] = field(default_factory=dict)
+    predictions: dict[int, np.ndarray] = field(default_factory=dict)
+    best: int = 0
+    done: int = 0
+
+    def checkpoints(self, first: int, most: int) -> Iterator[int]:
+        """Round counts to train up to; after each, `record` the validation predictions."""
+        if self.validation is None:
+            yield self.fixed
+            return
+        count = min(first, most)
+        while True:
+            yield count
+            stalled = count >= self.best * _PATIENCE_GROWTH + first
+            if stalled or count >= most or self.out_of_time():
+                return
+            count = min(most, max(count + (first + 1) // 2, round(count * _CHECKPOINT_GROWTH)))
+
+    def each_until(self, count: int) -> Iterator[int]:
+        """The rounds still to do before `count`; the deadline cuts all but the very first."""
+        while self.done < count and not (self.done and self.out_of_time()):
+            yield self.done
+            self.done += 1
+
+    def record(self, probabilities: np.ndarray) -> bool:
+        """Note the predictions after the rounds done; say whether they are the best so far."""
+        loss = brier(probabilities, self.validation_y, self.validation_weights)
+        self.losses[self.done] = loss
+        self.predictions[self.done] = probabilities.astype(np.float32)
+        if self.best and loss > self.losses[self.best] * (1 - _RELATIVE_GAIN) - _ABSOLUTE_GAIN:
+            return False
+        self.best = self.done
+        return True

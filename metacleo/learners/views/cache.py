@@ -1,0 +1,86 @@
+"""Each view of a set of rows is computed once and shared by all members and threads."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from threading import Lock
+from time import thread_time
+
+import numpy as np
+
+from metacleo.learners.views import VIEWS
+from metacleo.learners.views.encoder import Encoder, Supervision
+from metacleo.learners.views.screening import Screen
+from metacleo.tables.table import Table
+
+
+def blocks_of(views: Iterable[str], guides: bool = False) -> set[str]:
+    """The views, and all that they are made of."""
+    found = set()
+    for name in views:
+        view = VIEWS[name]
+        found |= {name} | blocks_of(view.inputs + (view.guides if guides else ()), guides)
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class Encoders:
+    """What was learned from some training rows, without those rows."""
+
+    screen: Screen
+    by_name: dict[str, Encoder]
+
+    def only(self, views: Iterable[str]) -> "Encoders":
+        return Encoders(self.screen, {name: self.by_name[name] for name in blocks_of(views)})
+
+
+class Matrices:
+    """Views of new rows."""
+
+    def __init__(self, table: Table, encoders: Encoders) -> None:
+        self.encoders = encoders
+        self.table = encoders.screen.apply(table)
+        self.seconds: dict[str, float] = {}  # what each block cost by itself
+        self._matrices: dict[str, np.ndarray] = {}
+        self._locks = {name: Lock() for name in VIEWS}
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        with self._locks[name]:
+            if name not in self._matrices:
+                blocks = [self[needed] for needed in self._needs(name)]
+                start = thread_time()
+                self._matrices[name] = np.ascontiguousarray(self._make(name, blocks), np.float32)
+                self.seconds[name] = thread_time() - start
+            return self._matrices[name]
+
+    def keep_within(self, size: float) -> None:
+        """Forget the largest matrices until at most `size` bytes are held."""
+        for name in sorted(self._matrices, key=lambda name: -self._matrices[name].nbytes):
+            if sum(matrix.nbytes for matrix in self._matrices.values()) > size:
+                del self._matrices[name]
+
+    def _needs(self, name: str) -> tuple[str, ...]:
+        return VIEWS[name].inputs
+
+    def _make(self, name: str, blocks: list[np.ndarray]) -> np.ndarray:
+        return self.encoders.by_name[name].transform(self.table, *blocks)
+
+
+class TrainingMatrices(Matrices):
+    """Views of the training rows; asking for one fits its encoders."""
+
+    def __init__(self, table: Table, labels: Supervision) -> None:
+        super().__init__(table, Encoders(Screen.fit(table, labels), {}))
+        self.labels = labels
+
+    def categorical(self, name: str) -> list[int]:
+        """The columns of a view that a learner should treat as categories."""
+        return list(range(len(self.table.levels))) if name == "native" else []
+
+    def _needs(self, name: str) -> tuple[str, ...]:
+        return VIEWS[name].inputs + VIEWS[name].guides
+
+    def _make(self, name: str, blocks: list[np.ndarray]) -> np.ndarray:
+        view = VIEWS[name]
+        encoder = self.encoders.by_name[name] = view.make()
+        encoder.learn(self.table, self.labels, *blocks)
+        return encoder.transform_training(self.table, self.labels, *blocks[: len(view.inputs)])

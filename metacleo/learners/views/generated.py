@@ -1,0 +1,34 @@
+"""Extra columns for trees, which cannot combine columns by themselves."""
+
+import numpy as np
+
+from metacleo.learners.views.encoder import Encoder, Supervision
+from metacleo.learners.views.scaling import LARGEST
+from metacleo.tables.table import Table
+
+
+class Formulas(Encoder):
+    """Differences, ratios and products of the numbers that matter most."""
+
+    _OPERANDS = 7
+
+    def learn(self, table: Table, labels: Supervision, *blocks: np.ndarray) -> None:
+        importances = blocks[0][:2000, : table.numbers.shape[1]].std(axis=0)
+        operands = np.argsort(-importances, kind="stable")[: self._OPERANDS]
+        self.first, self.second = operands[np.array(np.triu_indices(len(operands), 1))]
+
+    def transform(self, table: Table, *blocks: np.ndarray) -> np.ndarray:
+        first, second = table.numbers[:, self.first], table.numbers[:, self.second]
+        with np.errstate(all="ignore"):
+            results = np.hstack([first - second, first / second, first * second], dtype=np.float32)
+        return np.clip(results, -LARGEST, LARGEST, out=results)
+
+
+class Leading(Encoder):
+    """The first columns of a block that is ordered by importance."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+
+    def transform(self, table: Table, *blocks: np.ndarray) -> np.ndarray:
+        return blocks[0][:, : self.count]
