@@ -1,0 +1,41 @@
+"""Telling a column that names rows from one that measures them."""
+
+import re
+
+import numpy as np
+
+MIN_ROWS = 20  # fewer values are all distinct by chance
+_THINGS = "account|case|client|customer|employee|member|order|patient|record|row|student|user"
+_ID_NAME = re.compile(
+    rf"(?:.* )?(?:id|uid|uuid|guid|key|no|nr|number|ref|(?:{_THINGS})(?:id| ?num))|id .*"
+    rf"|{_THINGS}|index|idx|rownames?|obs|serial|unnamed \d+"
+)
+_CODE_NAME = re.compile(r"(?:.* )?(?:code|zip|zipcode|postcode)")
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)).lower()
+
+
+def named_like_id(name: str) -> bool:
+    return bool(_ID_NAME.fullmatch(_words(name)))
+
+
+def named_like_code(name: str) -> bool:
+    return named_like_id(name) or bool(_CODE_NAME.fullmatch(_words(name)))
+
+
+def nearly_unique(distinct: int, filled: int) -> bool:
+    return filled >= MIN_ROWS and distinct >= 0.9 * filled
+
+
+def numbers_identify(name: str, values: np.ndarray) -> bool:
+    """Prices and counts can be all distinct too, so it takes an id's name or a row counter."""
+    if name.isdigit():  # an array's columns were put there as features
+        return False
+    if len(values) >= 50 and values[0] in (0, 1) and (np.diff(values) == 1).all():
+        return True
+    if not named_like_id(name):
+        return False
+    filled = values[np.isfinite(values)]
+    return bool((filled % 1 == 0).all()) and nearly_unique(len(np.unique(filled)), len(filled))

@@ -1,0 +1,44 @@
+"""Numbers as people write them."""
+
+import re
+from math import nan
+
+MARKS = ("point", "comma")  # the decimal marks, in the order of `read_number`'s answers
+
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|kr\.?|zł)"
+_NUMBER = re.compile(
+    rf"(?P<sign>[-+(]?)\s?(?P<currency>{_CURRENCY})?\s?(?P<inner_sign>[-(]?)"
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?:[eE](?P<power>[-+]?[0-9]{1,3}))?"
+    rf"\s?(?P<unit>%|{_CURRENCY})?(?P<close>\)?)"
+)
+_WITH_POINT = re.compile(r"(?:\d*|[1-9]\d{0,2}(?:(?:,\d\d)*(?:,\d{3})+|(?:[ ']\d{3})+))(?:\.\d*)?")
+_WITH_COMMA = re.compile(r"(?:\d*|[1-9]\d{0,2}(?:(?:\.\d{3})+|(?:[ ']\d{3})+))(?:,\d+)?")
+_TYPOGRAPHY = str.maketrans("\u2212\u2019\u00a0\u202f\u2009", "-'   ")
+_WORDS = {"true": 1.0, "false": 0.0} | {
+    sign + word: float(sign + word) for sign in ("", "+", "-") for word in ("inf", "infinity")
+}
+# Digits that would lose something as a number: leading zeros, a dialling prefix, sheer length.
+CODE = re.compile(r"0[0-9]+|\+[0-9]{8,}|[0-9]{19,}")
+
+
+def read_number(text: str) -> tuple[float, float]:
+    """What `text` is with a decimal point and with a decimal comma; NaN where it is no number."""
+    found = _NUMBER.fullmatch(text if text.isascii() else text.translate(_TYPOGRAPHY))
+    if not found:
+        word = _WORDS.get(text.lower(), nan)
+        return word, word
+    sign, currency, inner_sign, digits, power, unit, close = found.groups()
+    sign += inner_sign
+    if len(sign) > 1 or (sign == "(") != bool(close):
+        return nan, nan
+    minus = "-" if sign in ("-", "(") else ""  # accountants put a loss in brackets
+    exponent = int(power or 0) - 2 * (unit == "%")
+    bare = digits.replace(" ", "").replace("'", "")
+    point = comma = nan
+    if _WITH_POINT.fullmatch(digits):
+        point = float(f"{minus}{bare.replace(',', '')}e{exponent}")
+    if point == point and currency in ("$", "£") and "," in digits:
+        return point, nan  # $1,234 is never a dollar and a bit
+    if _WITH_COMMA.fullmatch(digits) and not (power and "." in digits):
+        comma = float(f"{minus}{bare.replace('.', '').replace(',', '.')}e{exponent}")
+    return point, comma

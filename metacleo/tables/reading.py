@@ -1,0 +1,94 @@
+"""Reading a table from a file, however it was saved."""
+
+from os import PathLike
+
+import pandas as pd
+
+from metacleo.errors import MetaCLEOError
+from metacleo.tables import formats
+from metacleo.tables.conversion import typed_frame
+from metacleo.tables.delimited import as_utf8, find_separator, read_delimited
+from metacleo.tables.frames import as_frame, find_column
+from metacleo.tables.readings import STYLE_KEYS, STYLES
+from metacleo.tables.sources import fetch
+from metacleo.tables.workbooks import read_sheet
+
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ALIASES = {".": "point", ",": "comma"}
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+def read_table(
+    source: str | PathLike[str],
+    *,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    header_row: int | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+) -> pd.DataFrame:
+    """The table in a file of delimited text, Excel, Parquet, ARFF or JSON Lines.
+
+    Every option is detected unless it is given. A column that is ambiguous stays text.
+
+    Args:
+        source: A path, or a bundled table such as `sklearn:digits`.
+        sheet: A workbook's sheet, by name or by number from 1.
+        encoding: The text's encoding, such as `cp1252`.
+        separator: One character, `tab` or `space`.
+        header_row: The line that holds the column names, counted from 1.
+        decimal: `point` or `comma`, for numbers such as 1,234.
+        date_order: `dmy`, `mdy` or `ymd`, for dates such as 01/02/2024.
+    """
+    styles = {"number": _style("number", decimal), "date": _style("date", date_order)}
+    separator = separator and _SEPARATOR_NAMES.get(separator.lower(), separator)
+    if separator and (len(separator.encode()) != 1 or separator in '"\r\n'):
+        raise MetaCLEOError(f"Option separator is {separator!r}: give one ASCII character or tab.")
+    if header_row is not None and header_row < 1:
+        raise MetaCLEOError(f"Option header_row is {header_row}: lines are counted from 1.")
+    try:
+        content = fetch(source)
+        if isinstance(content, pd.DataFrame):
+            frame = content
+        elif content.startswith(b"PAR1"):
+            frame = formats.read_parquet(content)
+        elif content.startswith(_WORKBOOK_STARTS):
+            frame = typed_frame(*read_sheet(content, sheet, header_row), styles)
+        else:
+            content = as_utf8(content, encoding)
+            frame = _read_text(content, separator, header_row, styles)
+        if not len(frame):
+            raise MetaCLEOError("The table is empty: it has a header but no rows.")
+        frame.attrs |= {STYLE_KEYS[kind]: style for kind, style in styles.items() if style}
+        return as_frame(frame)
+    except MetaCLEOError as error:
+        raise MetaCLEOError(f"{source}: {error}") from error.__cause__
+
+
+def _read_text(
+    content: bytes, separator: str | None, header_row: int | None, styles: dict[str, str | None]
+) -> pd.DataFrame:
+    if formats.is_arff(content):
+        return formats.read_arff(content)
+    if formats.is_json(content):
+        return typed_frame(*formats.read_json(content), styles)
+    separator = separator or find_separator(content)
+    return typed_frame(*read_delimited(content, separator, header_row), styles, separator)
+
+
+def _style(kind: str, given: str | None) -> str | None:
+    style = given and _ALIASES.get(given, given.lower())
+    if style and style not in STYLES[kind]:
+        raise MetaCLEOError(
+            f"Option {STYLE_KEYS[kind]} is {given!r}: use one of {', '.join(STYLES[kind])}."
+        )
+    return style or None
+
+
+def split_label(frame: pd.DataFrame, target: str) -> tuple[pd.DataFrame, pd.Series]:
+    """The other columns, and the label column."""
+    name = find_column(target, frame.columns)
+    if frame.shape[1] == 1:
+        raise MetaCLEOError(f"The table has no column to learn from beside the label {name!r}.")
+    return frame.drop(columns=name), frame[name]
