@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from metacleo.metalearning.complexity import table_complexity
 from metacleo.profiling.canonical import canonical_correlations
 from metacleo.profiling.exact_complexity import class_balance
 from metacleo.profiling.general import general
@@ -16,7 +17,7 @@ from metacleo.tables.table import Table
 
 def task_profile(table: Table, y: np.ndarray) -> dict[str, float]:
     """Every meta-feature and complexity measure that is defined for the task."""
-    return _finite({**table_meta_features(table, y), **class_balance(y)})
+    return _finite({**table_meta_features(table, y), **table_complexity(table, y, predicted=True)})
 
 
 def quick_profile(table: Table, y: np.ndarray) -> dict[str, float]:

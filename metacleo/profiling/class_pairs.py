@@ -3,7 +3,7 @@
 import numpy as np
 
 from metacleo.profiling.linear_svm import hyperplane
-from metacleo.profiling.overlap import directional_ratio, overlap_measures
+from metacleo.profiling.overlap import directional_ratio, overlap_measures, share_left
 
 MOST_PAIRS = 5000  # all the pairs of 100 classes
 
@@ -32,13 +32,14 @@ def pair_measures(
     values = []
     for first, second in pairs:
         rows = np.flatnonzero((y == first) | (y == second))
-        # ECoL scales no column if one is constant in the pair, and we give its values.
-        scaled = numeric if np.ptp(encoded[rows, :numeric], axis=0).all() else 0
-        rows = rows[:most_rows]
         real, is_first = encoded[rows], y[rows] == first
+        overlaps = overlap_measures(real[is_first], real[~is_first])
+        # ECoL scales no column if one is constant in the pair, and we give its values.
+        scaled = numeric if np.ptp(real[:, :numeric], axis=0).all() else 0
+        rows, real, is_first = rows[:most_rows], real[:most_rows], is_first[:most_rows]
         sides = real[is_first], real[~is_first]
         linear = _linearity(real, synthetic[rows], np.where(is_first, 1, -1), scaled)
-        values.append([directional_ratio(*sides), *overlap_measures(*sides), *linear])
+        values.append([directional_ratio(*sides), *overlaps, share_left(*sides), *linear])
     ratio, f2, f3, f4, distance, l2, l3 = np.mean(values, axis=0)
     return {
         "F1v": 1 / (1 + ratio),

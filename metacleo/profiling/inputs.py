@@ -6,36 +6,37 @@ import numpy as np
 import pandas as pd
 
 from metacleo.errors import MetaCLEOError
-from metacleo.tables.frames import as_frame
+from metacleo.tables.frames import as_frame, dtype_kinds
 from metacleo.tables.labels import encode_labels
 from metacleo.tables.schema import infer_schema
 from metacleo.tables.table import Table
 
+_NUMERIC = "iuf"
+
 
 def labelled_table(X: Any, y: Any) -> tuple[Table, np.ndarray]:
-    frame, codes = labelled_frame(X, y)
-    return table_as_given(frame), codes
-
-
-def labelled_frame(X: Any, y: Any) -> tuple[pd.DataFrame, np.ndarray]:
-    """The rows that have a label, and their classes as 0, 1, 2..."""
+    """The rows that have a label, parsed, and their classes as 0, 1, 2..."""
     frame = as_frame(X)
     _, codes, _ = encode_labels(y)
     if len(codes) != len(frame):
         raise MetaCLEOError(f"X has {len(frame):,} rows but y has {len(codes):,} labels.")
     if (codes < 0).any():
         frame, codes = frame[codes >= 0], codes[codes >= 0]
-    return frame, codes
+    return _table_as_given(frame), codes
 
 
-def table_as_given(frame: pd.DataFrame) -> Table:
+def _table_as_given(frame: pd.DataFrame) -> Table:
     """Parse `frame`, keeping every numeric or categorical column as what its dtype says.
 
     A fit leaves out constant columns and identifiers, but the published measures count them.
     """
+    if all(kind in _NUMERIC for kind in dtype_kinds(frame)):
+        numbers = frame.to_numpy(float, na_value=np.nan)
+        if not np.isinf(numbers).any():  # nothing to parse, so a tall table is not even copied
+            return Table(numbers, np.empty((len(frame), 0), np.int32), (), tuple(frame), ())
     kinds = {
-        str(name): "number" if dtype.kind in "iuf" else "category"
+        str(name): "number" if dtype.kind in _NUMERIC else "category"
         for name, dtype in frame.dtypes.items()
-        if dtype.kind in "iuf" or isinstance(dtype, pd.CategoricalDtype)
+        if dtype.kind in _NUMERIC or isinstance(dtype, pd.CategoricalDtype)
     }
     return infer_schema(frame, kinds)[1]

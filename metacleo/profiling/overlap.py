@@ -31,18 +31,19 @@ def directional_ratio(first: np.ndarray, second: np.ndarray) -> float:
     return float(np.sum((along / variances[kept]) ** 2 if wide else along**2 / variances[kept]))
 
 
-def overlap_measures(first: np.ndarray, second: np.ndarray) -> tuple[float, float, float]:
-    """F2, F3 and F4 of two classes."""
+def overlap_measures(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
+    """F2 and F3 of two classes."""
     rows = len(first) + len(second)
     spans = np.ptp(np.vstack([first, second]), axis=0)
     low, high = _overlap(first, second)
     volume = np.prod(np.maximum(high - low, 0)[spans > 0] / spans[spans > 0])
     inside = _inside(first, low, high).sum(axis=0) + _inside(second, low, high).sum(axis=0)
-    return volume, inside.min() / rows, _rows_left(first, second) / rows
+    return volume, inside.min() / rows
 
 
-def _rows_left(first: np.ndarray, second: np.ndarray) -> int:
-    """How many rows stay when each column in turn, best first, removes those it separates."""
+def share_left(first: np.ndarray, second: np.ndarray) -> float:
+    """F4: the rows that stay when each column in turn, best first, removes those it separates."""
+    rows = len(first) + len(second)
     unused = np.ones(first.shape[1], dtype=bool)
     while len(first) and len(second) and unused.any():
         low, high = _overlap(first, second)
@@ -52,7 +53,7 @@ def _rows_left(first: np.ndarray, second: np.ndarray) -> int:
         if inside[best] == len(first) + len(second):
             break
         first, second, unused[best] = first[in_first[:, best]], second[in_second[:, best]], False
-    return len(first) + len(second)
+    return (len(first) + len(second)) / rows
 
 
 def _overlap(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -16,7 +16,7 @@ STATISTICAL = (
     "cor* cov* eigenvalues* g_mean* gravity h_mean* iq_range* kurtosis* mad* max* mean* median* "
     "min* nr_cor_attr nr_norm nr_outliers range* sd* sd_ratio skewness* sparsity* t_mean* var*"
 )
-_LANDMARKING = "best_node* elite_nn* linear_discr* naive_bayes* one_nn* random_node* worst_node*"
+_LANDMARKING = "best_node* elite_nn* naive_bayes* one_nn* random_node* worst_node*"
 _MODEL_BASED = (
     "leaves leaves_branch* leaves_corrob* leaves_homo* leaves_per_class* nodes nodes_per_attr "
     "nodes_per_inst nodes_per_level* nodes_repeated* tree_depth* tree_imbalance* tree_shape* "
@@ -32,7 +32,12 @@ def statistical(sample: Sample) -> dict[str, float]:
 
 
 def landmarking(sample: Sample) -> dict[str, float]:
-    return _extract(sample.narrowed(_LEARNER_ROWS, _LEARNER_WIDTH), "landmarking", _LANDMARKING)
+    sample = sample.narrowed(_LEARNER_ROWS, _LEARNER_WIDTH)
+    try:
+        linear = _extract(sample, "landmarking", "linear_discr*", precompute=False)
+    except IndexError:  # scikit-learn's LDA, when no column varies within a class
+        linear = dict.fromkeys(value_names("linear_discr*"), np.nan)
+    return dict(sorted({**_extract(sample, "landmarking", _LANDMARKING), **linear}.items()))
 
 
 def model_based(sample: Sample) -> dict[str, float]:
