@@ -1,10 +1,12 @@
 """Commands, progress and terminal tables. Commands import their jobs late, for a quick `--help`."""
 
 import os
+import signal
 from typing import Any
 
 import click
 
+from metacleo.cli import predict, repository, suggest
 from metacleo.cli.terminal import show
 from metacleo.errors import MetaCLEOError
 
@@ -27,3 +29,9 @@ def main() -> None:
     """A table in, a tracked classifier ensemble with an honest score out."""
     os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # ends the runs, as Ctrl-C does
+
+
+main.add_command(suggest.suggest)
+main.add_command(predict.predict)
+main.add_command(repository.repository)

@@ -1,0 +1,24 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+
+export MLFLOW_DISABLE_TELEMETRY := true
+
+.PHONY: demo test lint
+
+demo: $(VENV)/.installed
+	PATH="$(BIN):$$PATH" "$(BIN)/mlflow" run . -e suggest --env-manager local
+
+test: $(VENV)/.installed
+	PATH="$(BIN):$$PATH" "$(BIN)/python" -m pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+lint: $(VENV)/.installed
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports"
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	"$(BIN)/python" -m pip install --quiet --editable ".[dev]"
+	touch $@

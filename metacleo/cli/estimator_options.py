@@ -1,0 +1,76 @@
+"""The estimator's options as command-line options and as keys of a config file."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import Field, fields
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import click
+
+from metacleo.errors import MetaCLEOError
+from metacleo.options import Options
+
+_METAVARS = {int: "N", float: "NUMBER", str: "NAME"}
+_NULLS = ("", "~", "null")
+
+
+def estimator_options(command: Callable[..., None]) -> Callable[..., None]:
+    for field in reversed(fields(Options)):
+        command = _option(field)(command)
+    return command
+
+
+def chosen_options(typed: Mapping[str, Any], config: Path | None) -> dict[str, Any]:
+    """The config file's values, overridden by those typed. `checked_options` converts them."""
+    chosen = {name: value for name, value in typed.items() if value not in (None, (), {})}
+    return {**(_read_config(config) if config else {}), **chosen}
+
+
+def _option(field: Field[Any]) -> Callable[..., Any]:
+    flag, text = f"--{field.name.replace('_', '-')}", field.metadata["description"]
+    if field.default not in (None, ()):
+        text += f"  [default: {field.default}]"
+    kinds = _kinds(field)
+    if bool in kinds:
+        return click.option(f"{flag}/--no-{flag[2:]}", default=None, help=text)
+    if Sequence in kinds:
+        return click.option(flag, multiple=True, metavar="COL", help=f"{text} Repeatable.")
+    if Mapping in kinds:
+        text += " Repeatable."
+        return click.option(flag, multiple=True, metavar="COL=KIND", callback=_pairs, help=text)
+    if Literal in kinds:
+        choices = click.Choice(get_args(field.type), case_sensitive=False)
+        return click.option(flag, type=choices, help=text)
+    return click.option(flag, metavar=_METAVARS.get(kinds[0], "TEXT"), help=text)
+
+
+def _kinds(field: Field[Any]) -> list[Any]:
+    """The types that a field may have, without their arguments."""
+    optional = type(None) in get_args(field.type)
+    return [
+        get_origin(kind) or kind for kind in (get_args(field.type) if optional else [field.type])
+    ]
+
+
+def _pairs(context: click.Context, option: click.Parameter, texts: Sequence[str]) -> dict[str, str]:
+    if unpaired := [text for text in texts if "=" not in text]:
+        raise click.BadParameter(f"{unpaired[0]!r} is not of the form COL=KIND.")
+    return dict(text.rsplit("=", 1) for text in texts)
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    import yaml  # imported late to keep `--help` quick
+
+    try:
+        # Values stay text: YAML would turn a class `no` into False and a column `007` into 7.
+        content = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}
+    except (OSError, yaml.YAMLError) as error:
+        cause = " ".join(str(error).split())
+        raise MetaCLEOError(f"Cannot read the config file {str(path)!r}: {cause}") from error
+    if not isinstance(content, dict):
+        raise MetaCLEOError(f"The config file {str(path)!r} must hold `option: value` lines.")
+    values = {key.replace("-", "_"): value for key, value in content.items() if value not in _NULLS}
+    for field in fields(Options):
+        if Sequence in _kinds(field) and isinstance(values.get(field.name), str):
+            values[field.name] = [values[field.name]]
+    return values

@@ -1,0 +1,45 @@
+"""`metacleo predict`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from metacleo.cli import parameters
+from metacleo.cli.terminal import plain, progress_display, show
+
+
+@click.command()
+@click.argument("model_uri")
+@click.argument("data")
+@click.option("--output", type=parameters.FilePath(), help="Write here, and not to stdout.")
+@click.option(
+    "--keep", multiple=True, metavar="COL", help="Copy a column, such as an id. Repeatable."
+)
+@parameters.sheet_option
+def predict(
+    model_uri: str, data: str, output: Path | None, keep: tuple[str, ...], sheet: str | None
+) -> None:
+    """Score a table with a model that suggest logged.
+
+    Writes a prediction column, then one probability per class.
+    """
+    from metacleo.jobs import predict as job
+    from metacleo.tables.writing import write_table
+
+    with progress_display() as progress:
+        result = job.predict(
+            model_uri,
+            data,
+            output=output,
+            keep=keep,
+            read_options={"sheet": sheet},
+            progress=progress,
+        )
+    if output:
+        show(f"Wrote {len(result):,} predictions to {output}.", stderr=True)
+        return
+    if sys.stdout.isatty():
+        result = result.map(lambda cell: plain(cell) if isinstance(cell, str) else cell)
+        result = result.rename(columns=plain)
+    write_table(result, sys.stdout)

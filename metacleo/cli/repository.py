@@ -1,0 +1,95 @@
+"""`metacleo repository`."""
+
+import click
+
+from metacleo.cli import parameters
+from metacleo.cli.terminal import progress_display, show, show_json, show_notices, show_table
+from metacleo.errors import MetaCLEOError
+from metacleo.options import Options
+
+_LISTED = ("name", "task_id", "rows", "columns", "classes")
+
+
+@click.group()
+def repository() -> None:
+    """Fill and list the past tasks that suggestions start from."""
+
+
+@repository.command()
+@click.argument("data", nargs=-1, required=True)
+@click.option("--target", metavar="COL", help="The label column.  [default: the last]")
+@click.option("--fitted", is_flag=True, help="Log fitted models to a shared store too.")
+@click.option("--n-jobs", default=Options.n_jobs, metavar="N", help="Cores to use; -1 is all.")
+@parameters.sheet_option
+@parameters.repository_experiment_option
+def add(
+    data: tuple[str, ...],
+    target: str | None,
+    fitted: bool,
+    n_jobs: int,
+    sheet: str | None,
+    repository_experiment: str,
+) -> None:
+    """Search ensembles for each table, and store them.
+
+    Run it again after an interruption: finished work is kept.
+    """
+    from metacleo.jobs.repository import add_tables
+
+    failures = 0
+    with progress_display() as progress:
+        for table in add_tables(
+            data,
+            target,
+            fitted=fitted,
+            n_jobs=n_jobs,
+            read_options={"sheet": sheet},
+            experiment=repository_experiment,
+            progress=progress,
+        ):
+            if table.outcome == "failed":
+                failures += 1
+                show(f"{table.data}: {table.error}", "red", stderr=True)
+            elif table.outcome == "known":
+                show(f"{table.data}: skipped, since it is in the repository or was deleted there.")
+            else:
+                show(f"{table.data}: added {table.ensembles} ensembles.")
+            if table.holding_rows:
+                show(f"  {table.holding_rows} of their models hold rows of the table.")
+    if failures:
+        raise MetaCLEOError(f"{failures} of {len(data)} tables could not be added.")
+
+
+@repository.command("list")
+@parameters.json_option
+@parameters.repository_experiment_option
+def list_(as_json: bool, repository_experiment: str) -> None:
+    """Show the tasks that may be neighbours."""
+    from metacleo.jobs.repository import list_tasks
+
+    listing = list_tasks(repository_experiment)
+    if as_json:
+        show_json(listing)
+        return
+    rows = [
+        [*(task[key] for key in _LISTED), "stored" if task["stored"] else "seed"]
+        for task in listing["tasks"]
+    ]
+    show_table(f"{len(rows):,} tasks", [*_LISTED, "where"], rows)
+    if not all(task["stored"] for task in listing["tasks"]):
+        show("A seed task is stored when first needed, or by: metacleo repository seed")
+    show_notices(listing["warnings"])
+
+
+@repository.command()
+@parameters.repository_experiment_option
+def seed(repository_experiment: str) -> None:
+    """Import all of the package's tasks into MLflow.
+
+    It resumes after an interruption, and never brings back what was deleted.
+    """
+    from metacleo.jobs.repository import import_seed
+
+    with progress_display() as progress:
+        imported = import_seed(repository_experiment, progress)
+    show(f"Imported {imported:,} tasks." if imported else "Nothing was left to import.")

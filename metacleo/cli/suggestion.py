@@ -1,0 +1,89 @@
+"""A suggestion as the terminal shows it."""
+
+import shlex
+from collections import Counter, defaultdict
+from itertools import count
+from pathlib import Path
+
+from metacleo.cli.terminal import show, show_notices, show_table
+from metacleo.jobs.suggestion import Suggestion
+
+_NAMES_SHOWN = 8
+_LEADERBOARD = (
+    "candidate",
+    "fusion",
+    "members",
+    "score",
+    "accuracy",
+    "double_fault",
+    "disagreement",
+)
+
+
+def show_result(result: Suggestion) -> None:
+    _show_columns(result.model.kinds_)
+    neighbors = [[row["task"], row["distance"], row["reason"]] for row in result.neighbors]
+    if neighbors:
+        show_table("Similar tasks", ["task", "distance", "why"], neighbors)
+    _show_leaderboard(result)
+    _show_winner(result)
+    if result.warnings:
+        show()
+        show_notices(result.warnings)
+
+
+def show_next_steps(result: Suggestion, data: str, sheet: str | None, report: Path | None) -> None:
+    show()
+    show(f"Logged as run {result.run_id}. See it with: mlflow ui")
+    if result.model.ensemble_.recipe.stores_rows:
+        show("The model holds rows of the table: share it only as you would share the table.")
+    if report:
+        show(f"The report is in {report}.")
+    source = f"./{data}" if data.startswith("-") else data
+    words = ["metacleo", "predict", str(result.model_uri), source]
+    words += ["--sheet", sheet] if sheet else []
+    show("Next, with your new rows in place of these:")
+    show(f"  {shlex.join([*words, '--output', _unused_name()])}", "bold")
+
+
+def _unused_name() -> str:
+    names = (
+        f"predictions-{number}.csv" if number > 1 else "predictions.csv" for number in count(1)
+    )
+    return next(name for name in names if not Path(name).exists())
+
+
+def _show_columns(kinds: dict[str, str]) -> None:
+    by_kind = defaultdict(list)
+    for name, kind in kinds.items():
+        by_kind[kind].append(name)
+    rows = [
+        [kind, len(names), ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN)]
+        for kind, names in by_kind.items()
+    ]
+    show_table("Columns", ["kind", "count", "names"], rows)
+
+
+def _show_leaderboard(result: Suggestion) -> None:
+    rows = []
+    for row in result.leaderboard:
+        if row["fitted_members"] < row["members"]:
+            row["members"] = f"{row['fitted_members']} of {row['members']}"
+        rows.append([row[column] for column in _LEADERBOARD])
+    show_table("Leaderboard", [column.replace("_", " ") for column in _LEADERBOARD], rows)
+
+
+def _show_winner(result: Suggestion) -> None:
+    score, recipe = result.model.score_, result.model.ensemble_.recipe
+    learners = Counter(member.learner for member in recipe.members)
+    members = ", ".join(name if n == 1 else f"{n} x {name}" for name, n in learners.items())
+    metric, (low, high) = score.metric.replace("_", " "), score.interval
+    show()
+    show(f"Winner: {result.leaderboard[0]['candidate']}, found in {result.seconds:.1f} s", "bold")
+    show(f"  Members   {members}; fused by {recipe.fusion}")
+    show(f"  Decision  {result.decision_rule}")
+    show(f"  Expected  {metric} {score:.3f} (95% interval {low:.3f} to {high:.3f})", "bold green")
+    show(f"  Baseline  {metric} {score.baseline:.3f}, by always guessing the commonest class")
+    if result.test:
+        scores = (f"{name.replace('_', ' ')} {value:.3f}" for name, value in result.test.items())
+        show(f"  Test      {', '.join(scores)}")

@@ -1,0 +1,84 @@
+"""Logging a model with a run, and the model of a repository's ensemble."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from mlflow.entities import LoggedModelOutput, Run
+from mlflow.exceptions import MlflowException
+from mlflow.models import Model
+
+from metacleo.tracking.runs import HOLDS_ROWS
+from metacleo.tracking.store import Store
+
+# What predicting imports. Never `metacleo`: on a package index that name is not ours.
+_REQUIRED = (
+    "catboost",
+    "joblib",
+    "lightgbm",
+    "mlflow",
+    "numpy",
+    "pandas",
+    "pyarrow",
+    "pydantic",
+    "scikit-learn",
+    "scipy",
+    "threadpoolctl",
+)
+
+
+@cache
+def requirements(*more: str) -> list[str]:
+    return [f"{name}=={version(name)}" for name in (*_REQUIRED, *more)]
+
+
+def log_model(store: Store, run: Run, save: Callable[..., None], *, holds_rows: bool) -> str:
+    """Logs what `save(path=, mlflow_model=)` writes as the run's model, and returns its URI.
+
+    These are the steps of MLflow's `log_model`, which only works on the global tracking URI.
+    """
+    client, run_id = store.client, run.info.run_id
+    tags = {HOLDS_ROWS: str(holds_rows).lower()}
+    model = client.create_logged_model(run.info.experiment_id, "model", run_id, tags)
+    try:
+        with TemporaryDirectory() as folder:
+            path = str(Path(folder, "model"))
+            description = Model(
+                artifact_path=model.artifact_location,
+                run_id=run_id,
+                model_uuid=model.model_id,
+                model_id=model.model_id,
+            )
+            save(path=path, mlflow_model=description)
+            client.log_model_artifacts(model.model_id, path)
+        client.log_outputs(run_id, [LoggedModelOutput(model.model_id, step=0)])
+        client.finalize_logged_model(model.model_id, "READY")
+    except BaseException:
+        with suppress(MlflowException):  # the first failure is the one to tell
+            client.finalize_logged_model(model.model_id, "FAILED")
+        raise
+    return model.model_uri
+
+
+def recipe_model_saver(estimator: Any, *, fitted: bool) -> Callable[..., None]:
+    """Saves a `RecipeClassifier` in the scikit-learn flavor, with no copy of our code."""
+    from mlflow.sklearn import save_model
+
+    if fitted:  # skops cannot hold every learner's fitted state
+        return partial(
+            save_model,
+            estimator,
+            serialization_format="cloudpickle",
+            pip_requirements=requirements("cloudpickle"),
+        )
+    return partial(
+        save_model,
+        estimator,
+        serialization_format="skops",
+        skops_trusted_types=[f"{type(estimator).__module__}.{type(estimator).__name__}"],
+        pip_requirements=requirements("skops"),
+    )

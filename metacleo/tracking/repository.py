@@ -1,0 +1,154 @@
+"""The repository as an MLflow experiment, backed by the seed tasks that it has not yet imported."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from filelock import FileLock
+from mlflow.entities import Experiment, Run, ViewType
+from mlflow.exceptions import MlflowException
+from pydantic import ValidationError
+
+from metacleo.ensembles.recipe import Recipe
+from metacleo.errors import Notice, notice
+from metacleo.repository.records import EnsembleRecord, TaskRecord, TaskSummary
+from metacleo.repository.seed import SeedRepository
+from metacleo.tracking import REPOSITORY_EXPERIMENT
+from metacleo.tracking.index import Entry, cache_path, forget_index, read_index
+from metacleo.tracking.runs import RECIPE_FILE
+from metacleo.tracking.store import Store, mlflow_calls
+from metacleo.tracking.task_runs import (
+    ENSEMBLE_NAME,
+    ensemble_runs,
+    is_deleted,
+    is_finished,
+    task_runs,
+    write_task,
+)
+
+# An experiment tag per imported seed task outlives its runs, which `mlflow gc` may purge.
+_IMPORTED = "metacleo.imported."
+
+
+def open_repository(
+    uri: str | None = None, experiment: str = REPOSITORY_EXPERIMENT
+) -> "MlflowRepository":
+    return MlflowRepository(Store(uri), experiment, SeedRepository())
+
+
+class MlflowRepository:
+    """A `Repository` whose recipes and metrics always come from the store."""
+
+    def __init__(self, store: Store, experiment: str, seed: SeedRepository) -> None:
+        self.store = store
+        self.notices: list[Notice] = []  # what was skipped as damaged
+        self._name = experiment
+        self._seed = seed
+        self._seed_tasks = {task.task_id: task for task in seed.tasks()}
+        with mlflow_calls():
+            self.experiment_id = store.experiment(experiment).experiment_id
+
+    def tasks(self) -> list[TaskSummary]:
+        """The stored tasks and the seed tasks still to import, in an order that imports keep."""
+        experiment, entries = self._index()
+        found = self._unimported(experiment, entries) | self._stored(entries)
+        order = dict.fromkeys([*self._seed_tasks, *sorted(found)])
+        return [found[task_id] for task_id in order if task_id in found]
+
+    def unimported(self) -> list[TaskSummary]:
+        return list(self._unimported(*self._index()).values())
+
+    def written(self) -> set[str]:
+        """The ids of all tasks that were ever written whole, deleted ones too."""
+        return self._written(*self._index())
+
+    @mlflow_calls()
+    def forget_cache(self) -> None:
+        forget_index(self.store, self._experiment())
+
+    @mlflow_calls()
+    def ensembles(self, task_id: str) -> list[EnsembleRecord]:
+        parents = self._parents(task_id)
+        if not parents and task_id in self._seed_tasks:
+            self.import_seed_task(task_id)
+            parents = self._parents(task_id)
+        if not parents:  # purged, yet still in the cached index
+            self.forget_cache()
+        if not parents or any(map(is_deleted, parents)):
+            return []
+        children = filter(is_finished, ensemble_runs(self.store, parents[0], ViewType.ACTIVE_ONLY))
+        return [record for child in children if (record := self._read_ensemble(child))]
+
+    def import_seed_task(self, task_id: str) -> bool:
+        return self.add(self._seed.record(task_id))
+
+    @mlflow_calls()
+    def add(self, record: TaskRecord, models: Mapping[str, Any] | None = None) -> bool:
+        """Writes a task, with fitted `models` or else unfitted ones. False if it ever was."""
+        task_id, experiment = record.summary.task_id, self._experiment()
+        if _IMPORTED + task_id in experiment.tags:
+            return False
+        locks = self.store.artifacts or cache_path(self.store, experiment, "")
+        with FileLock(locks / "locks" / task_id.encode().hex()):
+            added = write_task(self.store, self.experiment_id, record, models)
+        if task_id in self._seed_tasks:
+            self.store.client.set_experiment_tag(self.experiment_id, _IMPORTED + task_id, "true")
+        return added
+
+    def _experiment(self) -> Experiment:
+        return self.store.experiment(self._name)
+
+    @mlflow_calls()
+    def _index(self) -> tuple[Experiment, dict[str, Entry]]:
+        experiment = self._experiment()
+        return experiment, read_index(self.store, experiment)
+
+    def _parents(self, task_id: str) -> list[Run]:
+        return list(filter(is_finished, task_runs(self.store, self.experiment_id, task_id)))
+
+    def _written(self, experiment: Experiment, entries: dict[str, Entry]) -> set[str]:
+        marked = {tag.removeprefix(_IMPORTED) for tag in experiment.tags if _IMPORTED in tag}
+        return marked | {entry.task_id for entry in entries.values()}
+
+    def _unimported(
+        self, experiment: Experiment, entries: dict[str, Entry]
+    ) -> dict[str, TaskSummary]:
+        written = self._written(experiment, entries)
+        return {key: task for key, task in self._seed_tasks.items() if key not in written}
+
+    def _stored(self, entries: dict[str, Entry]) -> dict[str, TaskSummary]:
+        deleted = {entry.task_id for entry in entries.values() if entry.deleted}
+        stored: dict[str, TaskSummary] = {}
+        for run_id, entry in entries.items():
+            if entry.task_id in deleted:
+                continue
+            try:
+                summary = TaskSummary.model_validate_json(entry.summary)
+            except ValidationError:
+                summary = None
+            if summary and summary.task_id == entry.task_id and summary.task_id.isalnum():
+                stored.setdefault(summary.task_id, summary)
+            else:
+                self._skip("task", run_id)
+        return stored
+
+    def _read_ensemble(self, run: Run) -> EnsembleRecord | None:
+        metrics = {key: value for key, value in run.data.metrics.items() if key[:3] != "mf."}
+        try:
+            return EnsembleRecord(
+                name=run.data.tags.get(ENSEMBLE_NAME, run.info.run_id),
+                recipe=Recipe.model_validate_json(self.store.read_artifact(run, RECIPE_FILE)),
+                metrics=metrics,
+                run_id=run.info.run_id,
+            )
+        except (ValidationError, MlflowException, OSError):
+            self._skip("ensemble", run.info.run_id)
+            return None
+
+    def _skip(self, what: str, run_id: str) -> None:
+        skipped = notice(
+            "repository",
+            f"The repository's {what} in run {run_id} was skipped: it is missing, damaged or "
+            "from a newer metacleo.",
+        )
+        if skipped not in self.notices:
+            self.notices.append(skipped)

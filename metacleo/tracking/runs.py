@@ -1,0 +1,78 @@
+"""Writing one run: its tags, its values, and an end whatever happens."""
+
+import math
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from mlflow.entities import Metric, Param, Run, RunTag
+from mlflow.exceptions import MlflowException
+
+from metacleo.ensembles.recipe import Recipe
+from metacleo.tracking.store import Store
+
+KIND = "metacleo.kind"  # task, ensemble, suggestion or candidate
+TASK_NAME = "metacleo.task"
+HOLDS_ROWS = "metacleo.holds_rows"
+PARENT = "mlflow.parentRunId"
+RECIPE_FILE = "recipe.json"
+
+
+@contextmanager
+def finishing(store: Store, run: Run) -> Iterator[Run]:
+    """Ends `run` as FINISHED, FAILED or, on an interrupt, KILLED."""
+    try:
+        yield run
+        store.client.set_terminated(run.info.run_id)
+    except BaseException as error:
+        status = "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED"
+        with suppress(MlflowException):  # the first failure is the one to tell
+            store.client.set_terminated(run.info.run_id, status)
+        raise
+
+
+def child_run(store: Store, parent: Run, name: str, tags: Mapping[str, str]) -> Run:
+    tags = {**tags, PARENT: parent.info.run_id}
+    return store.client.create_run(parent.info.experiment_id, tags=tags, run_name=name)
+
+
+def log_values(
+    store: Store,
+    run: Run,
+    *,
+    metrics: Mapping[str, float] = {},
+    params: Mapping[str, Any] = {},
+    tags: Mapping[str, str] = {},
+) -> None:
+    """Logs all in one call. Undefined metrics are left out, and params already there are kept."""
+    now = int(time.time() * 1000)
+    store.client.log_batch(
+        run.info.run_id,
+        [Metric(_key(key), value, now, 0) for key, value in metrics.items() if _defined(value)],
+        [Param(key, str(value)) for key, value in params.items() if key not in run.data.params],
+        [RunTag(key, value) for key, value in tags.items()],
+        synchronous=True,
+    )
+
+
+def profile_metrics(profile: Mapping[str, float]) -> dict[str, float]:
+    return {f"mf.{name}": value for name, value in profile.items()}
+
+
+def recipe_outline(recipe: Recipe) -> dict[str, Any]:
+    learners = sorted({member.learner for member in recipe.members})
+    return {"fusion": recipe.fusion, "members": len(recipe.members), "learners": " ".join(learners)}
+
+
+def log_recipe(store: Store, run: Run, recipe: Recipe) -> None:
+    store.client.log_text(run.info.run_id, recipe.model_dump_json(indent=1), RECIPE_FILE)
+
+
+def _defined(value: float | None) -> bool:
+    return value is not None and math.isfinite(value)
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[^\w\-. /]", "_", name)

@@ -1,0 +1,118 @@
+"""The runs of a suggestion: a parent with the winner, and a child per candidate."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from mlflow.entities import Run
+
+from metacleo.classifier import MetaCLEOClassifier
+from metacleo.ensembles.evidence import Evidence
+from metacleo.ensembles.recipe import Recipe
+from metacleo.tracking import EXPERIMENT, runs
+from metacleo.tracking.models import log_model
+from metacleo.tracking.repository import MlflowRepository
+from metacleo.tracking.store import Store, mlflow_calls
+from metacleo.tracking.winner import save_winner
+
+SUSPECTS = "metacleo.suspects"  # a run with this tag must not be registered or remembered
+SOURCE_RUN = "metacleo.source_run_id"
+_CANDIDATE_METRICS = (
+    "score",
+    "accuracy",
+    "balanced_accuracy",
+    "brier",
+    "log_loss",
+    "double_fault",
+    "disagreement",
+)
+
+
+@contextmanager
+def suggestion_run(store: Store, experiment: str | None, name: str) -> Iterator["SuggestionRun"]:
+    """A new run or, unless an experiment is named, the one that `mlflow run` made for us."""
+    with mlflow_calls():
+        run = None if experiment else _launchers_run(store)
+        if run is None:
+            experiment = experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME") or EXPERIMENT
+            experiment_id = store.experiment(experiment).experiment_id
+            run = store.client.create_run(experiment_id, run_name=name[:250])
+        with runs.finishing(store, run):
+            runs.log_values(store, run, tags={runs.KIND: "suggestion"})
+            yield SuggestionRun(store, run)
+
+
+def _launchers_run(store: Store) -> Run | None:
+    run_id = os.environ.get("MLFLOW_RUN_ID")
+    run = store.client.get_run(run_id) if run_id else None
+    return run if run and runs.KIND not in run.data.tags else None
+
+
+@dataclass(frozen=True)
+class SuggestionRun:
+    store: Store
+    run: Run
+
+    @property
+    def run_id(self) -> str:
+        return self.run.info.run_id
+
+    def log_params(self, params: Mapping[str, Any]) -> None:
+        runs.log_values(self.store, self.run, params=params)
+
+    def log_winner(
+        self, model: MetaCLEOClassifier, evidence: Evidence, test: Mapping[str, float]
+    ) -> str:
+        """Logs the model, how it scored and what to beware of; returns the model's URI."""
+        recipe, score, task = model.ensemble_.recipe, model.score_, evidence.task
+        winner = model.leaderboard_.iloc[0]
+        metrics = {key: winner[key] for key in _CANDIDATE_METRICS} | {
+            "score": float(score),
+            "score_low": score.interval[0],
+            "score_high": score.interval[1],
+            "baseline": score.baseline,
+            "fit_seconds": evidence.seconds,
+            **{f"test_{name}": value for name, value in test.items()},
+        }
+        tags = {
+            "metacleo.metric": score.metric,
+            "metacleo.digest": task.digest,
+            runs.HOLDS_ROWS: str(recipe.stores_rows).lower(),
+        }
+        if task.suspects:
+            tags[SUSPECTS] = json.dumps(task.suspects[:20])
+        params = {"rows": task.given_rows, "classes": len(task.classes)}
+        params |= runs.recipe_outline(recipe)
+        runs.log_values(self.store, self.run, metrics=metrics, params=params, tags=tags)
+        runs.log_recipe(self.store, self.run, recipe)
+        save = partial(save_winner, model.predictor_)
+        return log_model(self.store, self.run, save, holds_rows=recipe.stores_rows)
+
+    def log_candidate(
+        self, row: Mapping[str, Any], recipe: Recipe, repository: MlflowRepository
+    ) -> None:
+        """Logs a row of the leaderboard, linked to the run of `repository` that it came from."""
+        tags = {runs.KIND: "candidate", "metacleo.winner": str(row["winner"]).lower()}
+        if row["task"]:
+            tags[runs.TASK_NAME] = row["task"]
+        if row["run_id"]:
+            tags[SOURCE_RUN] = row["run_id"]
+        if row["run_id"] and repository.store.uri == self.store.uri:
+            address = f"#/experiments/{repository.experiment_id}/runs/{row['run_id']}"
+            tags["mlflow.note.content"] = f"Retrained from [this repository run]({address})."
+        child = runs.child_run(self.store, self.run, row["candidate"][:250], tags)
+        with runs.finishing(self.store, child):
+            metrics = {key: row[key] for key in _CANDIDATE_METRICS}
+            params = {**runs.recipe_outline(recipe), "fitted_members": row["fitted_members"]}
+            runs.log_values(self.store, child, metrics=metrics, params=params)
+            runs.log_recipe(self.store, child, recipe)
+
+    def log_profile(self, profile: Mapping[str, float]) -> None:
+        runs.log_values(self.store, self.run, metrics=runs.profile_metrics(profile))
+
+    def log_file(self, name: str, text: str) -> None:
+        self.store.client.log_text(self.run.info.run_id, text, name)

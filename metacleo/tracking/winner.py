@@ -1,0 +1,70 @@
+"""The winner of a suggestion as a pyfunc model that carries its own prediction code."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import mlflow
+from mlflow.artifacts import download_artifacts
+from mlflow.models import Model, ModelSignature
+from mlflow.types import ColSpec, Schema
+from mlflow.types.schema import AnyType
+
+from metacleo.ensembles.predictor import Predictor
+from metacleo.errors import MetaCLEOError
+from metacleo.tracking.models import requirements
+from metacleo.tracking.served import FORMAT_VERSION, save_served
+from metacleo.tracking.store import database_file, mlflow_calls
+
+_PACKAGE = Path(__file__).parents[1]
+_NOT_FOR_PREDICTING = ("cli", "jobs", "report", "metalearning", "repository", "__pycache__")
+_LOADER = "metacleo_loader"
+_FORMAT_KEY = "metacleo_format_version"
+
+
+def save_winner(predictor: Predictor, *, path: str, mlflow_model: Model) -> None:
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        loader = shutil.copy(Path(__file__).with_name("loader.py"), folder / f"{_LOADER}.py")
+        left_out = shutil.ignore_patterns(*_NOT_FOR_PREDICTING)
+        shutil.copytree(_PACKAGE, folder / "carried" / "metacleo", ignore=left_out)
+        save_served(predictor, folder / "predictor.bin")
+        example = predictor.schema.example()
+        mlflow.pyfunc.save_model(
+            path,
+            loader_module=_LOADER,
+            data_path=str(folder / "predictor.bin"),
+            code_paths=[str(loader), str(folder / "carried")],
+            mlflow_model=mlflow_model,
+            signature=_signature(predictor.schema.columns, list(predictor.predict_frame(example))),
+            input_example=example,
+            pip_requirements=requirements(),
+            metadata={_FORMAT_KEY: FORMAT_VERSION},
+        )
+
+
+def _signature(inputs: list[str], outputs: list[str]) -> ModelSignature:
+    """MLflow's types reject values that our schema can read, so it is left to check them."""
+    prediction, *probabilities = outputs
+    return ModelSignature(
+        Schema([ColSpec(AnyType(), name, required=False) for name in inputs]),
+        Schema([ColSpec(AnyType(), prediction), *(ColSpec("double", p) for p in probabilities)]),
+    )
+
+
+@mlflow_calls()
+def load_winner(model_uri: str) -> Predictor:
+    """The predictor at a `models:/` or `runs:/` URI of MLflow's own store, or in a folder."""
+    database = database_file(mlflow.get_tracking_uri())
+    if model_uri.startswith(("models:", "runs:")) and database and not database.exists():
+        raise MetaCLEOError(
+            f"There is no MLflow store at {database}. Run this in the folder where the model "
+            "was suggested, or set MLFLOW_TRACKING_URI."
+        )
+    with TemporaryDirectory() as folder:
+        local = model_uri if Path(model_uri).is_dir() else None
+        local = local or download_artifacts(model_uri, dst_path=folder)
+        described = Path(local, "MLmodel").is_file()
+        if not described or _FORMAT_KEY not in (Model.load(local).metadata or {}):
+            raise MetaCLEOError(f"{model_uri!r} is not a model that `metacleo suggest` logged.")
+        return mlflow.pyfunc.load_model(local, suppress_warnings=True).get_raw_model()
