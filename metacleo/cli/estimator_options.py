@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args, get_origin
 
 import click
 
+from metacleo.cli.parameters import flag
 from metacleo.errors import MetaCLEOError
 from metacleo.options import Options
 
@@ -27,21 +28,21 @@ def chosen_options(typed: Mapping[str, Any], config: Path | None) -> dict[str, A
 
 
 def _option(field: Field[Any]) -> Callable[..., Any]:
-    flag, text = f"--{field.name.replace('_', '-')}", field.metadata["description"]
+    name, text = flag(field.name), field.metadata["description"]
     if field.default not in (None, ()):
         text += f"  [default: {field.default}]"
     kinds = _kinds(field)
     if bool in kinds:
-        return click.option(f"{flag}/--no-{flag[2:]}", default=None, help=text)
+        return click.option(f"{name}/--no-{name[2:]}", default=None, help=text)
     if Sequence in kinds:
-        return click.option(flag, multiple=True, metavar="COL", help=f"{text} Repeatable.")
+        return click.option(name, multiple=True, metavar="COL", help=f"{text} Repeatable.")
     if Mapping in kinds:
         text += " Repeatable."
-        return click.option(flag, multiple=True, metavar="COL=KIND", callback=_pairs, help=text)
+        return click.option(name, multiple=True, metavar="COL=KIND", callback=_pairs, help=text)
     if Literal in kinds:
         choices = click.Choice(get_args(field.type), case_sensitive=False)
-        return click.option(flag, type=choices, help=text)
-    return click.option(flag, metavar=_METAVARS.get(kinds[0], "TEXT"), help=text)
+        return click.option(name, type=choices, help=text)
+    return click.option(name, metavar=_METAVARS.get(kinds[0], "TEXT"), help=text)
 
 
 def _kinds(field: Field[Any]) -> list[Any]:

@@ -1,6 +1,9 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -17,7 +20,6 @@ class FilePath(click.ParamType):
 
 
 target_option = click.option("--target", metavar="COL", help="The label column.")
-sheet_option = click.option("--sheet", metavar="NAME", help="The sheet of an Excel file.")
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object and nothing else on stdout."
 )
@@ -28,3 +30,29 @@ repository_experiment_option = click.option(
     show_default=True,
     help="The MLflow experiment that holds past tasks.",
 )
+
+_READING: dict[str, dict[str, Any]] = {
+    "sheet": {"metavar": "NAME", "help": "The sheet of a workbook, by name or number."},
+    "encoding": {"metavar": "NAME", "help": "The text's encoding, such as cp1252."},
+    "separator": {"metavar": "CHAR", "help": "One character, tab or space."},
+    "header_row": {"metavar": "N", "type": int, "help": "The line of the column names, from 1."},
+    "decimal": {"metavar": "point|comma", "help": "How to read a number such as 1,234."},
+    "date_order": {"metavar": "dmy|mdy|ymd", "help": "How to read a date such as 01/02/2024."},
+}
+
+
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the overrides of `read_table`, and passes those that were given as `read_options`."""
+
+    @wraps(command)
+    def gathering(**given: Any) -> None:
+        chosen = {name: value for name in _READING if (value := given.pop(name)) is not None}
+        command(read_options=chosen, **given)
+
+    for name, settings in reversed(_READING.items()):
+        click.option(flag(name), **settings)(gathering)
+    return gathering

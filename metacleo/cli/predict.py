@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -16,9 +17,13 @@ from metacleo.cli.terminal import plain, progress_display, show
 @click.option(
     "--keep", multiple=True, metavar="COL", help="Copy a column, such as an id. Repeatable."
 )
-@parameters.sheet_option
+@parameters.reading_options
 def predict(
-    model_uri: str, data: str, output: Path | None, keep: tuple[str, ...], sheet: str | None
+    model_uri: str,
+    data: str,
+    output: Path | None,
+    keep: tuple[str, ...],
+    read_options: dict[str, Any],
 ) -> None:
     """Score a table with a model that suggest logged.
 
@@ -33,7 +38,7 @@ def predict(
             data,
             output=output,
             keep=keep,
-            read_options={"sheet": sheet},
+            read_options=read_options,
             progress=progress,
         )
     if output:

@@ -1,5 +1,7 @@
 """`metacleo repository`."""
 
+from typing import Any
+
 import click
 
 from metacleo.cli import parameters
@@ -20,14 +22,14 @@ def repository() -> None:
 @click.option("--target", metavar="COL", help="The label column.  [default: the last]")
 @click.option("--fitted", is_flag=True, help="Log fitted models to a shared store too.")
 @click.option("--n-jobs", default=Options.n_jobs, metavar="N", help="Cores to use; -1 is all.")
-@parameters.sheet_option
+@parameters.reading_options
 @parameters.repository_experiment_option
 def add(
     data: tuple[str, ...],
     target: str | None,
     fitted: bool,
     n_jobs: int,
-    sheet: str | None,
+    read_options: dict[str, Any],
     repository_experiment: str,
 ) -> None:
     """Search ensembles for each table, and store them.
@@ -43,7 +45,7 @@ def add(
             target,
             fitted=fitted,
             n_jobs=n_jobs,
-            read_options={"sheet": sheet},
+            read_options=read_options,
             experiment=repository_experiment,
             progress=progress,
         ):

@@ -18,7 +18,7 @@ from metacleo.tracking import EXPERIMENT
 @click.option("--weight", metavar="COL", help="The column of sample weights.")
 @click.option("--report", type=parameters.FilePath(), help="Write the HTML report here too.")
 @parameters.json_option
-@parameters.sheet_option
+@parameters.reading_options
 @click.option("--config", type=parameters.FilePath(), help="A YAML file of the options below.")
 @estimator_options
 @click.option(
@@ -34,7 +34,7 @@ def suggest(
     weight: str | None,
     report: Path | None,
     as_json: bool,
-    sheet: str | None,
+    read_options: dict[str, Any],
     config: Path | None,
     experiment: str | None,
     repository_experiment: str,
@@ -56,7 +56,7 @@ def suggest(
             test=test,
             weight=weight,
             report=report,
-            read_options={"sheet": sheet},
+            read_options=read_options,
             experiment=experiment,
             repository_experiment=repository_experiment,
             progress=progress,
@@ -65,4 +65,4 @@ def suggest(
     if as_json:
         show_json(result.as_json())
     else:
-        show_next_steps(result, data, sheet, report)
+        show_next_steps(result, data, read_options, report)

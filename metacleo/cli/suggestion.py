@@ -4,7 +4,9 @@ import shlex
 from collections import Counter, defaultdict
 from itertools import count
 from pathlib import Path
+from typing import Any
 
+from metacleo.cli.parameters import flag
 from metacleo.cli.terminal import show, show_notices, show_table
 from metacleo.jobs.suggestion import Suggestion
 
@@ -32,7 +34,9 @@ def show_result(result: Suggestion) -> None:
         show_notices(result.warnings)
 
 
-def show_next_steps(result: Suggestion, data: str, sheet: str | None, report: Path | None) -> None:
+def show_next_steps(
+    result: Suggestion, data: str, read_options: dict[str, Any], report: Path | None
+) -> None:
     show()
     show(f"Logged as run {result.run_id}. See it with: mlflow ui")
     if result.model.ensemble_.recipe.stores_rows:
@@ -41,7 +45,7 @@ def show_next_steps(result: Suggestion, data: str, sheet: str | None, report: Pa
         show(f"The report is in {report}.")
     source = f"./{data}" if data.startswith("-") else data
     words = ["metacleo", "predict", str(result.model_uri), source]
-    words += ["--sheet", sheet] if sheet else []
+    words += [f"{flag(name)}={value}" for name, value in read_options.items()]
     show("Next, with your new rows in place of these:")
     show(f"  {shlex.join([*words, '--output', _unused_name()])}", "bold")
 
