@@ -53,7 +53,7 @@ def _example(table: Table, y: np.ndarray) -> dict[str, dict[str, float]]:
 
 
 def _variants(name: str) -> Iterator[tuple[Table, np.ndarray]]:
-    """The whole table and, if the pilot cannot see all of it, parts of rows, columns and classes."""
+    """The whole table and, if it is long enough, draws of its rows, columns and classes."""
     table, y = labelled_table(*load(name))
     yield table, y
     rng = np.random.default_rng(0)

@@ -61,7 +61,7 @@ class Reading:
     group: str
     meaning: str
     value: float
-    percentile: float | None  # 0 to 100 among other tasks; None if too few of them have it
+    percentile: int | None  # 0 to 100 among other tasks; None if too few of them have it
 
 
 @dataclass(frozen=True)
@@ -87,11 +87,11 @@ def hardness(profile: Profile, others: Iterable[Profile]) -> Hardness:
     return Hardness(readings, causes, summary)
 
 
-def _percentile(name: str, value: float, peers: list[Profile]) -> float | None:
+def _percentile(name: str, value: float, peers: list[Profile]) -> int | None:
     values = np.array([peer[name] for peer in peers if name in peer])
     if len(values) < _FEWEST_PEERS:
         return None
-    return float(50 * (np.mean(values < value) + np.mean(values <= value)))
+    return round(50 * (np.mean(values < value) + np.mean(values <= value)))
 
 
 def _overlap(profile: Profile) -> str | None:

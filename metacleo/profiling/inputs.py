@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metacleo.errors import MetaCLEOError
+from metacleo.errors import MetaCLEOError, Notice
 from metacleo.tables.frames import as_frame, dtype_kinds
 from metacleo.tables.labels import encode_labels
 from metacleo.tables.schema import infer_schema
@@ -15,17 +15,22 @@ _NUMERIC = "iuf"
 
 
 def labelled_table(X: Any, y: Any) -> tuple[Table, np.ndarray]:
-    """The rows that have a label, parsed, and their classes as 0, 1, 2..."""
+    frame, codes, _ = labelled_rows(X, y)
+    return table_as_given(frame), codes
+
+
+def labelled_rows(X: Any, y: Any) -> tuple[pd.DataFrame, np.ndarray, list[Notice]]:
+    """The rows that have a label, their classes as 0, 1, 2..., and notices about the label."""
     frame = as_frame(X)
-    _, codes, _ = encode_labels(y)
+    _, codes, notices = encode_labels(y)
     if len(codes) != len(frame):
         raise MetaCLEOError(f"X has {len(frame):,} rows but y has {len(codes):,} labels.")
     if (codes < 0).any():
         frame, codes = frame[codes >= 0], codes[codes >= 0]
-    return _table_as_given(frame), codes
+    return frame, codes, notices
 
 
-def _table_as_given(frame: pd.DataFrame) -> Table:
+def table_as_given(frame: pd.DataFrame) -> Table:
     """Parse `frame`, keeping every numeric or categorical column as what its dtype says.
 
     A fit leaves out constant columns and identifiers, but the published measures count them.
@@ -39,4 +44,12 @@ def _table_as_given(frame: pd.DataFrame) -> Table:
         for name, dtype in frame.dtypes.items()
         if dtype.kind in _NUMERIC or isinstance(dtype, pd.CategoricalDtype)
     }
-    return infer_schema(frame, kinds)[1]
+    return measurable(infer_schema(frame, kinds)[1])
+
+
+def measurable(table: Table) -> Table:
+    if not table.width:
+        raise MetaCLEOError(
+            "There is nothing to measure: each column is an identifier or constant."
+        )
+    return table
