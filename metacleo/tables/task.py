@@ -9,15 +9,18 @@ from typing import Any, Self
 import numpy as np
 
 from metacleo.errors import Notice
-from metacleo.tables.frames import as_frame, find_column
-from metacleo.tables.labels import encode_labels
-from metacleo.tables.schema import Schema, entity_codes, infer_schema, time_order
+from metacleo.tables.checks import check_columns
+from metacleo.tables.duplicates import copy_notices
+from metacleo.tables.labelled import labelled_rows
+from metacleo.tables.repeats import row_keys
+from metacleo.tables.roles import Roles
+from metacleo.tables.schema import Schema
 from metacleo.tables.table import Table
 
 
 @dataclass(frozen=True)
 class Task:
-    """Labelled rows, checked and ready to learn from."""
+    """Labelled rows, checked and ready to learn from: by time, or else in random order."""
 
     table: Table
     y: np.ndarray  # positions in `classes`
@@ -38,7 +41,10 @@ class Task:
 
     @cached_property
     def digest(self) -> str:
-        return hashlib.sha256(self.table.numbers.tobytes() + self.y.tobytes()).hexdigest()[:16]
+        """Of the content, whatever the order of the rows and the names of the columns."""
+        parts = [row_keys(self.table), self.y, self.weights, self.groups, self.times]
+        content = b"|".join(b"" if part is None else part.tobytes() for part in parts)
+        return hashlib.sha256(content).hexdigest()[:16]
 
     def take(self, rows: np.ndarray | slice) -> Self:
         return replace(
@@ -70,21 +76,25 @@ def prepare_task(
     drop: Sequence[str] = (),
     trust: Sequence[str] = (),
 ) -> Task:
-    frame = as_frame(X)
-    classes, codes, notices = encode_labels(y)
-    weights = np.ones(len(codes)) if sample_weight is None else np.asarray(sample_weight, float)
-    rows = np.random.default_rng(0).permutation(np.flatnonzero((codes >= 0) & (weights > 0)))
-    times = None
-    if time is not None:
-        times = time_order(frame[find_column(time, frame.columns)], time)
-        rows = rows[np.argsort(times[rows], kind="stable")]
-        times = times[rows]
-    frame = frame.iloc[rows]
-    group = group and find_column(group, frame.columns)
-    groups = entity_codes(frame[group]) if group else None
-    schema, table, found = infer_schema(frame, column_kinds)
+    """Parse a table, and take out of it whatever would make a score too good to be true."""
+    given = labelled_rows(X, y, sample_weight)
+    roles = Roles.of(given.frame, group, time, column_kinds, drop, trust)
+    times, untimed = roles.times(given.frame)
+    checked = check_columns(given, roles, times)
+    rows, copies = checked.arranged.rows, checked.arranged.copies
     task = Task(
-        table, codes[rows], weights[rows], groups, times, classes, schema, schema.kinds,
-        notices + found, [], group, [], len(rows),
-    )  # fmt: skip
-    return task.without([find_column(name, frame.columns) for name in [*drop, group] if name])
+        table=checked.table.take(rows),
+        y=given.y[rows],
+        weights=checked.arranged.weights,
+        groups=checked.arranged.groups,
+        times=None if times is None else times[rows],
+        classes=given.classes,
+        schema=checked.schema,
+        kinds=checked.kinds,
+        notices=checked.notices + copy_notices(copies, len(given.y)) + given.notices + untimed,
+        suspects=checked.suspects,
+        group_column=checked.group_column,
+        stray_classes=checked.strays,
+        given_rows=len(given.y),
+    )
+    return task if task.times is None else task.take(np.argsort(task.times, kind="stable"))
