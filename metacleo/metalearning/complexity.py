@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from metacleo.metalearning.complexity_model import shipped_model
 from metacleo.metalearning.complexity_pilot import pilot
 from metacleo.profiling.class_pairs import MOST_PAIRS
 from metacleo.profiling.exact_complexity import MEASURES, Problem, class_balance, row_limit
@@ -33,7 +34,7 @@ def table_complexity(table: Table, y: np.ndarray, predicted: bool) -> pd.Series:
     as_given = not predicted and len(table) <= limit
     problem = Problem.of(table, y, slice(None) if as_given else sample_rows(table, y, limit))
     if predicted:
-        costly = pilot(problem)
+        costly = shipped_model().predict(pd.DataFrame([pilot(problem)])).iloc[0].to_dict()
     else:
         costly = {**problem.feature_measures(), **problem.distance_measures()}
     values = {**costly, **problem.dimensionality(len(table)), **class_balance(y)}

@@ -14,9 +14,11 @@ _PAIR_CELLS = 500_000
 _FEWEST_ROWS = 200
 
 _DISTANCE_MEASURES = ("N1", "N2", "N3", "N4", "T1", "LSC", "Density", "ClsCoef", "Hubs")
-# Each measure that the pilot sees only in part, and the input that says how small a part.
+HALVED = "_halved"
+# The measures that are corrected, each with the input that says how much the pilot missed of it.
+# F1 to F3 see every row, and no regressor that was tried improves on the pilot's F1v.
 SHORTFALLS = {
-    **dict.fromkeys(("F1v", "F4", "L1", "L2", "L3"), "pair_shortfall"),
+    **dict.fromkeys(("F4", "L1", "L2", "L3"), "pair_shortfall"),
     **dict.fromkeys(_DISTANCE_MEASURES, "row_shortfall"),
 }
 
@@ -35,7 +37,7 @@ def pilot(problem: Problem) -> dict[str, float]:
     return {
         **problem.feature_measures(_PAIRS, pair_rows),
         **near,
-        **{f"{name}_halved": value for name, value in halved.items()},
+        **{name + HALVED: value for name, value in halved.items()},
         **class_balance(y),
         "row_shortfall": np.log(rows / seen),
         "pair_shortfall": np.mean(np.log(pair_sizes / seen_sizes)),

@@ -75,4 +75,4 @@ def _spheres(covers: np.ndarray) -> int:
         sizes -= covered_by[taken].sum(axis=0)
         sizes[taken] = 0
         count += 1
-    return count + np.count_nonzero(left)
+    return count + int(left.sum())

@@ -1,0 +1,91 @@
+"""Describing a table: its columns, its meta-features and how hard it is."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from metacleo.errors import Notice, notice
+from metacleo.jobs.inputs import Source, read_labelled
+from metacleo.metalearning.complexity import table_complexity
+from metacleo.metalearning.hardness import Hardness, hardness
+from metacleo.options import Progress, no_progress
+from metacleo.profiling.inputs import labelled_rows, measurable, table_as_given
+from metacleo.profiling.meta_features import table_meta_features
+from metacleo.repository.seed import SeedRepository
+from metacleo.tables.schema import infer_schema
+from metacleo.tables.table import Table
+
+
+@dataclass(frozen=True)
+class TableProfile:
+    rows: int
+    classes: int
+    kinds: dict[str, str]
+    meta_features: dict[str, float]  # NaN where undefined
+    exact: bool
+    rows_measured: int
+    hardness: Hardness
+    compared_with: int  # how many tasks the percentiles are among
+    warnings: list[Notice]
+
+    def as_json(self) -> dict[str, Any]:
+        readings = self.hardness.readings
+        return {
+            "rows": self.rows,
+            "classes": self.classes,
+            "kinds": self.kinds,
+            "meta_features": {
+                name: None if math.isnan(value) else value
+                for name, value in self.meta_features.items()
+            },
+            "exact": self.exact,
+            "rows_measured": self.rows_measured,
+            "complexity": {reading.name: reading.value for reading in readings},
+            "percentiles": {reading.name: reading.percentile for reading in readings},
+            "meanings": {reading.name: reading.meaning for reading in readings},
+            "causes": list(self.hardness.causes),
+            "summary": self.hardness.summary,
+            "warnings": self.warnings,
+        }
+
+
+def profile(
+    data: Source,
+    target: str | None,
+    *,
+    exact: bool = False,
+    read_options: Mapping[str, Any] = {},
+    progress: Progress = no_progress,
+) -> TableProfile:
+    """Profile the table at `data`. Nothing is logged or written."""
+    frame, y, label_notices = labelled_rows(*read_labelled(data, target, read_options))
+    progress("Measuring", 0, 0)
+    kinds, table, column_notices = _parsed(frame)
+    features = table_meta_features(table, y)
+    measures = table_complexity(table, y, predicted=not exact)
+    others = [task.profile for task in SeedRepository().tasks()]
+    sampling = [notice("sample", note) for note in measures.attrs["notes"]]
+    return TableProfile(
+        rows=len(table),
+        classes=int(features["nr_class"]),
+        kinds=kinds,
+        meta_features=features,
+        exact=exact,
+        rows_measured=measures.attrs["rows_measured"],
+        hardness=hardness({**features, **measures}, others),
+        compared_with=len(others),
+        warnings=[*label_notices, *column_notices, *sampling],
+    )
+
+
+def _parsed(frame: pd.DataFrame) -> tuple[dict[str, str], Table, list[Notice]]:
+    """Identifiers are left out, as in a fit; constant columns count, as in `complexity`."""
+    schema, table, notices = infer_schema(frame)
+    measurable(table)
+    if "constant" in schema.kinds.values():
+        identifiers = [name for name, kind in schema.kinds.items() if kind == "identifier"]
+        table = table_as_given(frame.drop(columns=identifiers))
+    return schema.kinds, table, [entry for entry in notices if entry["kind"] != "constant"]
