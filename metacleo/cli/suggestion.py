@@ -1,16 +1,15 @@
 """A suggestion as the terminal shows it."""
 
 import shlex
-from collections import Counter, defaultdict
+from collections import Counter
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from metacleo.cli.parameters import flag
-from metacleo.cli.terminal import show, show_notices, show_table
+from metacleo.cli.terminal import show, show_kinds, show_notices, show_table
 from metacleo.jobs.suggestion import Suggestion
 
-_NAMES_SHOWN = 8
 _LEADERBOARD = (
     "candidate",
     "fusion",
@@ -23,15 +22,15 @@ _LEADERBOARD = (
 
 
 def show_result(result: Suggestion) -> None:
-    _show_columns(result.model.kinds_)
+    show_kinds(result.model.kinds_)
     neighbors = [[row["task"], row["distance"], row["reason"]] for row in result.neighbors]
     if neighbors:
         show_table("Similar tasks", ["task", "distance", "why"], neighbors)
     _show_leaderboard(result)
     _show_winner(result)
-    if result.warnings:
+    if result.model.warnings_:
         show()
-        show_notices(result.warnings)
+        show_notices(result.model.warnings_)
 
 
 def show_next_steps(
@@ -55,17 +54,6 @@ def _unused_name() -> str:
         f"predictions-{number}.csv" if number > 1 else "predictions.csv" for number in count(1)
     )
     return next(name for name in names if not Path(name).exists())
-
-
-def _show_columns(kinds: dict[str, str]) -> None:
-    by_kind = defaultdict(list)
-    for name, kind in kinds.items():
-        by_kind[kind].append(name)
-    rows = [
-        [kind, len(names), ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN)]
-        for kind, names in by_kind.items()
-    ]
-    show_table("Columns", ["kind", "count", "names"], rows)
 
 
 def _show_leaderboard(result: Suggestion) -> None:

@@ -1,6 +1,7 @@
 """All that commands print. Whatever passes through here stays text: no markup, no escapes."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Real
@@ -14,6 +15,7 @@ from metacleo.options import Progress
 if TYPE_CHECKING:
     from rich.console import Console
 
+_NAMES_SHOWN = 8
 _PIPED_WIDTH = 400  # a pipe has no width, so its tables need not wrap
 
 
@@ -41,6 +43,17 @@ def show_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object
     show()
     show(title, "bold")
     _console().print(table)
+
+
+def show_kinds(kinds: dict[str, str]) -> None:
+    by_kind = defaultdict(list)
+    for name, kind in kinds.items():
+        by_kind[kind].append(name)
+    rows = [
+        [kind, len(names), ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN)]
+        for kind, names in by_kind.items()
+    ]
+    show_table("Columns", ["kind", "count", "names"], rows)
 
 
 def show_notices(notices: Iterable[Notice], *, stderr: bool = False) -> None:

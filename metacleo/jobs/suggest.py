@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from metacleo.classifier import MetaCLEOClassifier
-from metacleo.ensembles.evidence import Evidence
 from metacleo.errors import MetaCLEOError
 from metacleo.jobs.examples import read_test, read_training
 from metacleo.jobs.inputs import Source, check_destination
@@ -16,7 +15,7 @@ from metacleo.report.page import render_report
 from metacleo.tracking import REPOSITORY_EXPERIMENT
 from metacleo.tracking.repository import open_repository
 from metacleo.tracking.store import Store
-from metacleo.tracking.suggestion import SuggestionRun, suggestion_run
+from metacleo.tracking.suggestion import suggestion_run
 
 
 def suggest(
@@ -42,16 +41,14 @@ def suggest(
     held_out = read_test(test, training, checked, read_options) if test else None
 
     progress("Opening the store", 0, 0)
-    store, title = Store(), f"{training.y.name} in {Path(data).name}"
-    with suggestion_run(store, experiment, title) as run:
-        given = {"data": data, "target": training.y.name, "test": test, "weight": weight}
-        run.log_params(_params(given, checked))
+    name, target = Path(data).name, str(training.y.name)
+    with suggestion_run(Store(), experiment, f"{target} in {name}") as run:
+        run.log_params(_params(checked, data=data, target=target, test=test, weight=weight))
         repository = open_repository(checked.repository, repository_experiment)
         model = MetaCLEOClassifier(**{**vars(checked), "repository": repository})
         evidence = model.fit_with_evidence(*training, progress=progress)
         scores = model.predictor_.evaluate(*held_out) if held_out else None
-        warnings = model.warnings_ + [n for n in repository.notices if n not in model.warnings_]
-        result = Suggestion(model, run.run_id, evidence.seconds, warnings, scores)
+        result = Suggestion(model, run.run_id, evidence.seconds, scores)
         if on_result:
             on_result(result)
 
@@ -59,26 +56,27 @@ def suggest(
         result.model_uri = run.log_winner(model, evidence, scores or {})
         for row in result.leaderboard:
             run.log_candidate(row, evidence.recipes[row["candidate"]], repository)
-        run.log_profile(task_profile(evidence.task.table, evidence.task.y) | evidence.profile)
+        profile = task_profile(evidence.task.table, evidence.task.y) | evidence.profile
+        run.log_profile(profile)
         progress("Writing the report", 0, 0)
-        _publish_report(run, result, evidence, title, report)
+        page = render_report(
+            model, evidence, title=name, target=target, profile=profile, test_scores=scores
+        )
+        run.log_file("report.html", page)
+    if report:
+        _write_report(page, report, result)
     return result
 
 
-def _params(given: Mapping[str, Any], options: Options) -> dict[str, Any]:
+def _params(options: Options, **given: Any) -> dict[str, Any]:
     params = {**given, **vars(options)}
     del params["repository"]  # its URI may hold a password
     return {name: value for name, value in params.items() if value not in (None, ())}
 
 
-def _publish_report(
-    run: SuggestionRun, result: Suggestion, evidence: Evidence, title: str, path: Path | None
-) -> None:
-    page = render_report(result.model, evidence, title=title, test=result.test)
-    run.log_file("report.html", page)
+def _write_report(page: str, path: Path, result: Suggestion) -> None:
     try:
-        if path:
-            path.write_text(page, encoding="utf-8")
+        path.write_text(page, encoding="utf-8")
     except OSError as error:
         raise MetaCLEOError(
             f"Cannot write to {str(path)!r}: {error.strerror}. The report is in run "

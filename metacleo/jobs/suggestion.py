@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from metacleo.classifier import MetaCLEOClassifier
-from metacleo.errors import Notice
 
 
 @dataclass
@@ -15,7 +14,6 @@ class Suggestion:
     model: MetaCLEOClassifier
     run_id: str
     seconds: float  # of the fit
-    warnings: list[Notice]
     test: dict[str, float] | None
     model_uri: str | None = None  # known once the winner is logged
 
@@ -48,7 +46,7 @@ class Suggestion:
             "neighbors": self.neighbors,
             "leaderboard": self.leaderboard,
             "seconds": self.seconds,
-            "warnings": self.warnings,
+            "warnings": self.model.warnings_,
         }
 
 

@@ -1,0 +1,1 @@
+from tests.stores import empty_database, store  # noqa: F401

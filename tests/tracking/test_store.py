@@ -1,0 +1,74 @@
+import os
+import socket
+import subprocess
+import sys
+
+import mlflow
+import pytest
+
+from metacleo import MetaCLEOError
+from metacleo.tracking.runs import finishing, log_values
+from metacleo.tracking.store import Store, mlflow_calls
+
+
+def new_run(store):
+    return store.client.create_run(store.experiment("trial").experiment_id)
+
+
+def test_two_processes_create_one_store_at_once(tmp_path):
+    code = "from metacleo.tracking.store import Store; Store('sqlite:///a/b.db').experiment('x')"
+    starts = [subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path) for _ in range(2)]
+    assert [process.wait() for process in starts] == [0, 0]
+
+
+def test_artifacts_lie_beside_the_database_wherever_we_run(store, tmp_path, monkeypatch):
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    moved = Store("sqlite:///../mlflow.db")
+    moved.client.log_text(new_run(moved).info.run_id, "text", "note.txt")
+    assert len(list(tmp_path.glob("mlruns/**/note.txt"))) == 1
+    assert not list((tmp_path / "elsewhere").iterdir())
+
+
+def test_global_state_is_left_alone(store, tmp_path):
+    before = (dict(os.environ), mlflow.get_tracking_uri())
+    other = Store(f"sqlite:///{tmp_path / 'cache' / '..' / 'mlflow.db'}")
+    with mlflow_calls(), finishing(other, new_run(other)):
+        assert mlflow.active_run() is None
+    assert (dict(os.environ), mlflow.get_tracking_uri()) == before
+
+
+def test_every_page_is_read(store, monkeypatch):
+    monkeypatch.setattr("metacleo.tracking.store._PAGE", 2)
+    made = [new_run(store) for _ in range(5)]
+    found = store.runs(made[0].info.experiment_id, "")
+    assert {run.info.run_id for run in found} == {run.info.run_id for run in made}
+
+
+@pytest.mark.parametrize(("error", "status"), [(KeyError, "FAILED"), (KeyboardInterrupt, "KILLED")])
+def test_a_run_always_ends(store, error, status):
+    with pytest.raises(error), finishing(store, new_run(store)) as run:
+        raise error
+    assert store.client.get_run(run.info.run_id).info.status == status
+
+
+def test_undefined_metrics_are_left_out_and_odd_names_mended(store):
+    run = new_run(store)
+    log_values(store, run, metrics={"a[0]": 1.5, "b": float("inf"), "c": float("nan"), "d": None})
+    assert store.client.get_run(run.info.run_id).data.metrics == {"a_0_": 1.5}
+
+
+def test_a_deleted_experiment_is_named_with_the_way_out(store):
+    store.client.delete_experiment(store.experiment("old").experiment_id)
+    with pytest.raises(MetaCLEOError, match=r"'old' was deleted.*mlflow experiments restore"):
+        store.experiment("old")
+
+
+def test_a_dead_server_is_one_message_without_the_password(monkeypatch):
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR", "0")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        store = Store(f"http://ann:sesame@127.0.0.1:{deaf.getsockname()[1]}")
+        with pytest.raises(MetaCLEOError, match=r"127\.0\.0\.1") as caught, mlflow_calls():
+            store.experiment("x")
+    assert "sesame" not in str(caught.value)
