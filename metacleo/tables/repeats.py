@@ -65,7 +65,9 @@ def copied_patterns(
         twins = np.maximum(twins, estimate(table, distinct))
         if repeated.sum() <= slack * -np.expm1(-twins).sum():
             return nothing
-    return repeated & (twins < 0.5)  # a typical row, such as all zeros, repeats in any table
+    # A typical row, such as all zeros, or one far commoner than any other, will come again too.
+    dominant = counts >= 30 * np.sort(counts)[:-1].max(initial=1)
+    return repeated & (twins < 0.5) & ~dominant
 
 
 def _twins_by_parts(table: Table, distinct: np.ndarray) -> np.ndarray:

@@ -45,6 +45,12 @@ def test_rows_that_repeat_by_chance_stay_apart(X):
     assert (len(task), task.groups) == (1000, None)
 
 
+def test_a_row_that_fills_much_of_the_table_is_not_a_copy():
+    X, y = noise_table()
+    rows = np.r_[np.arange(400), np.arange(1, 20), np.zeros(200, int)]
+    assert len(prepare_task(X.iloc[rows], y[rows])) == 600
+
+
 def test_close_large_numbers_are_not_copies():
     X = 1e15 + np.arange(200.0).reshape(100, 2)
     assert len(prepare_task(X, np.arange(100) % 2)) == 100
