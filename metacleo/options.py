@@ -1,5 +1,6 @@
 """The estimator's options. The command line and config files are derived from this one list."""
 
+import secrets
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache
@@ -74,6 +75,14 @@ class Options:
     random_state: int | None = field(
         default=0, metadata=_about("Seed of every random choice.", ge=0, lt=2**31)
     )
+
+    def about_columns(self) -> dict[str, Any]:
+        """The options that `prepare_task` takes."""
+        names = ("group", "time", "column_kinds", "drop", "trust")
+        return {name: getattr(self, name) for name in names}
+
+    def seed(self) -> int:
+        return secrets.randbits(31) if self.random_state is None else self.random_state
 
 
 def checked_options(given: Mapping[str, Any]) -> Options:

@@ -14,6 +14,11 @@ _MOST_ROUNDS = 2000
 _FIRST_CHECKPOINT = 12
 
 
+def _column_share(lesson: Lesson, wanted: float) -> float:
+    """A round costs columns times classes, so wide, many-class tables try fewer columns."""
+    return min(wanted, max(12, 600 / lesson.n_classes) / lesson.X.shape[1])
+
+
 @dataclass
 class _LightGBM:
     booster: Any
@@ -32,6 +37,7 @@ def _fit_lightgbm(lesson: Lesson, *, min_data_in_leaf: int, **params: Any) -> _L
         "num_class": 1 if binary else lesson.n_classes,
         "min_data_in_leaf": max(1, min(min_data_in_leaf, rows // (4 * lesson.n_classes))),
         "max_bin": int(np.clip(rows // 16, 31, 255)),  # small tables pay for bins, not rows
+        "feature_fraction": _column_share(lesson, params["feature_fraction"]),
         "max_delta_step": 4.0,  # rare classes would otherwise take wild steps
         "bagging_freq": 1,
         "force_row_wise": True,
@@ -89,6 +95,7 @@ def _fit_catboost(lesson: Lesson, **params: Any) -> _CatBoost:
     params |= {
         "loss_function": "Logloss" if lesson.n_classes == 2 else "MultiClass",
         "border_count": int(np.clip(len(lesson.y) // 32, 24, 128)),
+        "rsm": _column_share(lesson, params["rsm"]),
         "leaf_estimation_iterations": 1,
         "bootstrap_type": "No",
         "random_seed": lesson.seed,
@@ -100,10 +107,12 @@ def _fit_catboost(lesson: Lesson, **params: Any) -> _CatBoost:
     callbacks = [_CatBoostDeadline(rounds)]
     if rounds.validation is None:
         booster = catboost.CatBoost(params | {"iterations": rounds.fixed})
-        return _CatBoost(booster.fit(data, callbacks=callbacks))
+        rounds.done = booster.fit(data, callbacks=callbacks).tree_count_
+        return _CatBoost(booster)
     known = rounds.validation_y >= 0
     watched = catboost.Pool(rounds.validation[known], rounds.validation_y[known], thread_count=1)
-    booster = catboost.CatBoost(params | {"iterations": _MOST_ROUNDS // 2})
+    most = max(60, _MOST_ROUNDS // lesson.n_classes)  # a round's cost grows with classes squared
+    booster = catboost.CatBoost(params | {"iterations": most})
     booster.fit(
         data, eval_set=watched, early_stopping_rounds=30, use_best_model=False, callbacks=callbacks
     )

@@ -88,7 +88,7 @@ CLASSIC_LEARNERS = {
             "learning_rate": Range(0.05, 1.5, log=True),
             "max_depth": Range(1, 8),
         },
-        ("quantile",),
+        ("quantile", "components"),
         max_rows=50_000,
     ),
     "bernoulli_nb": Learner(
@@ -135,7 +135,7 @@ CLASSIC_LEARNERS = {
             "max_leaf_nodes": Range(3, 64, log=True),
             "l2_regularization": Range(0.1, 30.0, log=True),
         },
-        ("quantile",),
+        ("quantile", "components"),
     ),
     "knn": Learner(
         _fit_knn,

@@ -41,7 +41,9 @@ class _KernelRidge:
         return positive / positive.sum(axis=1, keepdims=True)
 
 
-def _fit(lesson: Lesson, *, shape: str, bandwidth: float, ridge: float, centres: int) -> _KernelRidge:
+def _fit(
+    lesson: Lesson, *, shape: str, bandwidth: float, ridge: float, centres: int
+) -> _KernelRidge:
     kernel = Kernel(shape)
     scale = bandwidth * typical_distance(lesson.X, manhattan=shape == "manhattan")
     X = lesson.X / np.float32(scale)

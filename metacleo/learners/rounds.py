@@ -24,6 +24,7 @@ class Rounds:
     # -1 marks a class that the training rows lack.
     validation_y: np.ndarray = field(default_factory=lambda: np.empty(0, int))
     validation_weights: np.ndarray = field(default_factory=lambda: np.empty(0))
+    keeps_every_checkpoint: bool = False
     losses: dict[int, float] = field(default_factory=dict)
     predictions: dict[int, np.ndarray] = field(default_factory=dict)
     best: int = 0
@@ -52,8 +53,13 @@ class Rounds:
         """Note the predictions after the rounds done; say whether they are the best so far."""
         loss = brier(probabilities, self.validation_y, self.validation_weights)
         self.losses[self.done] = loss
-        self.predictions[self.done] = probabilities.astype(np.float32)
-        if self.best and loss > self.losses[self.best] * (1 - _RELATIVE_GAIN) - _ABSOLUTE_GAIN:
-            return False
-        self.best = self.done
-        return True
+        if not np.isfinite(loss):
+            raise FloatingPointError("its training diverged")
+        to_beat = self.losses.get(self.best, np.inf) * (1 - _RELATIVE_GAIN) - _ABSOLUTE_GAIN
+        if loss < to_beat:
+            self.best = self.done
+        if self.keeps_every_checkpoint:
+            self.predictions[self.done] = probabilities.astype(np.float32)
+        elif loss < to_beat:
+            self.predictions = {self.done: probabilities}
+        return loss < to_beat

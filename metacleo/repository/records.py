@@ -5,6 +5,7 @@ from typing import Literal, Protocol
 from pydantic import BaseModel, ConfigDict
 
 from metacleo.ensembles.recipe import Recipe
+from metacleo.errors import Notice
 from metacleo.learners.member import Member
 
 
@@ -41,10 +42,12 @@ class PoolResults(_Record):
     """How every member of the pool did on a task; each list follows `members`."""
 
     members: list[Member]
+    shape: dict[str, float]  # what the costs were measured on
     accuracy: list[float]  # on held-out rows
-    fit_seconds: list[float]  # of one fold
+    rounds: list[float]  # an iterative learner's, per fold
+    fit_seconds: list[float]  # per fold, on the reference machine
     predict_seconds: list[float]  # per 1,000 rows
-    shape: dict[str, int]  # what those costs were measured on
+    megabytes: list[float]  # at the peak of one fit
     # Gram matrices of residuals: weights w have the Brier score w'Gw.
     selection_gram: list[list[float]]  # on out-of-fold rows
     scoring_gram: list[list[float]]  # on held-out rows
@@ -58,6 +61,8 @@ class TaskRecord(_Record):
 
 class Repository(Protocol):
     """Where the meta-learner reads past tasks."""
+
+    notices: list[Notice]  # about anything damaged that was skipped
 
     def tasks(self) -> list[TaskSummary]:
         """Every task that may be a neighbour."""

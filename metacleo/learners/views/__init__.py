@@ -1,8 +1,8 @@
 """Views: the matrices that learners see of a table, each built from shared blocks."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from collections.abc import Callable
 
 from metacleo.learners.views import categories, generated, geometry, scaling
 from metacleo.learners.views.encoder import Encoder, Joined

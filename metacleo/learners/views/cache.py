@@ -39,7 +39,7 @@ class Matrices:
     def __init__(self, table: Table, encoders: Encoders) -> None:
         self.encoders = encoders
         self.table = encoders.screen.apply(table)
-        self.seconds: dict[str, float] = {}  # what each block cost by itself
+        self._seconds: dict[str, float] = {}  # what each block cost by itself
         self._matrices: dict[str, np.ndarray] = {}
         self._locks = {name: Lock() for name in VIEWS}
 
@@ -49,8 +49,16 @@ class Matrices:
                 blocks = [self[needed] for needed in self._needs(name)]
                 start = thread_time()
                 self._matrices[name] = np.ascontiguousarray(self._make(name, blocks), np.float32)
-                self.seconds[name] = thread_time() - start
+                self._seconds[name] = thread_time() - start
             return self._matrices[name]
+
+    def seconds_for(self, name: str) -> float:
+        """The processor time of a view and all its blocks, as if nothing were shared."""
+        return sum(self._seconds.get(block, 0.0) for block in blocks_of([name], guides=True))
+
+    def bytes_for(self, name: str) -> int:
+        blocks = [self[block] for block in blocks_of([name])]
+        return sum({id(block): block.nbytes for block in blocks}.values())
 
     def keep_within(self, size: float) -> None:
         """Forget the largest matrices until at most `size` bytes are held."""

@@ -1,0 +1,1 @@
+"""Mines the member pool with Optuna."""

@@ -1,0 +1,62 @@
+"""What a user should know about a finished fit."""
+
+from metacleo.ensembles.recipe import Recipe
+from metacleo.ensembles.selection import Selection
+from metacleo.errors import Notice, notice
+from metacleo.training.score import Score
+from metacleo.training.validation import Order, Validation
+
+
+def fit_notices(validation: Validation, score: Score, metric_asked: str) -> list[Notice]:
+    notices = [
+        notice("member", f"The member {member.name} was skipped. {reason}")
+        for member, reason in validation.failures.items()
+    ]
+    if metric_asked == "auto" and score.metric != "accuracy":
+        message = (
+            "One class is rare, so the score is balanced accuracy: the share of each class that "
+            "is found, averaged over the classes. Set metric to choose another."
+        )
+        notices.append(notice("metric", message))
+    if score.interval[0] <= score.baseline <= score.interval[1]:
+        message = "The model is not clearly better than always predicting the commonest class."
+        notices.append(notice("baseline", message))
+    if validation.deadline.has_cut:
+        message = (
+            "Time ran out, so some work was cut short and another run may give another model. "
+            "A larger time_budget may give a better one."
+        )
+        notices.append(notice("deadline", message))
+    return notices
+
+
+def with_suspects_scored(selection: Selection, recipe: Recipe, score: Score) -> list[Notice]:
+    """The task's notices; those about a suspect column also give the score without the suspects."""
+    validation, task = selection.validation, selection.validation.task
+    if not task.suspects:
+        return list(task.notices)
+    cleared = Validation(
+        task.without(task.suspects),
+        validation.splitter.seed,
+        validation.executor,
+        validation.deadline,
+    )
+    cleared.add(
+        {
+            member: Order(validation.members[member].rows, must_run=place == 0)
+            for place, member in enumerate(recipe.members)
+        }
+    )
+    if not cleared.members:
+        return list(task.notices)
+    again = Selection(cleared, selection.goal)
+    trial = again.trial(Recipe(members=tuple(cleared.members), fusion=recipe.fusion))
+    without, _ = again.honest_score([trial], "brier")
+    names = " and ".join(map(repr, task.suspects))
+    addition = f" Without {names}, {score.metric} is {without:.3f} instead of {score:.3f}."
+    return [
+        notice(n["kind"], n["message"] + addition, n["column"])
+        if n["kind"] == "leak" and n["column"] in task.suspects
+        else n
+        for n in task.notices
+    ]

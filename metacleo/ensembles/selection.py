@@ -1,0 +1,132 @@
+"""Scores candidate ensembles and chooses one, all by arithmetic on out-of-fold predictions."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from metacleo.ensembles.diversity import diversity
+from metacleo.ensembles.ensemble import Ensemble
+from metacleo.ensembles.fusion import FUSIONS, Fusion, GreedyWeights
+from metacleo.ensembles.predictor import Predictor
+from metacleo.ensembles.recipe import Recipe
+from metacleo.learners.member import Member
+from metacleo.training.calibration import Calibration
+from metacleo.training.decision import Goal, Rule
+from metacleo.training.fitting import FittedMember
+from metacleo.training.metrics import Outcome, Scorer
+from metacleo.training.refitting import with_needed_encoders
+from metacleo.training.score import Score
+from metacleo.training.validation import Validation
+
+_REPORTED = ("accuracy", "balanced_accuracy", "precision", "brier", "log_loss")
+
+
+def ensemble_metrics(scorer: Scorer, outcome: Outcome, members: np.ndarray) -> dict[str, float]:
+    """How accurate an ensemble was on some rows, and how diverse its members were."""
+    accuracies = {name: scorer.measure(name, outcome) for name in _REPORTED}
+    return accuracies | diversity(members.argmax(axis=2) == outcome.y)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A recipe as it did on rows that neither its members nor its fusion were fitted on."""
+
+    recipe: Recipe
+    supports: np.ndarray  # the fusion's output
+    calibration: Calibration
+    rule: Rule
+    outcome: Outcome
+    metrics: dict[str, float]
+
+
+class Selection:
+    """Compares recipes over the members of one validation."""
+
+    def __init__(self, validation: Validation, goal: Goal) -> None:
+        self.validation, self.goal = validation, goal
+        splitter = validation.splitter.take(validation.rows)
+        everything = np.arange(len(validation.rows))
+        self._splits = splitter.split() or [(everything, everything)]
+        # Looking forward, the earliest rows can only be fitted on.
+        self._scored = np.concatenate([held for _, held in self._splits])
+        self._splitter = splitter.take(self._scored)
+        self._y, self._weights = validation.y[self._scored], validation.weights[self._scored]
+
+    def trial(self, recipe: Recipe) -> Trial:
+        scorer, members = self.goal.scorer, self.validation.stacked(recipe.members)
+        supports = self.supports(recipe.fusion, members)
+        calibration = Calibration.fit(supports, self._y, self._weights)
+        probabilities = calibration(supports)
+        rule = self.goal.rule(probabilities, self._y, self._weights)
+        outcome = Outcome(self._y, self._weights, probabilities, rule(probabilities))
+        metrics = ensemble_metrics(scorer, outcome, members[:, self._scored])
+        return Trial(recipe, supports, calibration, rule, outcome, metrics)
+
+    def supports(self, fusion: str, members: np.ndarray) -> np.ndarray:
+        """A fusion's output on the scored rows; a trained one is fitted without them."""
+        method, y, weights = FUSIONS[fusion], self.validation.y, self.validation.weights
+        if not method.trained:
+            return method().fit(members, y, weights).fuse(members[:, self._scored])
+        return np.concatenate(
+            [
+                method().fit(members[:, known], y[known], weights[known]).fuse(members[:, held])
+                for known, held in self._splits
+            ]
+        )
+
+    def accuracy(self, supports: np.ndarray) -> float:
+        return float(np.average(supports.argmax(axis=1) == self._y, weights=self._weights))
+
+    def honest_score(self, trials: Sequence[Trial], by: str) -> tuple[Score, Outcome]:
+        """Repeats the choice of winner, calibration and rule without the rows it then scores."""
+        everything = np.arange(len(self._y))
+        splits = self._splitter.split() or [(everything, everything)]
+        probabilities, predicted = [], []
+        for known, held in splits:
+            winner = trials[self.ranked(trials, by, known)[0]]
+            y, weights = self._y[known], self._weights[known]
+            calibrated = Calibration.fit(winner.supports[known], y, weights)(winner.supports)
+            probabilities.append(calibrated[held])
+            predicted.append(self.goal.rule(calibrated[known], y, weights)(calibrated[held]))
+        rows = np.concatenate([held for _, held in splits])
+        outcome = Outcome(
+            self._y[rows], self._weights[rows], np.vstack(probabilities), np.concatenate(predicted)
+        )
+        return Score.of(outcome, self.goal.scorer, self._splitter.take(rows)), outcome
+
+    def ranked(
+        self, trials: Sequence[Trial], by: str, rows: np.ndarray | slice = slice(None)
+    ) -> list[int]:
+        """The trials' places, best first, by "brier" or by the user's "score" and then Brier."""
+        scorer = self.goal.scorer
+
+        def losses(place: int) -> tuple[float, float]:
+            outcome = trials[place].outcome.take(rows)
+            first = -scorer.sign * scorer(outcome) if by == "score" else 0.0
+            return first, scorer.measure("brier", outcome)
+
+        return sorted(range(len(trials)), key=losses)
+
+    def essential(self, trial: Trial) -> Trial:
+        """The trial, its recipe without the members that the fusion gives no weight."""
+        fusion, recipe = self.fusion(trial.recipe), trial.recipe
+        if not isinstance(fusion, GreedyWeights):
+            return trial
+        kept = tuple(recipe.members[i] for i in np.flatnonzero(fusion.weights))
+        return replace(trial, recipe=Recipe(members=kept, fusion=recipe.fusion))
+
+    def predictor(self, trial: Trial, models: Mapping[Member, list[FittedMember]]) -> Predictor:
+        recipe, task = trial.recipe, self.validation.task
+        ensemble = Ensemble(
+            recipe,
+            with_needed_encoders([models[member] for member in recipe.members]),
+            [self.validation.members[member].calibration for member in recipe.members],
+            self.fusion(recipe),
+            trial.calibration,
+        )
+        return Predictor(task.schema, task.classes, ensemble, trial.rule, self.goal.scorer)
+
+    def fusion(self, recipe: Recipe) -> Fusion:
+        members, validation = self.validation.stacked(recipe.members), self.validation
+        return FUSIONS[recipe.fusion]().fit(members, validation.y, validation.weights)

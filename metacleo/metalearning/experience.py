@@ -1,0 +1,48 @@
+"""The pool's results on past tasks, as arrays with one row per task."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from metacleo.learners.member import Member
+from metacleo.repository.records import Repository, TaskSummary
+from metacleo.repository.seed import SeedRepository
+from metacleo.training.shape import Shape
+
+BRIER_FLOOR = 0.004  # differences among all but perfect scores count for little
+
+
+@dataclass(frozen=True)
+class Experience:
+    pool: list[Member]
+    tasks: list[TaskSummary]
+    shapes: np.ndarray  # columns in the order of `Shape`
+    accuracy: np.ndarray
+    rounds: np.ndarray
+    fit_seconds: np.ndarray
+    predict_seconds: np.ndarray
+    megabytes: np.ndarray
+    selection_gram: np.ndarray
+    scoring_gram: np.ndarray
+
+    @classmethod
+    def of(cls, repository: Repository) -> Self:
+        """That of the seed tasks, unless `repository` is a part of the seed."""
+        seed = repository if isinstance(repository, SeedRepository) else SeedRepository()
+        tasks = seed.tasks()
+        shapes, arrays = seed.results([task.task_id for task in tasks])
+        return cls(seed.pool, tasks, np.array([Shape(**shape) for shape in shapes]), **arrays)
+
+    def take(self, rows: np.ndarray) -> Self:
+        arrays = {key: value[rows] for key, value in vars(self).items() if hasattr(value, "shape")}
+        return replace(self, tasks=[self.tasks[row] for row in rows], **arrays)
+
+    def relative_losses(self) -> np.ndarray:
+        """Each member's log Brier score on held-out rows, less that of the task's best member."""
+        losses = log_brier(np.diagonal(self.scoring_gram, axis1=1, axis2=2))
+        return losses - losses.min(axis=1, keepdims=True)
+
+
+def log_brier(brier: np.ndarray) -> np.ndarray:
+    return np.log(brier + BRIER_FLOOR)

@@ -1,0 +1,59 @@
+"""Turns rough probabilities or votes into probabilities that mean what they say."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.optimize import minimize
+
+_UNCHANGED = np.array([1.0, 0.0, 0.0])
+_MOST_CELLS = 60_000
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A softmax of three terms: the log probability, a log that spares zeros, and the log prior.
+
+    Three parameters cannot overfit, and as the first two are never negative, chance patterns
+    in the validation rows cannot be turned upside down into skill.
+    """
+
+    factors: np.ndarray
+    log_shares: np.ndarray
+
+    @classmethod
+    def fit(cls, rough: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Self:
+        log_shares = np.log(np.bincount(y, weights / weights.mean(), rough.shape[1]) + 0.5)
+        log_shares -= log_shares.mean()
+        sample = slice(None, None, 1 + rough.size // _MOST_CELLS)
+        terms, y, weights = _terms(rough[sample], log_shares), y[sample], weights[sample]
+        weights, rows = weights / weights.sum(), np.arange(len(y))
+        observed = terms[:, y, rows] @ weights
+        flat = terms.reshape(3, -1)
+
+        def loss(factors: np.ndarray) -> tuple[float, np.ndarray]:
+            scores = (factors @ flat).reshape(terms.shape[1:])
+            top = scores.max(axis=0)
+            powers = np.exp(scores - top)
+            totals = powers.sum(axis=0)
+            pull = (factors - _UNCHANGED) / len(y)
+            value = weights @ (np.log(totals) + top) - factors @ observed
+            slope = flat @ (powers * (weights / totals)).ravel() - observed
+            return value + pull @ (factors - _UNCHANGED) / 2, slope + pull
+
+        bounds = [(0.02, None), (0, None), (None, None)]
+        found = minimize(loss, _UNCHANGED, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-5)
+        return cls(found.x, log_shares)
+
+    def __call__(self, rough: np.ndarray) -> np.ndarray:
+        scores = np.einsum("t,tcr->cr", self.factors, _terms(rough, self.log_shares))
+        powers = np.exp(scores - scores.max(axis=0))
+        return np.ascontiguousarray((powers / powers.sum(axis=0)).T)
+
+
+def _terms(rough: np.ndarray, log_shares: np.ndarray) -> np.ndarray:
+    terms = np.empty((3, *rough.shape[::-1]))
+    np.log(rough.T + 1e-6, out=terms[0])
+    np.log(rough.T + 0.03, out=terms[1])
+    terms[2] = log_shares[:, None]
+    return terms

@@ -1,0 +1,83 @@
+"""Which rows validate a task, and the views of each fold."""
+
+import math
+from threading import Lock
+
+import numpy as np
+
+from metacleo.errors import MetaCLEOError
+from metacleo.learners.views.cache import Matrices, TrainingMatrices
+from metacleo.learners.views.encoder import Split
+from metacleo.tables.task import Task
+from metacleo.training.fitting import training_matrices
+from metacleo.training.splitting import Splitter
+
+_FOLDS = 5
+# So many validation rows settle weights and score well enough: tall tables skip further folds.
+_ENOUGH_ROWS = 6000
+_ENOUGH_OF_A_RARE_CLASS = 300
+_ENOUGH_GROUPS = 200
+_LARGEST_FOLD = 40_000
+# Members that take few rows of a tall table share views of this many.
+SAMPLED_VIEW_ROWS = 20_000
+
+
+def validation_splits(task: Task, splitter: Splitter) -> list[Split]:
+    count = max(_FOLDS, min(20, math.ceil(len(task) / _LARGEST_FOLD)))
+    if splitter.looks_forward:  # the early splits would train on too little to be telling
+        splits = splitter.split(2 * count - 1)[-_FOLDS:][::-1]
+    else:
+        splits = splitter.split(count)[:_FOLDS]
+    if not splits:
+        raise MetaCLEOError(
+            "No rows can be set aside to check the model, because they all belong to one group "
+            "or one point in time. Add more rows, or check the options group and time."
+        )
+    for used in range(1, len(splits)):
+        if _are_enough(task, np.concatenate([held for _, held in splits[:used]])):
+            return splits[:used]
+    return splits
+
+
+def _are_enough(task: Task, rows: np.ndarray) -> bool:
+    minority = len(rows) - np.bincount(task.y[rows]).max()
+    groups = len(rows) if task.groups is None else len(np.unique(task.groups[rows]))
+    plenty = len(rows) >= _ENOUGH_ROWS and minority >= _ENOUGH_OF_A_RARE_CLASS
+    return plenty and groups >= _ENOUGH_GROUPS
+
+
+class Fold:
+    """Rows to train on and rows to score, with their views, made when first needed."""
+
+    def __init__(self, task: Task, splitter: Splitter, split: Split) -> None:
+        self._task, self._splitter = task, splitter
+        self.training_rows = splitter.fair_order(split[0])
+        self.held_rows = split[1]
+        self._views: dict[int, tuple[TrainingMatrices, Matrices]] = {}
+        self._lock = Lock()
+
+    def views(self, rows: int) -> tuple[TrainingMatrices, Matrices]:
+        """Views of at least the first `rows` training rows, and of the held rows."""
+        size = view_rows(rows, len(self.training_rows))
+        with self._lock:
+            if size not in self._views:
+                training = training_matrices(self._task, self.training_rows[:size], self._splitter)
+                held = Matrices(self._task.table.take(self.held_rows), training.encoders)
+                self._views[size] = training, held
+            return self._views[size]
+
+    def forget_views(self) -> None:
+        self._views = {}
+
+    def keep_within(self, size: float) -> None:
+        for training, held in self._views.values():
+            training.keep_within(size)
+            held.keep_within(size)
+
+
+def view_rows(rows: int, available: int) -> int:
+    """How many rows the shared views hold for a member that takes `rows` of them."""
+    size = SAMPLED_VIEW_ROWS
+    while size < rows:
+        size *= 5
+    return size if 2 * size < available else available
