@@ -1,0 +1,73 @@
+"""What a score means, in words for someone with no training in machine learning."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from metacleo.learners.scores import class_shares
+from metacleo.tables.task import Task
+from metacleo.training.score import Score
+
+METRIC_NAMES = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "f1": "F1",
+    "roc_auc": "ROC AUC",
+    "average_precision": "average precision",
+    "log_loss": "log loss",
+}
+_MEANINGS = {
+    "accuracy": "Expect it to be right for about {:.0f} of every 100 {}.",
+    "balanced_accuracy": (
+        "Expect it to be right for about {:.0f} of every 100 {} of a class, on average over the "
+        "classes, so that a rare class counts as much as a common one."
+    ),
+    "f1": (
+        "F1 is high only if the model both finds the cases and raises few false alarms. "
+        "Expect about {:.0f} points of 100 on {}."
+    ),
+    "roc_auc": (
+        "In about {:.0f} of 100 pairs of {}, expect it to give a row that is in a class a higher "
+        "probability of it than a row that is not."
+    ),
+    "average_precision": (
+        "Going down the list from the likeliest case, expect on average about {:.0f} of every 100 "
+        "flagged {} to be real cases."
+    ),
+    "log_loss": "Log loss measures how far off its probabilities are on {1}. Lower is better.",
+}
+_WIDE_INTERVAL = 0.15
+
+
+@dataclass(frozen=True)
+class Verdict:
+    tone: Literal["good", "doubtful", "poor"]
+    headline: str
+    sentences: list[str]
+
+
+def verdict(score: Score, task: Task, positive: int | None) -> Verdict:
+    low, high = score.interval
+    rows = "new rows" if task.times is None else "later rows"
+    percent = 99 if 0.99 < score < 1 else 100 * score  # never rounded up to perfect
+    sentences = [_MEANINGS[score.metric].format(percent, rows)]
+    if task.group_column:
+        sentences.append(f"That holds for a {task.group_column!r} that it has never seen.")
+    if high - low > _WIDE_INTERVAL:
+        sentences.append("The figure is rough: more rows would narrow it down.")
+    # An F1 of 0 for never flagging is too low a bar, as flagging at random beats it.
+    bar = _guessed_f1(task, positive) if score.metric == "f1" else score.baseline
+    if not (high < bar if score.metric == "log_loss" else low > bar):
+        sentences.append("These columns may say little about the label, or the rows are too few.")
+        return Verdict("poor", "The model is not clearly better than guessing.", sentences)
+    if task.suspects:
+        headline = "The model beats guessing, but a column may be giving the answer away."
+        return Verdict("doubtful", headline, [*sentences, "Read the warnings before you use it."])
+    return Verdict("good", "The model is clearly better than guessing.", sentences)
+
+
+def _guessed_f1(task: Task, positive: int | None) -> float:
+    """The F1 of a blind guess: flag every row, or draw each class by its share."""
+    if positive is None:
+        return 1 / (len(task.classes) - len(task.stray_classes))
+    share = class_shares(task.y, task.weights, len(task.classes))[positive]
+    return float(2 * share / (1 + share))
