@@ -4,9 +4,9 @@ import shutil
 from functools import cache
 
 import pytest
-from metacleo.repository.seed import SeedRepository
 from mlflow.entities import ViewType
 
+from metacleo.repository.seed import SeedRepository
 from metacleo.tracking.store import Store
 
 
@@ -34,15 +34,15 @@ def work_in(folder, patch):
         patch.delenv(f"MLFLOW_{name}", raising=False)
 
 
-@pytest.fixture(scope="session")
-def empty_database(tmp_path_factory):
+@cache
+def _empty_database(tmp_path_factory):
     return Store(f"sqlite:///{tmp_path_factory.mktemp('empty') / 'mlflow.db'}").database
 
 
 @pytest.fixture
-def store(empty_database, tmp_path, monkeypatch):
+def store(tmp_path_factory, tmp_path, monkeypatch):
     work_in(tmp_path, monkeypatch)
-    shutil.copy(empty_database, tmp_path)
+    shutil.copy(_empty_database(tmp_path_factory), tmp_path)
     return Store()
 
 

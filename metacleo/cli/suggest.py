@@ -46,7 +46,8 @@ def suggest(
     """
     options = chosen_options(typed, config)
     with progress_display() as progress:
-        from metacleo.cli.suggestion import show_next_steps, show_result
+        from metacleo.cli.next_steps import show_next_steps
+        from metacleo.cli.suggestion import show_result
         from metacleo.jobs import suggest as job
 
         result = job.suggest(

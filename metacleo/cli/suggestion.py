@@ -1,12 +1,7 @@
 """A suggestion as the terminal shows it."""
 
-import shlex
 from collections import Counter
-from itertools import count
-from pathlib import Path
-from typing import Any
 
-from metacleo.cli.parameters import flag
 from metacleo.cli.terminal import show, show_kinds, show_notices, show_table
 from metacleo.jobs.suggestion import Suggestion
 
@@ -31,29 +26,6 @@ def show_result(result: Suggestion) -> None:
     if result.model.warnings_:
         show()
         show_notices(result.model.warnings_)
-
-
-def show_next_steps(
-    result: Suggestion, data: str, read_options: dict[str, Any], report: Path | None
-) -> None:
-    show()
-    show(f"Logged as run {result.run_id}. See it with: mlflow ui")
-    if result.model.ensemble_.recipe.stores_rows:
-        show("The model holds rows of the table: share it only as you would share the table.")
-    if report:
-        show(f"The report is in {report}.")
-    source = f"./{data}" if data.startswith("-") else data
-    words = ["metacleo", "predict", str(result.model_uri), source]
-    words += [f"{flag(name)}={value}" for name, value in read_options.items()]
-    show("Next, with your new rows in place of these:")
-    show(f"  {shlex.join([*words, '--output', _unused_name()])}", "bold")
-
-
-def _unused_name() -> str:
-    names = (
-        f"predictions-{number}.csv" if number > 1 else "predictions.csv" for number in count(1)
-    )
-    return next(name for name in names if not Path(name).exists())
 
 
 def _show_leaderboard(result: Suggestion) -> None:

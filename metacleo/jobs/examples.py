@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from metacleo.errors import MetaCLEOError
 from metacleo.jobs.inputs import Source, read_labelled
 from metacleo.options import Options
 from metacleo.tables.frames import find_column
-from metacleo.tables.labels import match_labels
+from metacleo.tables.labels import NO_LABEL, match_labels
 from metacleo.tables.task import prepare_task
 
 
@@ -42,8 +43,13 @@ def read_test(
     try:
         examples = read_training(test, str(training.y.name), weight, read_options)
         task.schema.parse(examples.X)
-        if (match_labels(task.classes, examples.y) < 0).all():
+        codes = match_labels(task.classes, examples.y)
+        if (codes < 0).all():
             raise MetaCLEOError("None of its labels is a class of the training table.")
+        if examples.weights is not None:
+            weights = pd.to_numeric(examples.weights[codes != NO_LABEL], errors="coerce")
+            if not (weights.between(0, np.inf, "left").all() and weights.any()):
+                raise MetaCLEOError("Its weights must be numbers, not negative and not all zero.")
     except MetaCLEOError as error:
         raise MetaCLEOError(f"The test file cannot be used. {error}") from error
     return examples

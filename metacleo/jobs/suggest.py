@@ -48,7 +48,7 @@ def suggest(
         model = MetaCLEOClassifier(**{**vars(checked), "repository": repository})
         evidence = model.fit_with_evidence(*training, progress=progress)
         scores = model.predictor_.evaluate(*held_out) if held_out else None
-        result = Suggestion(model, run.run_id, evidence.seconds, scores)
+        result = Suggestion(model, run.run_id, run.location, evidence.seconds, scores)
         if on_result:
             on_result(result)
 

@@ -13,6 +13,7 @@ from metacleo.classifier import MetaCLEOClassifier
 class Suggestion:
     model: MetaCLEOClassifier
     run_id: str
+    location: str  # the run's page on a server, or else the URI of its store
     seconds: float  # of the fit
     test: dict[str, float] | None
     model_uri: str | None = None  # known once the winner is logged

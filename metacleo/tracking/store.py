@@ -35,11 +35,16 @@ def mlflow_calls() -> Iterator[None]:
     try:
         yield
     except (MlflowException, SQLAlchemyError, OSError) as error:
-        cause = re.sub(r"(?<=://)[^/\s]*@", "", " ".join(str(error).split()))  # without a login
+        cause = without_login(" ".join(str(error).split()))
         raise MetaCLEOError(f"MLflow failed: {cause}") from None
     finally:
         for name in added:
             os.environ.pop(name, None)
+
+
+def without_login(text: str) -> str:
+    """`text` without the user and password of any URI in it."""
+    return re.sub(r"(?<=://)[^/\s]*@", "", text)
 
 
 def database_file(uri: str) -> Path | None:

@@ -16,7 +16,7 @@ from metacleo.ensembles.recipe import Recipe
 from metacleo.tracking import EXPERIMENT, runs
 from metacleo.tracking.models import log_model
 from metacleo.tracking.repository import MlflowRepository
-from metacleo.tracking.store import Store, mlflow_calls
+from metacleo.tracking.store import Store, mlflow_calls, without_login
 from metacleo.tracking.winner import save_winner
 
 SUSPECTS = "metacleo.suspects"  # a run with this tag must not be registered or remembered
@@ -52,6 +52,10 @@ def _launchers_run(store: Store) -> Run | None:
     return run if run and runs.KIND not in run.data.tags else None
 
 
+def _page(experiment_id: str, run_id: str) -> str:
+    return f"#/experiments/{experiment_id}/runs/{run_id}"
+
+
 @dataclass(frozen=True)
 class SuggestionRun:
     store: Store
@@ -60,6 +64,14 @@ class SuggestionRun:
     @property
     def run_id(self) -> str:
         return self.run.info.run_id
+
+    @property
+    def location(self) -> str:
+        """The run's page on a server, or else the URI of its store."""
+        uri, experiment_id = without_login(self.store.uri), self.run.info.experiment_id
+        return (
+            uri.rstrip("/") + "/" + _page(experiment_id, self.run_id) if uri[:4] == "http" else uri
+        )
 
     def log_params(self, params: Mapping[str, Any]) -> None:
         runs.log_values(self.store, self.run, params=params)
@@ -102,7 +114,7 @@ class SuggestionRun:
         if row["run_id"]:
             tags[SOURCE_RUN] = row["run_id"]
         if row["run_id"] and repository.store.uri == self.store.uri:
-            address = f"#/experiments/{repository.experiment_id}/runs/{row['run_id']}"
+            address = _page(repository.experiment_id, row["run_id"])
             tags["mlflow.note.content"] = f"Retrained from [this repository run]({address})."
         child = runs.child_run(self.store, self.run, row["candidate"][:250], tags)
         with runs.finishing(self.store, child):

@@ -1,0 +1,54 @@
+"""Where a suggestion was logged, and the commands to type next."""
+
+import os
+import shlex
+import shutil
+import sys
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from metacleo.cli.parameters import flag
+from metacleo.cli.terminal import show
+from metacleo.jobs.suggestion import Suggestion
+
+
+def show_next_steps(
+    result: Suggestion, data: str, read_options: dict[str, Any], report: Path | None
+) -> None:
+    show()
+    show(f"Logged as run {result.run_id}. {_how_to_see(result.location)}")
+    if result.model.ensemble_.recipe.stores_rows:
+        show("The model holds rows of the table: share it only as you would share the table.")
+    if report:
+        show(f"The report is in {report}.")
+    source = f"./{data}" if data.startswith("-") else data
+    words = [_program("metacleo"), "predict", str(result.model_uri), source]
+    words += [f"{flag(name)}={value}" for name, value in read_options.items()]
+    show("Next, with your new rows in place of these:")
+    show(f"  {shlex.join([*words, '--output', _unused_name()])}", "bold")
+
+
+def _unused_name() -> str:
+    names = (
+        f"predictions-{number}.csv" if number > 1 else "predictions.csv" for number in count(1)
+    )
+    return next(name for name in names if not Path(name).exists())
+
+
+def _how_to_see(location: str) -> str:
+    if location.startswith("http"):
+        return f"See it at {location}"
+    words = [_program("mlflow"), "ui"]
+    if location != f"sqlite:///{Path.cwd().as_posix()}/mlflow.db":
+        words += ["--backend-store-uri", location]
+    return f"See it with: {shlex.join(words)}"
+
+
+def _program(name: str) -> str:
+    """The program's name if the user's shell finds it, and else its path in our environment."""
+    launched = "MLFLOW_RUN_ID" in os.environ  # `mlflow run` gives us a PATH of its own
+    if shutil.which(name) and not launched:
+        return name
+    path = Path(sys.executable).with_name(name)
+    return str(path.relative_to(Path.cwd()) if Path.cwd() in path.parents[1:] else path)
