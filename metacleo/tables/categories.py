@@ -1,5 +1,6 @@
 """Which values are the same category, and the code of each."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from metacleo.tables.dates import read_date
 from metacleo.tables.numerals import read_number
 from metacleo.tables.table import MISSING
 
+_MAY_BE_QUANTITY = re.compile(r"[\W\d]|[A-Z]{1,2}\$|[A-Za-z]{3}.{0,40}\d")  # 5, US$5, Jan 5
 _BOOLEANS = {"true": "1", "false": "0"}
 TRUTHS = dict.fromkeys(("1", "yes", "y", "t"), "1") | dict.fromkeys(("0", "no", "n", "f"), "0")
 
@@ -20,7 +22,7 @@ def category_key(text: str) -> str:
     """The same text for every spelling of one value: "1.0" and "1", "TRUE" and "true"."""
     if text.isdigit():  # leading zeros and long ids stay exact
         return text
-    if text and (not text[0].isalpha() or text[-1].isdigit()):
+    if _MAY_BE_QUANTITY.match(text):
         for reading in read_number(text):
             if abs(reading) < 1e15:
                 return number_text(reading)

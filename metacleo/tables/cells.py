@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 # A gap in any column.
 GAPS = frozenset({"", "?", "n/a", "#n/a", "<na>", "nan", "nat", "null", "(null)", "\\n"})
@@ -17,6 +18,7 @@ GAP_WORDS = frozenset(
     | {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
 ANY_GAP = GAPS | GAP_WORDS
+_CURLY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--", "\u200b\ufeff")
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class Cells:
     texts: list[str]  # trimmed, and empty for a gap; two may be equal
     rows: np.ndarray  # each row's place in `texts`
     spelled: np.ndarray  # whether each of `texts` was given as text, rather than as a number
+    index: pd.Index | None = None  # keeps a row's number when others were dropped
+    seconds: np.ndarray | None = None  # of each text since 1970, if the dtype is one of dates
 
     @property
     def counts(self) -> np.ndarray:
@@ -33,10 +37,17 @@ class Cells:
     def cite(self, wrong: np.ndarray) -> str:
         """Words that point at the first row whose text is marked in `wrong`."""
         row = int(np.argmax(wrong[self.rows]))
-        return f"Column {self.name!r} has {self.texts[self.rows[row]][:80]!r} in row {row + 1}"
+        text = self.texts[self.rows[row]]
+        if self.index is not None and self.index.dtype.kind == "i":
+            row = self.index[row]
+        return f"Column {self.name!r} has {text[:80]!r} in row {row + 1}"
 
 
-def cells_of(name: str, column: pd.Series | np.ndarray) -> Cells:
+def cells_of(name: str, column: pd.Series | np.ndarray, index: pd.Index | None = None) -> Cells:
+    if isinstance(column, pd.Series):
+        index = column.index
+        if column.dtype.kind == "M":
+            return _date_cells(name, column)
     if len(column) == 1:  # a served request, where hashing would cost more than all the rest
         rows, values = np.zeros(1, np.intp), list(column)
     else:
@@ -46,7 +57,14 @@ def cells_of(name: str, column: pd.Series | np.ndarray) -> Cells:
             rows, distinct = np.arange(len(column)), column
         values = distinct.tolist()
     spelled = np.array([isinstance(value, str) for value in values], bool)
-    return Cells(name, [cell_text(value) for value in values], rows, spelled)
+    return Cells(name, [cell_text(value) for value in values], rows, spelled, index)
+
+
+def _date_cells(name: str, column: pd.Series) -> Cells:
+    rows, moments = pd.factorize(column.to_numpy("datetime64[us]"), use_na_sentinel=False)
+    texts = pa.array(moments).cast(pa.string()).fill_null("").to_pylist()
+    seconds = np.where(np.isnat(moments), np.nan, moments.astype(np.int64) / 1e6)
+    return Cells(name, texts, rows, np.zeros(len(texts), bool), column.index, seconds)
 
 
 def cell_text(value: Any) -> str:
@@ -74,5 +92,7 @@ def number_text(number: float) -> str:
 
 
 def fold(text: str) -> str:
-    """`text` without differences of case, spacing or Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    """`text` without differences of case, spacing, typography or Unicode form."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_CURLY)
+    return " ".join(text.casefold().split())

@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 from metacleo.tables.cells import ANY_GAP, GAPS, Cells
 from metacleo.tables.dates import has_day_and_no_zone
 from metacleo.tables.frames import unique_names
-from metacleo.tables.kinds import find_readings
+from metacleo.tables.kinds import find_readings, spread
+from metacleo.tables.margins import without_margins
 from metacleo.tables.numerals import CODE
 from metacleo.tables.readings import STYLE_KEYS, Readings, common_style
 
@@ -25,6 +26,8 @@ def _spellings(words: frozenset[str]) -> pa.Array:
 
 _GAPS, _ANY_GAP = _spellings(GAPS), _spellings(ANY_GAP)
 _GLANCE = 50
+# A mark that cannot be one of thousands, going by the digits after it or before it.
+_ONLY_DECIMAL = r"[.,](\d{0,2}$|\d{4}|\d*[eE])|^[-+]?(0\d*|\d{4,})?[.,]"
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,10 @@ class _Column:
 
 
 def typed_frame(
-    header: list[str], body: pa.Table, stated: Mapping[str, str | None], separator: str = ","
+    header: list[str],
+    body: pa.Table,
+    stated: Mapping[str, str | None],
+    separator: str | None = None,
 ) -> pd.DataFrame:
     """`stated` holds the user's style for "number" and for "date". Empty rows are dropped."""
     texts = [pc.utf8_trim_whitespace(column) for column in body.columns]
@@ -49,8 +55,11 @@ def typed_frame(
             kept.append(column)
     if not used_rows.all():
         kept = [column.filter(used_rows) for column in kept]
+    kept = without_margins(kept)
     # Where semicolons separate, commas may well be decimal, and then 1.234 is a thousand and more.
-    doubt_points = stated["number"] == "comma" or (separator == ";" and not stated["number"])
+    doubt_points = bool(separator) and (
+        stated["number"] == "comma" or (separator == ";" and not stated["number"])
+    )
     columns = [_examine(column, doubt_points) for column in kept]
     styles = {
         kind: stated[kind] or common_style(c.shown_style for c in columns if c.kind == kind)
@@ -64,26 +73,28 @@ def typed_frame(
 
 def _examine(texts: pa.ChunkedArray, doubt_points: bool) -> _Column:
     filled = _without(texts, _ANY_GAP)
+    if filled.null_count == len(filled):
+        words = _without(texts, _GAPS).to_pandas()
+        return _Column(words if words.notna().any() else np.full(len(words), np.nan))
     if plain := _plain_numbers(filled, doubt_points):
         return plain
-    words = _without(texts, _GAPS)
-    values = words.to_pandas()
+    if (moments := _cast(filled, pa.timestamp("us"))) is not None:
+        return _Column(moments.to_numpy())
+    values = _without(texts, _GAPS).to_pandas()
     encoded = pc.dictionary_encode(filled.cast(pa.large_string()).combine_chunks(), "encode")
     distinct = [text or "" for text in encoded.dictionary.to_pylist()]
     rows = encoded.indices.to_numpy()
-    if any(distinct) and all(text.lower() in ("true", "false", "") for text in distinct):
+    if all(text.lower() in ("true", "false", "") for text in distinct):
         truth = np.array([text.lower() == "true" for text in distinct])[rows]
         gaps = filled.is_null().to_numpy()
         return _Column(pd.arrays.BooleanArray(truth, gaps) if gaps.any() else truth)
-    if not any(distinct):
-        return _Column(values if values.notna().any() else np.full(len(values), np.nan))
     readings = find_readings(Cells("", distinct, rows, np.ones(len(distinct), bool)))
     if readings is None or readings.strays.any():
         return _Column(values)
     if readings.kind == "number":
         lossless = not any(map(CODE.fullmatch, distinct))
     else:
-        lossless = all(has_day_and_no_zone(text) for text in distinct if text)
+        lossless = all(has_day_and_no_zone(text) for text in spread(distinct, _GLANCE) if text)
     return _Column(values, readings.kind, readings.shown_style, readings if lossless else None)
 
 
@@ -94,35 +105,39 @@ def _without(texts: pa.ChunkedArray, gaps: pa.Array) -> pa.ChunkedArray:
 
 def _plain_numbers(texts: pa.ChunkedArray, doubt_points: bool) -> _Column | None:
     """The common case, at Arrow's speed: digits, perhaps with one decimal mark."""
-    if texts.null_count == len(texts):
-        return None
     commas = _any(texts, ",")
-    pointed = pc.replace_substring(texts, ",", ".") if commas else texts
-    try:
-        numbers = pointed.cast(pa.float64()).to_numpy()
-    except pa.ArrowInvalid:
+    parsed = _cast(pc.replace_substring(texts, ",", ".") if commas else texts, pa.float64())
+    if parsed is None:
         return None
+    numbers = parsed.to_numpy()
     points = _any(texts, ".")
     if commas or points:
-        marked = texts.filter(pc.match_substring(texts, "," if commas else "."))
-        proven = not all(
-            pc.all(pc.match_substring_regex(part, r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$")).as_py()
-            for part in (marked[:_GLANCE], marked)
-        )
+        proven = _any(texts, _ONLY_DECIMAL)
         if (commas and points) or not (proven or (points and not doubt_points)):
             return None
         return _Column(numbers, "number", ("comma" if commas else "point") if proven else None)
-    if pc.any(pc.match_substring_regex(texts, f"^(?:{CODE.pattern})$")).as_py():
+    if _any(texts, f"^(?:{CODE.pattern})$"):
         return None
-    try:
-        whole = pc.ascii_ltrim(texts, "+").cast(pa.int64())
-    except pa.ArrowInvalid:
+    whole = _cast(pc.ascii_ltrim(texts, "+"), pa.int64())
+    if whole is None:
         return _Column(numbers)
-    return _Column(pd.array(whole, "Int64") if whole.null_count else whole.to_numpy())
+    if whole.null_count:
+        return _Column(whole.to_pandas(types_mapper=lambda _: pd.Int64Dtype()))
+    return _Column(whole.to_numpy())
 
 
-def _any(texts: pa.ChunkedArray, mark: str) -> bool:
-    return bool(pc.any(pc.match_substring(texts, mark)).as_py())
+def _cast(texts: pa.ChunkedArray, dtype: pa.DataType) -> pa.ChunkedArray | None:
+    try:
+        texts[:_GLANCE].cast(dtype)  # failing on a whole column takes longer than succeeding
+        return texts.cast(dtype)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _any(texts: pa.ChunkedArray, pattern: str) -> bool:
+    """Whether any text has the character, or matches the regular expression, `pattern`."""
+    match = pc.match_substring if len(pattern) == 1 else pc.match_substring_regex
+    return any(pc.any(match(part, pattern)).as_py() for part in (texts[:_GLANCE], texts))
 
 
 def _settled(column: _Column, file_style: str | None) -> Any:

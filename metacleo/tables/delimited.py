@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
 
 import pyarrow as pa
@@ -13,7 +14,9 @@ from metacleo.errors import MetaCLEOError
 from metacleo.tables.header import HEAD_ROWS, extent, find_header
 from metacleo.tables.limits import check_shape
 
-_SEPARATORS = [",", ";", "\t", "|", " "]
+# With more to choose from, a few accents in cp1252 are taken for Cyrillic or Thai.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_SEPARATORS = [",", ";", "\t", "|"]
 _SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)  # Excel's hint
 _END = "\uffff"  # a last line of our own, which a quote left open swallows
 _BATCH_CELLS = 500_000
@@ -24,7 +27,8 @@ Row = tuple[int, int, list[str]]  # its first line, its last line and its cells
 def as_utf8(content: bytes, encoding: str | None) -> bytes:
     import chardet
 
-    guess = encoding or chardet.detect(content, max_bytes=len(content))["encoding"]
+    detect = partial(chardet.detect, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
+    guess = encoding or detect(content)["encoding"]
     if not guess:
         raise MetaCLEOError("This is not text, Excel, Parquet, ARFF or JSON.")
     try:
@@ -43,8 +47,9 @@ def find_separator(content: bytes) -> str:
     lines = [
         line for line in content[:200_000].decode(errors="ignore").splitlines() if line.strip()
     ]
-    sample = "\n".join(line[:1000] for line in lines[:40])
-    dialect = Detector().detect(sample, delimiters=_SEPARATORS) if sample else None
+    sample = "\n".join(line[:1000] for line in lines[:40]).replace("\0", "")
+    spaced = all(" " in line for line in lines[:40])  # else spaces are inside values
+    dialect = Detector().detect(sample, delimiters=_SEPARATORS + [" "] * spaced) if sample else None
     return (dialect and dialect.delimiter) or "\x1f"  # one column: a separator that never occurs
 
 

@@ -16,12 +16,18 @@ from metacleo.tables.text import Topics
 Features = tuple[np.ndarray | None, np.ndarray | None]
 
 
+def plain_features(names: list[str], block: np.ndarray) -> dict[str, Features]:
+    """Numeric columns are their own features."""
+    return {name: (column, None) for name, column in zip(names, block.T[:, :, None], strict=True)}
+
+
 @dataclass(frozen=True)
 class NumberEncoder:
     style: str | None = None  # settles ambiguous values
     strays: frozenset[str] = frozenset()  # unreadable values that were gaps at fit time
 
     kind: ClassVar[str] = "number"
+    vocabulary: ClassVar[None] = None
 
     def values(self, cells: Cells) -> np.ndarray:
         readings = readings_of(cells, self.kind, self.style)

@@ -12,6 +12,8 @@ from metacleo.errors import MetaCLEOError, unknown_name
 from metacleo.tables.cells import fold
 from metacleo.tables.limits import check_shape
 
+NUMERIC = "iuf"  # of `dtype_kinds`
+
 
 def as_frame(X: Any) -> pd.DataFrame:
     """`X` with unique text column names. An array's columns are named "0", "1" and so on."""
@@ -53,6 +55,14 @@ def _framed(X: Any) -> pd.DataFrame:
 def dtype_kinds(frame: pd.DataFrame) -> list[str]:
     """NumPy's letter for each column's type."""
     return [dtype.kind for dtype in frame.dtypes.tolist()]
+
+
+def number_block(source: pd.DataFrame | np.ndarray, places: list[int]) -> np.ndarray:
+    """The numeric columns at `places` of a frame, or of its array of objects, as floats."""
+    if isinstance(source, pd.DataFrame):
+        part = source if places == list(range(source.shape[1])) else source.iloc[:, places]
+        return part.to_numpy(float, na_value=np.nan)
+    return np.where(pd.isna(source[:, places]), np.nan, source[:, places]).astype(float)
 
 
 def unique_names(given: Iterable[object]) -> list[str]:

@@ -6,9 +6,10 @@ import numpy as np
 
 MIN_ROWS = 20  # fewer values are all distinct by chance
 _THINGS = "account|case|client|customer|employee|member|order|patient|record|row|student|user"
+_ENDS_IN_ID = r"[a-z]{3,}(?<![aou])(?<!val|sol|lip|rap|hum)(?<!ac|gr|br)(?<!b)id"  # no "unpaid"
 _ID_NAME = re.compile(
-    rf"(?:.* )?(?:id|uid|uuid|guid|key|no|nr|number|ref|(?:{_THINGS})(?:id| ?num))|id .*"
-    rf"|{_THINGS}|index|idx|rownames?|obs|serial|unnamed \d+"
+    rf"(?:.* )?(?:id|uid|uuid|guid|key|no|nr|number|ref|{_ENDS_IN_ID}|(?:{_THINGS})(?:id| ?num))"
+    rf"|id .*|{_THINGS}|index|idx|rownames?|obs|serial|unnamed \d+"
 )
 _CODE_NAME = re.compile(r"(?:.* )?(?:code|zip|zipcode|postcode)")
 

@@ -1,9 +1,8 @@
 """Deciding what a column that is not plainly numeric holds."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
-from heapq import nsmallest
-from zlib import crc32
 
 import numpy as np
 
@@ -16,6 +15,8 @@ from metacleo.tables.numerals import CODE
 from metacleo.tables.readings import STYLES, Readings, reader, readings_of
 
 KINDS = ("number", "category", "date", "text", "identifier", "constant")
+_WORD = re.compile(r"[^\W\d_]\S*")
+_UNSPACED = re.compile("[\u3040-\u9fff]")  # Chinese and Japanese
 _FEW = 20  # so few distinct values lose little by being categories
 _MOST = 0.95  # of the filled rows must be readable, for a column of numbers or dates
 
@@ -32,10 +33,10 @@ class Finding:
 
 
 def given_kinds(
-    column_kinds: Mapping[str, str] | None, columns: Iterable[str]
+    column_kinds: Mapping[str, str] | None, columns: list[str]
 ) -> dict[str, tuple[str, str | None]]:
     """The user's `column_kinds`, checked: the kind and style of each column that it names."""
-    given = {}
+    given, known = {}, set(columns)
     for name, value in (column_kinds or {}).items():
         kind, _, style = (part.strip() for part in str(value).partition(":"))
         kind, style = kind.lower(), style if "%" in style else style.lower()
@@ -46,7 +47,7 @@ def given_kinds(
                 f"column_kinds gives column {name!r} the unknown kind {value!r}. Use one of "
                 f"{', '.join([*KINDS, *styles])}, or a pattern such as date:%d%m%Y."
             )
-        given[find_column(name, columns)] = (kind, style or None)
+        given[name if name in known else find_column(name, columns)] = (kind, style or None)
     return given
 
 
@@ -71,10 +72,9 @@ def detect(cells: Cells, categorical: bool, typed: bool) -> Finding:
 
 def find_readings(cells: Cells) -> Readings | None:
     """The column as numbers or as dates, if all of it is, or all but a few stray values."""
-    filled = [text for text in cells.texts if text.lower() not in ANY_GAP]
-    if all(text.lower() in ("true", "false") for text in filled):
+    glance = [text for text in spread(cells.texts, 50) if text.lower() not in ANY_GAP]
+    if all(text.lower() in ("true", "false") for text in glance):
         return None
-    glance = _sample(filled, 40)
     for kind in STYLES:
         read = reader(kind)
         if 2 * sum(any(value == value for value in read(text)) for text in glance) < len(glance):
@@ -90,9 +90,9 @@ def find_readings(cells: Cells) -> Readings | None:
 def _are_codes(readings: Readings, typed: bool) -> bool:
     """Whether digits that came as text are names, such as 007 or a postcode, and not amounts."""
     cells = readings.cells
-    digits = [cells.texts[place] for place in np.flatnonzero(readings.readable)]
     if readings.kind == "date" or not cells.spelled[readings.readable].all():
         return False
+    digits = [cells.texts[place] for place in np.flatnonzero(readings.readable)]
     if any(map(CODE.fullmatch, digits)):
         return True
     if not all(text.removeprefix("-").isdigit() for text in digits):
@@ -113,7 +113,7 @@ def _detect_words(cells: Cells) -> Finding:
         return Finding("constant", cells)
     kind = "category"
     if distinct >= _FEW:
-        glance = _sample(counts, 200)
+        glance = spread(sorted(counts), 200)
         words = np.mean([_word_count(key) for key in glance])
         if words >= 4 or (words >= 1.5 and distinct > min(300, 0.3 * filled)):
             kind = "text"
@@ -123,10 +123,9 @@ def _detect_words(cells: Cells) -> Finding:
 
 
 def _word_count(text: str) -> float:
-    unspaced = sum("\u3040" <= letter <= "\u9fff" for letter in text)  # Chinese and Japanese
-    return unspaced / 2 + sum(any(map(str.isalpha, word)) for word in text.split())
+    return len(_UNSPACED.findall(text)) / 2 + len(_WORD.findall(text))
 
 
-def _sample(texts: Iterable[str], size: int) -> list[str]:
-    """Some of `texts`, the same ones in whatever order they come."""
-    return nsmallest(size, texts, key=lambda text: crc32(text.encode(errors="replace")))
+def spread(texts: list[str], size: int) -> list[str]:
+    """About `size` of `texts`, from start to end."""
+    return texts[:: len(texts) // size or 1]

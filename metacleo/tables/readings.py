@@ -9,7 +9,7 @@ import numpy as np
 
 from metacleo.errors import MetaCLEOError
 from metacleo.tables.cells import ANY_GAP, Cells
-from metacleo.tables.dates import ORDERS, read_date, read_formatted
+from metacleo.tables.dates import DAY, ORDERS, read_date, read_formatted
 from metacleo.tables.numerals import MARKS, read_number
 
 STYLES = {"number": MARKS, "date": ORDERS}
@@ -48,8 +48,13 @@ class Readings:
         return likely[0] if len(likely) == 1 else None
 
     def _likely(self) -> list[str]:
-        # Nearly every 31/01/24 could have its year first, and nearly none has.
-        return [style for style in self.styles if style != "ymd"] or self.styles
+        if self.kind == "number" or "ymd" not in self.styles or not self.readable.any():
+            return self.styles
+        # Nearly every 31/01/24 could have its year first. It shows only as decades between rows.
+        spans = np.fmax.reduce(self.values) - np.fmin.reduce(self.values)
+        if np.fmax(*spans[:2]) > max(20 * 365 * DAY, 3 * spans[2]):
+            return self.styles
+        return self.styles[:-1] or self.styles
 
     def settle(self, style: str | None) -> tuple[np.ndarray, np.ndarray]:
         """Each text's value, using `style` where in doubt, and marks on those still in doubt."""
@@ -67,16 +72,13 @@ class Readings:
     def rows(self, style: str | None, fitted: bool = False) -> np.ndarray:
         """Each row's value, or an error that says how to settle an ambiguous one."""
         values, doubtful = self.settle(style)
-        if self.kind == "number" and doubtful.any():
-            # With no sign of decimal commas anywhere, 1.234 is what it seems.
-            doubtful &= np.array(["," in text for text in self.cells.texts])
         if doubtful.any():
             raise self._ambiguity(doubtful, fitted)
         return values[self.cells.rows]
 
     def _ambiguity(self, doubtful: np.ndarray, fitted: bool) -> MetaCLEOError:
         name, key = self.cells.name, STYLE_KEYS[self.kind]
-        first, second = STYLES[self.kind][:2]
+        first, second = self._likely()[:2]
         if fitted:
             python = f"read_table(..., {key}={first!r})"
             option = f"--{key.replace('_', '-')} {first}"
@@ -98,7 +100,10 @@ def reader(kind: str, style: str | None = None) -> Callable[[str], tuple[float, 
 
 def readings_of(cells: Cells, kind: str, style: str | None = None) -> Readings:
     read, names = reader(kind, style), STYLES[kind]
-    values = np.fromiter(map(read, cells.texts), (float, len(names)), len(cells.texts))
+    if kind == "date" and cells.seconds is not None:
+        values = np.repeat(cells.seconds[:, None], len(names), axis=1)
+    else:
+        values = np.fromiter(map(read, cells.texts), (float, len(names)), len(cells.texts))
     if kind == "number":  # a real number has no decimal mark to be in doubt about
         values[~cells.spelled, 1] = values[~cells.spelled, 0]
     fits = ~np.isnan(values)

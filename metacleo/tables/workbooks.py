@@ -2,6 +2,7 @@
 
 import io
 import re
+from functools import partial
 from itertools import islice
 from typing import Any
 from zipfile import ZipFile, is_zipfile
@@ -40,17 +41,17 @@ def read_sheet(
 
 def _grid(book: CalamineWorkbook, sheet: str | int | None) -> list[list[Any]]:
     """The cells of the sheet with that name or number, or of the first that holds a table."""
+    load = partial(book.get_sheet_by_name, load_merged_cells=False)
     if sheet is None:
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = (book.get_sheet_by_name(name) for name in shown or book.sheet_names)
-        chosen = next((s for s in sheets if s.height > 1 and s.width > 1), None)
-        return (chosen or book.get_sheet_by_index(0)).to_python(skip_empty_area=False)
+        chosen = next((s for s in map(load, shown) if s.height > 1 and s.width > 1), None)
+        return (chosen or load(book.sheet_names[0])).to_python(skip_empty_area=False)
     names = {str(number): name for number, name in enumerate(book.sheet_names, 1)}
     names |= {name.strip().casefold(): name for name in book.sheet_names}
     name = names.get(str(sheet).strip().casefold())
     if name is None:
         raise unknown_name("sheet", sheet, book.sheet_names)
-    return book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+    return load(name).to_python(skip_empty_area=False)
 
 
 def _check_dimensions(content: bytes) -> None:
