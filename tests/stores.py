@@ -35,14 +35,14 @@ def work_in(folder, patch):
 
 
 @cache
-def _empty_database(tmp_path_factory):
-    return Store(f"sqlite:///{tmp_path_factory.mktemp('empty') / 'mlflow.db'}").database
+def _empty_database(folder):
+    return Store(f"sqlite:///{folder / 'empty' / 'mlflow.db'}").database
 
 
 @pytest.fixture
 def store(tmp_path_factory, tmp_path, monkeypatch):
     work_in(tmp_path, monkeypatch)
-    shutil.copy(_empty_database(tmp_path_factory), tmp_path)
+    shutil.copy(_empty_database(tmp_path_factory.getbasetemp()), tmp_path)
     return Store()
 
 

@@ -33,7 +33,7 @@ def test_add_carries_on_past_a_failing_table_and_adds_nothing_twice(store):
 
     ensembles = runs_of(store, "ensemble")
     holding = sum(one.data.tags["metacleo.holds_rows"] == "true" for one in ensembles)
-    assert f"{holding} of their models hold rows" in result.stdout
+    assert (f"{holding} of their models hold rows" in result.stdout) == bool(holding)
     fitted = mlflow.sklearn.load_model(f"runs:/{ensembles[0].info.run_id}/model")
     assert fitted.score(table.iloc[:, :-1], table["has left"]) > 0.6
 
