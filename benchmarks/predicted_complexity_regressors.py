@@ -1,6 +1,6 @@
 """The meta-regressors to compare. Each takes training and test rows of the meta-base.
 
-The paper's (Garcia et al., on predicted complexity measures) learn from the standard meta-features
+Those of the paper on predicted complexity measures learn from the standard meta-features
 of whole tables. Ours learn how to correct the pilot, from subsamples too.
 """
 

@@ -111,19 +111,25 @@ def _a_plane_separates(profile: Profile, notable: float) -> bool:
     """Noise columns mislead neighbours but not a plane, unless rows are so few that any fits."""
     if profile["T2"] * profile["nr_class"] > 2 / _FEW_ROWS_PER_COLUMN:
         return False
-    # L2 is a mean over pairs of classes, each holding 2 / K of the rows. Always naming the
-    # larger class errs at half the rate of guessing, hence the last factor.
-    bar = notable if notable == _NOTABLE_ERROR else notable / 2
-    return profile["L2"] * (profile["nr_class"] - 1) < bar
+    # With a rare class, never naming it already errs only half as often as guessing does.
+    return _linear_error_bound(profile) < (notable if notable == _NOTABLE_ERROR else notable / 2)
 
 
 def _non_linear(profile: Profile) -> str | None:
-    if profile["L2"] < max(profile["N3"] + _CURVED_MARGIN, 1.25 * profile["N3"]):
+    # With many classes, the pairs' errors and linear discriminant analysis each give a ceiling.
+    ceiling = min(_linear_error_bound(profile), 1 - profile.get("linear_discr.mean", 1))
+    linear = max(profile["L2"], ceiling)
+    if linear < max(profile["N3"] + _CURVED_MARGIN, 1.25 * profile["N3"]):
         return None
     return (
-        f"The boundary is not linear: a linear classifier gets {profile['L2']:.1%} of rows wrong, "
-        f"the nearest neighbour only {profile['N3']:.1%}."
+        f"The boundary is not linear: a linear classifier gets about {linear:.0%} of rows wrong, "
+        f"the nearest neighbour only {profile['N3']:.0%}."
     )
+
+
+def _linear_error_bound(profile: Profile) -> float:
+    """L2 is a mean over pairs of classes, and a row can be lost in any of its K - 1 pairs."""
+    return profile["L2"] * (profile["nr_class"] - 1)
 
 
 def _imbalance(profile: Profile) -> str | None:

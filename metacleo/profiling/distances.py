@@ -9,6 +9,7 @@ from metacleo.profiling.sampling import indicators
 from metacleo.tables.table import Table
 
 _BLOCK_ROWS = 128
+_CACHED_CELLS = 500_000
 
 
 def blocks(rows: int, size: int = _BLOCK_ROWS) -> Iterator[slice]:
@@ -47,7 +48,10 @@ class Gower:
         return scaled, indicators(table).astype(np.float32)
 
     def _between(self, scaled: np.ndarray, hot: np.ndarray, start: int = 0) -> np.ndarray:
-        total = cdist(scaled, self._scaled[start:], "cityblock")
+        if self._scaled.size <= _CACHED_CELLS:
+            total = cdist(scaled, self._scaled[start:], "cityblock")
+        else:  # cdist rereads its second argument for each row, so that one must stay in the cache
+            total = cdist(self._scaled[start:], scaled, "cityblock").T.copy()
         if hot.size:
             total += len(self._table.levels) - hot @ self._hot[start:].T
         total /= max(self._table.width, 1)
