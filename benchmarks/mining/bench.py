@@ -5,12 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
+from joblib import Memory
 
 from benchmarks.tasks import CACHE, load, task_index
 from metacleo.ensembles.gram import greedy_weights
 from metacleo.learners.member import Member
 from metacleo.learners.scores import one_hot
-from metacleo.tables.task import prepare_task
+from metacleo.tables.task import Task, prepare_task
 from metacleo.training.deadline import Deadline
 from metacleo.training.splitting import Splitter
 from metacleo.training.validation import Order, Validation
@@ -20,14 +21,19 @@ OVERHEAD_SECONDS = 0.005  # of calibrating and weighing one more member
 _LARGEST_GAIN = 0.12  # so that no one task decides
 
 
-def mining_tasks(tall: bool) -> list[str]:
-    """One task of each family that holds no race task and no thesis task."""
+def bench_tasks(kind: str) -> list[str]:
+    """One task per family. Those to mine on hold no race task and no thesis task."""
     index = task_index()
+    if kind == "unseen":
+        mined = index.family[bench_tasks("short") + bench_tasks("tall")]
+        unseen = index[~index.family.isin(mined) & ~index.race & (index.rows >= 300)]
+        unseen = unseen[unseen.features * unseen.classes < 1000].sample(frac=1, random_state=0)
+        return list(unseen.drop_duplicates("family").index[:48])
     reserved = index.family[index.race | index.thesis_task_id.notna()]
     free = index[~index.family.isin(reserved)].sample(frac=1, random_state=0)
     free = free.drop_duplicates("family")
     work = free.features * free.classes
-    if tall:
+    if kind == "tall":
         return list(free[free.rows.between(17_000, 300_000) & (work < 450)].index[:12])
     free = free[free.rows.between(300, 100_000) & (work < 3000)]
     # Noisy two-class surveys abound, and all members score alike on them.
@@ -49,13 +55,16 @@ class Result:
 
 
 class Bench:
-    def __init__(self, tall: bool, executor: ThreadPoolExecutor) -> None:
-        self.folder = CACHE / "mining" / ("tall" if tall else "short")
+    def __init__(self, kind: str, executor: ThreadPoolExecutor) -> None:
+        self.kind = kind
+        self.folder = CACHE / "mining" / self.kind
         self.folder.mkdir(parents=True, exist_ok=True)
-        names = np.random.default_rng(0).permutation(mining_tasks(tall))
+        names = np.random.default_rng(0).permutation(bench_tasks(kind))
         index = task_index()
-        cheap_first = sorted(names, key=lambda name: index.features[name] * index.classes[name] > 60)
-        self.validations = [_validation(name, tall, executor) for name in cheap_first]
+        cheap_first = sorted(
+            names, key=lambda name: index.features[name] * index.classes[name] > 60
+        )
+        self.validations = [_validation(name, kind == "tall", executor) for name in cheap_first]
         self.results: dict[Member, Result] = {}
         self.reload()
 
@@ -92,9 +101,15 @@ class Bench:
         return [r for r in self.results.values() if len(r.seconds) == len(self.validations)]
 
 
+@Memory(CACHE / "mining", verbose=0).cache
+def _cached_task(name: str) -> Task:
+    """Cached residuals only compare on the very same rows."""
+    return prepare_task(*load(name))
+
+
 def _validation(name: str, tall: bool, executor: ThreadPoolExecutor) -> Validation:
     """Three folds of a small table; one split of any other."""
-    task = prepare_task(*load(name))
+    task = _cached_task(name)
     splitter = Splitter.of(task, 0)
     splits = splitter.split(3)
     if len(task) > 1200:

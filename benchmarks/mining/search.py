@@ -6,13 +6,13 @@ Results are cached, so a run resumes, and runs with other seeds may work side by
 
 import argparse
 import time
+from pathlib import Path
 
 import numpy as np
 import optuna
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
 from benchmarks.mining.bench import Bench, Portfolio, Result
-from benchmarks.tasks import ROOT
 from metacleo.learners.catalogue import LEARNERS
 from metacleo.learners.definition import Range
 from metacleo.learners.member import Member
@@ -87,12 +87,15 @@ class Stage:
         for result, value in zip(self.complete, self._values, strict=True):
             best[result.member.learner] = max(best[result.member.learner], value)
         sizes = np.array([len(LEARNERS[name].space) for name in best])
-        odds = ((np.array(list(best.values())) / self._values.max()) ** 1.5 + 0.04) * sizes
+        values = np.array(list(best.values())) / self._values.max()
+        odds = (values**1.5 + (0.005 if self.bench.kind == "tall" else 0.04)) * sizes
         return str(self.rng.choice(list(best), p=odds / odds.sum()))
 
     def _study(self, learner: str) -> optuna.Study:
         if learner not in self._studies:
-            sampler = optuna.samplers.TPESampler(seed=int(self.rng.integers(2**31)))
+            sampler = optuna.samplers.TPESampler(
+                n_startup_trials=4, seed=int(self.rng.integers(2**31))
+            )
             study = self._studies[learner] = optuna.create_study(
                 direction="maximize", sampler=sampler
             )
@@ -113,19 +116,17 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=30, help="of processor time")
     parser.add_argument("--tall", action="store_true")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument(
-        "--start", default=ROOT / "benchmarks" / "unmined_pool.yaml", type=type(ROOT)
-    )
     arguments = parser.parse_args()
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     rng = np.random.default_rng(arguments.seed)
     with workers(1, Deadline()) as executor:
-        bench = Bench(arguments.tall, executor)
-        for member in read_pool(arguments.start):
+        bench = Bench("tall" if arguments.tall else "short", executor)
+        for member in read_pool(Path(__file__).with_name(f"start_{bench.kind}.yaml")):
             bench.save(bench.measure(member, len(bench.validations)))
         while time.process_time() < 60 * arguments.minutes:
             bench.reload()
             exponent, size = rng.choice(_COST_EXPONENTS), rng.choice(_PORTFOLIO_SIZES)
+            size = min(size, len(bench.complete()) - 2)
             # One member is left out, so that the search can also find a better one in its place.
             members = grown(bench.complete(), size + 1, exponent).results
             del members[rng.integers(len(members))]

@@ -38,7 +38,7 @@ class PredictingEstimator(ClassifierMixin, BaseEstimator):
         self.predictor_, self.classes_ = predictor, predictor.classes
         self.ensemble_ = predictor.ensemble
         self.n_features_in_ = as_frame(X).shape[1]
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns):
             self.feature_names_in_ = X.columns.to_numpy(object)
         return self

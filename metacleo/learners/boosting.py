@@ -53,15 +53,16 @@ def _fit_lightgbm(lesson: Lesson, *, min_data_in_leaf: int, **params: Any) -> _L
         params=params | {"feature_pre_filter": False},
     )
     booster = lightgbm.Booster(params, data)
-    scores, scored = 0.0, 0
+    scores, scored = np.zeros(()), 0
     for count in rounds.checkpoints(_FIRST_CHECKPOINT, _MOST_ROUNDS):
         for _ in rounds.each_until(count):
             booster.update()
         if rounds.validation is not None:
             if booster.current_iteration() > scored:
-                scores += booster.predict(rounds.validation, scored, raw_score=True, num_threads=1)
+                added = booster.predict(rounds.validation, scored, raw_score=True, num_threads=1)
+                scores = scores + added
                 scored = booster.current_iteration()
-            rounds.record(softmax(np.asarray(scores)))
+            rounds.record(softmax(scores))
     for _ in range(booster.current_iteration() - (rounds.best or rounds.done)):
         booster.rollback_one_iter()
     return _LightGBM(booster.free_dataset())

@@ -73,7 +73,7 @@ def _fit_discriminant(make: Any, lesson: Lesson, **params: Any) -> _Fitted:
 
 
 _LINEAR_VIEWS = (*DENSE_VIEWS, "crossed_splines")
-_FOREST_SPACE = {
+_FOREST_SPACE: dict[str, Any] = {
     "n_estimators": Range(24, 300, log=True),
     "max_features": Range(0.3, 1.0),
     "min_samples_leaf": Range(1, 20, log=True),

@@ -44,5 +44,5 @@ class Experience:
         return losses - losses.min(axis=1, keepdims=True)
 
 
-def log_brier(brier: np.ndarray) -> np.ndarray:
+def log_brier(brier: np.ndarray | float) -> np.ndarray:
     return np.log(brier + BRIER_FLOOR)

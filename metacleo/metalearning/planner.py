@@ -55,10 +55,11 @@ class Planner:
         """The next wave; empty once no member is worth its time."""
         analogy = Analogy(self._experience, observed)
         self._costs, self._clues = CostModel(self._experience, analogy.clues[1:]), analogy.clues[0]
+        task_weights = self.task_weights(analogy)
         steps: list[Step] = []
         for _ in range(_WAVE):
             planned = observed.fitted + [step.member for step in steps]
-            gains = analogy.task_weights @ past_gains(self._experience, planned)
+            gains = task_weights @ past_gains(self._experience, planned)
             share, fold_seconds = self._within(self._left / _WAVE)
             seconds = self._seconds(fold_seconds)
             gains *= np.sqrt(share)  # a sample teaches less
@@ -69,6 +70,10 @@ class Planner:
             best = int(np.argmax(np.where(worthwhile, gains / seconds**0.7, -np.inf)))
             steps.append(self._take(best, share, fold_seconds))
         return steps
+
+    def task_weights(self, analogy: Analogy) -> np.ndarray:
+        """How much each past task counts; the simulator's rival strategies override this."""
+        return analogy.task_weights
 
     def even_steps(self, members: list[int]) -> list[Step]:
         """Steps for all these members, the costliest on samples if the budget demands it."""

@@ -35,7 +35,11 @@ def main(folder: Path, pool: Path, tasks: Path, cache: Path, output: Path, n_job
     sources = [
         TableSource(
             folder / f"{name}.parquet",
-            **{key: index[name][key] for key in ("name", "family", "target", "source", "credit")},
+            target=index[name]["target"],
+            name=name,
+            family=index[name]["family"],
+            source=index[name]["source"],
+            credit=index[name]["credit"],
             row_cap=row_cap,
         )
         for name, row_cap in row_caps.items()

@@ -35,17 +35,22 @@ class _Measurement:
     costs: np.ndarray  # in the order of `_COSTS`
 
 
+def known_and_held(task: Task, row_cap: int) -> tuple[Task, Task]:
+    """At most `row_cap` rows to learn from, and others, from a third of the task, to score on."""
+    splitter = Splitter.of(task, seed=0)
+    splits = splitter.split(3)
+    if not splits:
+        raise MetaCLEOError("The table has too few different rows to hold any out.")
+    known, held = (splitter.fair_order(rows) for rows in splits[-1])
+    return task.take(known[:row_cap]), task.take(held[: max(_LEAST_HELD_ROWS, row_cap // 2)])
+
+
 class PoolFit:
-    """A third of the task is held out; members are validated on at most `row_cap` other rows."""
+    """The pool's predictions for a task's out-of-fold rows and its held-out rows."""
 
     def __init__(self, task: Task, row_cap: int, cache: Path, executor: Executor) -> None:
-        splitter = Splitter.of(task, seed=0)
-        splits = splitter.split(3)
-        if not splits:
-            raise MetaCLEOError("The table has too few different rows to hold any out.")
-        known, held = (splitter.fair_order(rows) for rows in splits[-1])
-        self.held = task.take(held[: max(_LEAST_HELD_ROWS, row_cap // 2)])
-        self.validation = Validation(task.take(known[:row_cap]), 0, executor, Deadline())
+        known, self.held = known_and_held(task, row_cap)
+        self.validation = Validation(known, 0, executor, Deadline())
         self.models: dict[Member, list[FittedMember]] = {}
         self._measurements: dict[Member, _Measurement] = {}
         self._folder = cache / f"{task.digest}-{len(self.validation.task)}"

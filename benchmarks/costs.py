@@ -1,0 +1,87 @@
+"""How well the cost model predicts: python -m benchmarks.costs [--extremes]
+
+On the seed's stored costs with each task's family left out, or on real fits of two made-up tables
+far outside the seed's shapes.
+"""
+
+import argparse
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from sklearn.datasets import make_classification
+
+from benchmarks.simulator import SEED, STRATEGIES, Replay
+from benchmarks.tasks import CACHE
+from metacleo.metalearning.costs import CostModel
+from metacleo.metalearning.experience import Experience
+from metacleo.metalearning.gains import Analogy
+from metacleo.repository.measuring import PoolFit
+from metacleo.tables.task import prepare_task
+from metacleo.training.deadline import Deadline
+from metacleo.training.shape import Shape
+from metacleo.training.workers import workers
+
+EXTREMES = ((200_000, 50), (200, 20_000))
+_PROBES = 5
+_KINDS = {"fit_seconds": 0.1, "predict_seconds": 0.005, "megabytes": 5.0}  # and the least judged
+
+
+def log_errors(replay: Replay) -> Iterator[tuple[str, str, np.ndarray]]:
+    """Before anything is fitted, and after the first few members, for the members still to fit."""
+    probes = list(STRATEGIES["auto"](replay))[:_PROBES]
+    clues = Analogy(replay.past, replay.observed(probes)).clues
+    predictions = {
+        "from the shape": CostModel(replay.past).predict(replay.shape),
+        f"after {_PROBES} members": CostModel(replay.past, clues[1:]).predict(
+            replay.shape, clues[0]
+        ),
+    }
+    for when, predicted in predictions.items():
+        for (kind, least), values in zip(_KINDS.items(), predicted, strict=True):
+            actual = getattr(replay.own, kind)[0]
+            judged = actual > least
+            judged[probes if "after" in when else []] = False
+            yield when, kind, np.log2(values[judged] / actual[judged])
+
+
+def report(title: str, replays: Iterator[Replay]) -> None:
+    errors: dict[tuple[str, str], list] = {}
+    for replay in replays:
+        for when, kind, values in log_errors(replay):
+            errors.setdefault((when, kind), []).extend(values)
+    print(title)
+    for (when, kind), values in errors.items():
+        if values:
+            print(
+                f"  {kind:16} over {_KINDS[kind]}, {when}: {np.mean(np.abs(values) <= 1):.0%} of "
+                f"{len(values)} within a factor of 2; median ratio {2 ** np.median(values):.2f}"
+            )
+
+
+def measured(experience: Experience, rows: int, columns: int) -> Replay:
+    """The whole pool, fitted on `rows` rows."""
+    X, y = make_classification(rows * 3 // 2, columns, n_informative=15, flip_y=0.1, random_state=0)
+    with workers(1, Deadline()) as executor:
+        fit = PoolFit(prepare_task(X, y), rows, CACHE / "costs", executor)
+        fit.fit(experience.pool, keep_models=False)
+    results = fit.results()
+    arrays = {k: np.array([v]) for k, v in vars(results).items() if k not in ("members", "shape")}
+    own = replace(experience, shapes=np.array([Shape(**results.shape)]), **arrays)
+    return Replay(own, experience)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--extremes", action="store_true")
+    experience = Experience.of(SEED)
+    if parser.parse_args().extremes:
+        for rows, columns in EXTREMES:
+            report(f"{rows:,} rows by {columns:,} columns", [measured(experience, rows, columns)])
+    else:
+        places = range(len(experience.tasks))
+        report("Held-out families", (Replay.of(experience, place) for place in places))
+
+
+if __name__ == "__main__":
+    main()

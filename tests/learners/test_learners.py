@@ -1,0 +1,95 @@
+import numpy as np
+import pandas as pd
+import pytest
+from pydantic import ValidationError
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics import roc_auc_score
+from sklearn.metrics.pairwise import rbf_kernel
+
+from metacleo.ensembles.estimator import RecipeClassifier
+from metacleo.ensembles.recipe import Recipe
+from metacleo.learners.catalogue import LEARNERS
+from metacleo.learners.kernels import Kernel, solve_exactly, solve_on_centres
+from metacleo.learners.views import DENSE_VIEWS, TREE_VIEWS
+from tests.samples import customers, middle_member
+
+MEMBERS = [
+    *((learner, None) for learner in LEARNERS),
+    *(("lightgbm", view) for view in TREE_VIEWS),
+    *(("logistic_regression", view) for view in (*DENSE_VIEWS, "crossed_splines")),
+]
+
+
+def alone(learner, view=None):
+    recipe = Recipe(members=(middle_member(learner, view),), fusion="simple_average")
+    return RecipeClassifier(recipe.model_dump(mode="json"), n_jobs=1)
+
+
+def test_there_are_twenty_learners():
+    assert len(list(LEARNERS)) == 20
+
+
+@pytest.mark.parametrize(("learner", "view"), MEMBERS)
+def test_learns_and_copes_with_gaps_and_unseen_values(learner, view):
+    X, y = customers()
+    new, truth = customers(seed=1)
+    new.loc[0, ["plan", "town"]] = "never seen"
+    new.loc[1] = None
+    new.loc[2, "age"] = np.inf
+    new.loc[3, "income"] = 1e300
+    model = alone(learner, view).fit(X, y)
+    probabilities = model.predict_proba(new)
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1)
+    assert roc_auc_score(truth == "stays", probabilities[:, 1]) > 0.6  # 3 sd above chance
+    np.testing.assert_allclose(model.predict_proba(new[7:8]), probabilities[7:8], atol=1e-9)
+
+
+@pytest.mark.parametrize("learner", list(LEARNERS))
+def test_keeps_a_column_for_a_class_of_one_row(learner):
+    X, y = customers(60)
+    y[0] = "moved"
+    assert alone(learner).fit(X, y).predict_proba(X).shape == (60, 3)
+
+
+def test_a_category_is_not_encoded_with_its_own_label():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"shop": rng.integers(0, 300, 900).astype(str), "x": rng.normal(size=900)})
+    y = X.x + rng.normal(0, 0.3, 900) > 0
+    new = pd.DataFrame({"shop": X.shop, "x": rng.normal(size=900)})
+    assert alone("lightgbm", "encoded").fit(X, y).score(new, new.x > 0) > 0.93
+
+
+def test_a_very_wide_table_keeps_its_telling_column():
+    X = np.random.default_rng(0).normal(size=(160, 1500))
+    y = X[:, 1400] + 0.4 * X[:, 3] > 0
+    assert alone("decision_tree").fit(X[:100], y[:100]).score(X[100:], y[100:]) > 0.75
+
+
+def test_kernel_solvers_agree_with_scikit_learn():
+    rng = np.random.default_rng(0)
+    X, ridges, kernel = rng.normal(size=(450, 3)) / 2, np.full(450, 0.5), Kernel("gaussian")
+    targets = np.sin(3 * X[:, :2])
+    expected = KernelRidge(0.5, kernel="rbf", gamma=1).fit(X, targets)
+    np.testing.assert_allclose(
+        solve_exactly(kernel, X, ridges, targets), expected.dual_coef_, atol=1e-7
+    )
+    coefficients = solve_on_centres(kernel, X, X[:250], ridges, targets)
+    approximate = rbf_kernel(X, X[:250], gamma=1) @ coefficients
+    assert np.abs(approximate - expected.predict(X)).mean() < 0.005
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"learner": "os.system"},
+        {"view": "sideways"},
+        {"params": {"C": 1e12}},
+        {"params": {"C": "1"}},
+        {"params": {"C": 1.0, "n_jobs": 99}},
+    ],
+)
+def test_a_recipe_with_an_unknown_name_or_absurd_parameter_is_refused(change):
+    member = middle_member("logistic_regression").model_dump()
+    Recipe.model_validate({"members": [member], "fusion": "knn"})
+    with pytest.raises(ValidationError):
+        Recipe.model_validate({"members": [member | change], "fusion": "knn"})

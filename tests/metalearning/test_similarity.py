@@ -1,0 +1,50 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.neighbors import NearestNeighbors
+from sklearn.preprocessing import MinMaxScaler
+
+from metacleo.metalearning.experience import Experience
+from metacleo.metalearning.ranking import RANKINGS, ranked
+from metacleo.metalearning.similarity import learned_neighbors, thesis_neighbors
+from metacleo.profiling.meta_features import THESIS_FEATURES
+from metacleo.repository.seed import SeedRepository
+
+SEED = SeedRepository()
+NEW, *PAST = SEED.tasks()
+
+
+def test_the_thesis_distance_is_euclidean_after_min_max_scaling():
+    profiles = pd.DataFrame([task.profile for task in SEED.tasks()])
+    profiles = profiles.filter(THESIS_FEATURES).dropna(axis=1)
+    profiles = profiles.loc[:, profiles[1:].nunique() > 1]
+    scaled = MinMaxScaler().fit(profiles[1:]).transform(profiles)
+    (distances,), (places,) = NearestNeighbors(n_neighbors=3).fit(scaled[1:]).kneighbors(scaled[:1])
+    found = thesis_neighbors(PAST, profiles.iloc[0].to_dict())[:3]
+    assert [neighbor.task for neighbor in found] == [PAST[place] for place in places]
+    assert [neighbor.distance for neighbor in found] == pytest.approx(distances)
+
+
+def test_a_known_task_is_its_own_nearest():
+    nearest = learned_neighbors(SEED.tasks(), NEW.profile, Experience.of(SEED))[0]
+    assert (nearest.task, nearest.distance) == (NEW, 0)
+
+
+def test_a_family_that_is_left_out_teaches_nothing():
+    experience = Experience.of(SeedRepository(without_families=[NEW.family]))
+    assert NEW.family not in {task.family for task in experience.tasks}
+    assert len(experience.scoring_gram) == len(experience.tasks) < len(SEED.tasks())
+
+
+@pytest.mark.parametrize(
+    ("ranking", "loss"),
+    [
+        ("double_fault", "double_fault"),
+        ("accuracy", "-accuracy"),
+        ("mean", "double_fault - accuracy"),
+        ("disagreement", "-disagreement"),
+    ],
+)
+def test_rankings_put_the_best_first(ranking, loss):
+    ensembles = ranked(SEED.ensembles(NEW.task_id), RANKINGS[ranking])
+    assert np.diff(pd.DataFrame([e.metrics for e in ensembles]).eval(loss)).min() > -1e-9

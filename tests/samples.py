@@ -1,0 +1,37 @@
+"""Small seeded tables."""
+
+import numpy as np
+import pandas as pd
+
+
+def customers(rows=300, seed=0, share=0.4):
+    """Numbers, gaps, categories and dates, and a label that depends on them."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {
+            "age": rng.normal(45, 12, rows).round(1),
+            "income": np.where(rng.random(rows) < 0.1, np.nan, rng.lognormal(10, 0.5, rows)),
+            "plan": rng.choice(["basic", "plus", "pro", None], rows),
+            "town": rng.choice([f"town {letter}" for letter in "abcdefghijklmno"], rows),
+            "joined": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 900, rows), "D"),
+        }
+    )
+    risk = (X.age - 45) / 6 + 2 * (X.plan == "basic") + rng.logistic(0, 0.7, rows)
+    return X, pd.Series(np.where(risk > np.quantile(risk, 1 - share), "leaves", "stays"))
+
+
+def middle_member(learner, view=None):
+    """The member in the middle of a learner's search space."""
+    from metacleo.learners.catalogue import LEARNERS
+    from metacleo.learners.definition import Range
+    from metacleo.learners.member import Member
+
+    def middle(space):
+        if not isinstance(space, Range):
+            return space[0]
+        value = (space.low * space.high) ** 0.5 if space.log else (space.low + space.high) / 2
+        return round(value) if space.whole else value
+
+    definition = LEARNERS[learner]
+    params = {name: middle(space) for name, space in definition.space.items()}
+    return Member(learner=learner, view=view or definition.views[0], params=params)
