@@ -49,7 +49,8 @@ def find_entity(
         if constancy * np.sqrt(repeats) < evidence:
             continue
         if _named_like_entity(name, len(sizes)):
-            if constancy >= 0.55 and repeats >= len(rows) / 20:
+            least = 0.55 if _ENTITY_NAME.fullmatch(name) else 0.65
+            if constancy >= least and repeats >= len(rows) / 20:
                 found.append((2, constancy, name))
         elif constancy >= 0.7 and _spread_like_ids(sizes, y[rows]):
             if kinds[name] == "number":
@@ -143,6 +144,8 @@ def _unordered(codes: np.ndarray, y: np.ndarray, constancy: float) -> bool:
     """Whether the next number up says little of the label, as with ids and unlike amounts."""
     labels = np.empty(codes.max() + 1, y.dtype)
     labels[codes] = y
+    if len(labels) - np.bincount(labels).max() < 8:  # too few numbers to show an order
+        return False
     return bool(beyond_chance((labels[1:] == labels[:-1]).mean(), labels) < constancy / 2)
 
 

@@ -88,7 +88,7 @@ class LeakSearch:
             label, share = repr(self.classes.tolist()[main]), filled[main] / sizes[main]
             if filled[main] == total:
                 # Among several classes, a property that some members of one have is ordinary.
-                certain = share >= 0.5 or np.count_nonzero(sizes) == 2
+                certain = share >= 0.6 or np.count_nonzero(sizes) == 2
                 yield name, certain, f"is filled in only where the label is {label}"
             elif filled[main] >= 0.98 * total and share >= 0.5 and sizes[main] <= 0.8 * len(y):
                 yield name, False, f"is filled in almost only where the label is {label}"
