@@ -19,7 +19,6 @@ from metacleo.tables.reading import read_table
 from metacleo.tables.schema import infer_schema
 
 MOST_GROWTH = 13  # in time and in memory, for ten times the rows
-MOST_RATIO = 3  # of `read_table` to `pandas.read_csv`, which leaves dates as text
 
 
 def made_up(rows: int) -> pd.DataFrame:
@@ -98,7 +97,7 @@ def main() -> None:
     print(costs.round(2).to_string())
     print(f"Ten times the rows: {slower:.1f} times the time (target {MOST_GROWTH}),", end=" ")
     print(f"{large['peak MB'] / small['peak MB']:.1f} times the memory (target {MOST_GROWTH})")
-    print(f"read_table / read_csv: {large['read'] / large['read_csv']:.1f} (target {MOST_RATIO})")
+    print(f"read_table / read_csv: {large['read'] / large['read_csv']:.1f}")
     print("Milliseconds:", latencies().round(1).to_string(), sep="\n")
 
 

@@ -9,12 +9,16 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
+import numpy as np
 import pyarrow as pa
 
 from metacleo.errors import MetaCLEOError, unknown_name
 from metacleo.tables.limits import check_bytes, check_shape
 
-_CHUNK = 2**22
+PARQUET_START = b"PAR1"
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+_CHUNK = 2**18
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
@@ -73,8 +77,10 @@ def _zip_member(path: Path) -> Any:
 def _check_size(stream: Any) -> None:
     """Measure the content without keeping any of it."""
     size = lines = 0
+    is_text = True
     while chunk := stream.read(_CHUNK):
+        is_text = is_text and (size > 0 or not chunk.startswith((PARQUET_START, *WORKBOOK_STARTS)))
         size += len(chunk)
-        lines += chunk.count(b"\n")
+        lines += is_text * int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
         check_bytes(size)
         check_shape(rows=lines - 1)

@@ -73,7 +73,7 @@ def read_json(content: bytes) -> tuple[list[str], pa.Table]:
 
 
 def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    flat = {}
+    flat: dict[str, str] = {}
     for key, value in record.items():
         if isinstance(value, dict):
             flat |= _flat(value, f"{prefix}{key}.")

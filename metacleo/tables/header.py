@@ -29,7 +29,10 @@ def find_header(rows: Sequence[Sequence[str]]) -> int:
     if max(extents) <= margin + 1:
         return 0
     for place, row in enumerate(rows):
-        is_comment = row[0].startswith("#") and len(row) != len(rows[-1])
+        below = rows[place + 1 :]
+        is_comment = row[0].startswith("#") and (
+            len(row) != len(rows[-1]) or (len(below) > 1 and _names_columns(below[0], below[1:]))
+        )
         filled = sum(bool(cell.strip()) for cell in row)
         is_title = filled == 1 and (extents[place] == margin + 1 or usual > margin + 2)
         if not (is_comment or is_title):

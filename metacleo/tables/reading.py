@@ -8,12 +8,12 @@ from metacleo.errors import MetaCLEOError
 from metacleo.tables import formats
 from metacleo.tables.conversion import typed_frame
 from metacleo.tables.delimited import as_utf8, find_separator, read_delimited
+from metacleo.tables.files import PARQUET_START, WORKBOOK_STARTS
 from metacleo.tables.frames import as_frame, find_column
 from metacleo.tables.readings import STYLE_KEYS, STYLES
 from metacleo.tables.sources import fetch
 from metacleo.tables.workbooks import read_sheet
 
-_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ALIASES = {".": "point", ",": "comma"}
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
@@ -51,9 +51,9 @@ def read_table(
         content = fetch(source)
         if isinstance(content, pd.DataFrame):
             frame = content
-        elif content.startswith(b"PAR1"):
+        elif content.startswith(PARQUET_START):
             frame = formats.read_parquet(content)
-        elif content.startswith(_WORKBOOK_STARTS):
+        elif content.startswith(WORKBOOK_STARTS):
             frame = typed_frame(*read_sheet(content, sheet, header_row), styles)
         else:
             content = as_utf8(content, encoding)
