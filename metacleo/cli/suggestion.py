@@ -5,16 +5,6 @@ from collections import Counter
 from metacleo.cli.terminal import show, show_kinds, show_notices, show_table
 from metacleo.jobs.suggestion import Suggestion
 
-_LEADERBOARD = (
-    "candidate",
-    "fusion",
-    "members",
-    "score",
-    "accuracy",
-    "double_fault",
-    "disagreement",
-)
-
 
 def show_result(result: Suggestion) -> None:
     show_kinds(result.model.kinds_)
@@ -29,12 +19,15 @@ def show_result(result: Suggestion) -> None:
 
 
 def _show_leaderboard(result: Suggestion) -> None:
+    # No more columns than fit 80 characters; `--json` has them all.
+    first_score = "brier" if result.model.score_.metric == "accuracy" else "score"
+    columns = ("candidate", "fusion", "members", first_score, "accuracy", "double_fault")
     rows = []
     for row in result.leaderboard:
         if row["fitted_members"] < row["members"]:
             row["members"] = f"{row['fitted_members']} of {row['members']}"
-        rows.append([row[column] for column in _LEADERBOARD])
-    show_table("Leaderboard", [column.replace("_", " ") for column in _LEADERBOARD], rows)
+        rows.append([row[column] for column in columns])
+    show_table("Leaderboard, winner first", [column.replace("_", " ") for column in columns], rows)
 
 
 def _show_winner(result: Suggestion) -> None:

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 _NAMES_SHOWN = 8
 _PIPED_WIDTH = 400  # a pipe has no width, so its tables need not wrap
+# While a bar is drawn, only its console can print without tearing it.
+_under_bar: ContextVar["Console | None"] = ContextVar("under_bar", default=None)
 
 
 def plain(text: object) -> str:
@@ -75,21 +78,23 @@ def progress_display() -> Iterator[Progress]:
         yield _milestones()
         return
     columns = (
-        bars.SpinnerColumn(),
         bars.TextColumn("{task.description}", markup=False),
         bars.BarColumn(),
         bars.TaskProgressColumn(),
         bars.TimeElapsedColumn(),
     )
-    # Lines for a terminal go above the bar; lines for a pipe must reach the pipe.
-    shared = _console().is_terminal
-    with bars.Progress(*columns, console=console, transient=True, redirect_stdout=shared) as bar:
+    with bars.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         step = bar.add_task("Starting", total=None)
 
         def update(stage: str, done: int, total: int) -> None:
-            bar.update(step, description=plain(stage), completed=done, total=total or 1)
+            bar.tasks[0].total = total or None  # `update` cannot make it unknown again
+            bar.update(step, description=plain(stage), completed=done)
 
-        yield update
+        token = _under_bar.set(console)
+        try:
+            yield update
+        finally:
+            _under_bar.reset(token)
 
 
 def _milestones() -> Progress:
@@ -116,4 +121,5 @@ def _console(stderr: bool = False) -> "Console":
     console = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = _PIPED_WIDTH
-    return console
+        return console
+    return _under_bar.get() or console

@@ -37,7 +37,7 @@ def requirements(*more: str) -> list[str]:
 
 
 def log_model(store: Store, run: Run, save: Callable[..., None], *, holds_rows: bool) -> str:
-    """Logs what `save(path=, mlflow_model=)` writes as the run's model, and returns its URI.
+    """Logs what `save(path=, mlflow_model=)` writes as the run's model, and returns its id.
 
     These are the steps of MLflow's `log_model`, which only works on the global tracking URI.
     """
@@ -61,7 +61,7 @@ def log_model(store: Store, run: Run, save: Callable[..., None], *, holds_rows: 
         with suppress(MlflowException):  # the first failure is the one to tell
             client.finalize_logged_model(model.model_id, "FAILED")
         raise
-    return model.model_uri
+    return model.model_id
 
 
 def recipe_model_saver(estimator: Any, *, fitted: bool) -> Callable[..., None]:

@@ -1,10 +1,10 @@
 """Writing one run: its tags, its values, and an end whatever happens."""
 
-import math
 import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from math import isfinite
 from typing import Any
 
 from mlflow.entities import Metric, Param, Run, RunTag
@@ -45,12 +45,14 @@ def log_values(
     metrics: Mapping[str, float] = {},
     params: Mapping[str, Any] = {},
     tags: Mapping[str, str] = {},
+    model_id: str | None = None,
 ) -> None:
     """Logs all in one call. Undefined metrics are left out, and params already there are kept."""
+    defined = {k: value for k, value in metrics.items() if value is not None and isfinite(value)}
     now = int(time.time() * 1000)
     store.client.log_batch(
         run.info.run_id,
-        [Metric(_key(key), value, now, 0) for key, value in metrics.items() if _defined(value)],
+        [Metric(_key(key), value, now, 0, model_id) for key, value in defined.items()],
         [Param(key, str(value)) for key, value in params.items() if key not in run.data.params],
         [RunTag(key, value) for key, value in tags.items()],
         synchronous=True,
@@ -68,10 +70,6 @@ def recipe_outline(recipe: Recipe) -> dict[str, Any]:
 
 def log_recipe(store: Store, run: Run, recipe: Recipe) -> None:
     store.client.log_text(run.info.run_id, recipe.model_dump_json(indent=1), RECIPE_FILE)
-
-
-def _defined(value: float | None) -> bool:
-    return value is not None and math.isfinite(value)
 
 
 def _key(name: str) -> str:

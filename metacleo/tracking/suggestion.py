@@ -99,10 +99,12 @@ class SuggestionRun:
             tags[SUSPECTS] = json.dumps(task.suspects[:20])
         params = {"rows": task.given_rows, "classes": len(task.classes)}
         params |= runs.recipe_outline(recipe)
-        runs.log_values(self.store, self.run, metrics=metrics, params=params, tags=tags)
+        runs.log_values(self.store, self.run, params=params, tags=tags)
         runs.log_recipe(self.store, self.run, recipe)
         save = partial(save_winner, model.predictor_)
-        return log_model(self.store, self.run, save, holds_rows=recipe.stores_rows)
+        model_id = log_model(self.store, self.run, save, holds_rows=recipe.stores_rows)
+        runs.log_values(self.store, self.run, metrics=metrics, model_id=model_id)
+        return f"models:/{model_id}"
 
     def log_candidate(
         self, row: Mapping[str, Any], recipe: Recipe, repository: MlflowRepository

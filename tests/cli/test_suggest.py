@@ -45,6 +45,8 @@ def test_the_run_agrees_with_the_json(first):
     assert logged.data.metrics["score"] == first.score
     assert logged.data.metrics["test_accuracy"] == first.test["accuracy"] > 0.6
     assert logged.data.metrics["mf.nr_class"] == 2
+    model = first.store.client.get_logged_model(first.model_uri.removeprefix("models:/"))
+    assert {metric.key: metric.value for metric in model.metrics}["score"] == first.score
     assert logged.data.params["top_h"] == "2"
     assert logged.data.tags["metacleo.holds_rows"] == str(first.holds_rows).lower()
     assert first.store.read_artifact(logged, "report.html") == Path("report.html").read_bytes()
@@ -124,6 +126,8 @@ def test_a_bad_test_file_is_caught_before_training(first):
     assert "age" in refusal(*QUICK, "--test", "short.csv")
     assert "None of its labels" in refusal(*QUICK, "--test", "other.csv")
     assert "absent.csv" in refusal(*QUICK, "--test", "absent.csv")
+    customers().assign(age=-1).to_csv("negative.csv", index=False)
+    assert "weights" in refusal(*QUICK, "--weight", "age", "--test", "negative.csv")
     assert "no folder" in refusal(*QUICK, "--report", "nowhere/report.html")
     assert "overwritten" in refusal(*QUICK, "--report", "my table's.csv")
     assert len(runs_of(first.store, "suggestion")) == before
