@@ -1,121 +1,142 @@
-# Customary settings of every learner, chosen without a search: what mining is measured against.
-- learner: lightgbm
-  view: native
-  params: {learning_rate: 0.1, num_leaves: 31, min_data_in_leaf: 20, feature_fraction: 1.0, bagging_fraction: 1.0, lambda_l2: 1.0, extra_trees: false}
-- learner: lightgbm
-  view: native
-  params: {learning_rate: 0.1, num_leaves: 4, min_data_in_leaf: 10, feature_fraction: 0.8, bagging_fraction: 1.0, lambda_l2: 1.0, extra_trees: false}
-- learner: lightgbm
-  view: native
-  params: {learning_rate: 0.1, num_leaves: 31, min_data_in_leaf: 5, feature_fraction: 0.8, bagging_fraction: 1.0, lambda_l2: 1.0, extra_trees: true}
-- learner: lightgbm
-  view: ordinal
-  params: {learning_rate: 0.05, num_leaves: 64, min_data_in_leaf: 5, feature_fraction: 0.5, bagging_fraction: 0.8, lambda_l2: 1.0, extra_trees: false}
-- learner: lightgbm
-  view: ordinal
-  params: {learning_rate: 0.2, num_leaves: 2, min_data_in_leaf: 10, feature_fraction: 1.0, bagging_fraction: 1.0, lambda_l2: 1.0, extra_trees: false}
-- learner: catboost
-  view: ordinal
-  params: {learning_rate: 0.1, depth: 6, l2_leaf_reg: 3.0, rsm: 1.0, random_strength: 1.0}
-- learner: catboost
-  view: ordinal
-  params: {learning_rate: 0.15, depth: 4, l2_leaf_reg: 3.0, rsm: 1.0, random_strength: 1.0}
-- learner: kernel_ridge
-  view: weighted
-  params: {shape: laplace, bandwidth: 1.0, ridge: 0.1, centres: 1000}
-- learner: kernel_ridge
-  view: weighted
-  params: {shape: manhattan, bandwidth: 1.0, ridge: 0.1, centres: 1000}
-- learner: kernel_ridge
-  view: standard
-  params: {shape: laplace, bandwidth: 2.0, ridge: 0.03, centres: 1000}
-- learner: kernel_ridge
-  view: quantile
-  params: {shape: gaussian, bandwidth: 1.0, ridge: 1.0, centres: 1000}
-- learner: kernel_ridge
-  view: standard
-  params: {shape: manhattan, bandwidth: 1.0, ridge: 1.0, centres: 1000}
-- learner: random_forest
-  view: ordinal
-  params: {n_estimators: 100, max_features: 0.5, min_samples_leaf: 1, criterion: gini}
-- learner: random_forest
-  view: ordinal
-  params: {n_estimators: 100, max_features: 0.5, min_samples_leaf: 5, criterion: gini}
-- learner: extra_trees
-  view: ordinal
-  params: {n_estimators: 100, max_features: 0.5, min_samples_leaf: 1, criterion: gini}
-- learner: extra_trees
-  view: ordinal
-  params: {n_estimators: 100, max_features: 0.8, min_samples_leaf: 3, criterion: gini}
-- learner: gradient_boosting
-  view: quantile
-  params: {max_iter: 60, learning_rate: 0.1, max_leaf_nodes: 8, l2_regularization: 1.0}
+# The members that every repository task is fitted with; see docs/repository.md.
 - learner: adaboost
   view: quantile
-  params: {n_estimators: 50, learning_rate: 1.0, max_depth: 1}
-- learner: adaboost
-  view: quantile
-  params: {n_estimators: 50, learning_rate: 0.5, max_depth: 4}
-- learner: decision_tree
-  view: ordinal
-  params: {max_depth: 4, min_samples_leaf: 5, criterion: gini}
-- learner: decision_tree
-  view: ordinal
-  params: {max_depth: 20, min_samples_leaf: 2, criterion: entropy}
-- learner: logistic_regression
-  view: standard
-  params: {C: 100.0}
-- learner: logistic_regression
-  view: standard
-  params: {C: 1.0}
-- learner: logistic_regression
-  view: quantile
-  params: {C: 0.05}
-- learner: rbf_svm
-  view: standard
-  params: {C: 1.0, bandwidth: 0.7}
-- learner: rbf_svm
-  view: standard
-  params: {C: 20.0, bandwidth: 1.0}
-- learner: rbf_svm
-  view: weighted
-  params: {C: 3.0, bandwidth: 0.7}
-- learner: mlp
-  view: standard
-  params: {width: 128, depth: 1, learning_rate: 0.003, weight_decay: 0.01, input_noise: 0.01}
-- learner: mlp
-  view: quantile
-  params: {width: 64, depth: 2, learning_rate: 0.003, weight_decay: 0.01, input_noise: 0.01}
-- learner: knn
-  view: standard
-  params: {n_neighbors: 5, weights: distance}
-- learner: knn
-  view: weighted
-  params: {n_neighbors: 25, weights: distance}
-- learner: lda
-  view: whitened
-  params: {shrinkage: 0.01}
-- learner: qda
-  view: components
-  params: {shrinkage: 0.1}
-- learner: qda
-  view: whitened
-  params: {shrinkage: 0.01}
-- learner: gaussian_nb
-  view: quantile
-  params: {var_smoothing: 0.01}
+  params: {n_estimators: 24, learning_rate: 0.5, max_depth: 4}
 - learner: bernoulli_nb
   view: unit
   params: {alpha: 1.0}
+- learner: catboost
+  view: arithmetic
+  params: {learning_rate: 0.099, depth: 7, l2_leaf_reg: 0.77, rsm: 0.18, random_strength: 1.9}
+- learner: catboost
+  view: encoded
+  params: {learning_rate: 0.33, depth: 6, l2_leaf_reg: 3.3, rsm: 0.41, random_strength: 2.3}
+- learner: catboost
+  view: encoded
+  params: {learning_rate: 0.23, depth: 6, l2_leaf_reg: 0.71, rsm: 0.37, random_strength: 2.8}
+- learner: catboost
+  view: ordinal
+  params: {learning_rate: 0.31, depth: 6, l2_leaf_reg: 0.37, rsm: 0.74, random_strength: 0.95}
+- learner: decision_tree
+  view: encoded
+  params: {max_depth: 6, min_samples_leaf: 5, criterion: entropy}
+- learner: extra_trees
+  view: oblique
+  params: {n_estimators: 40, max_features: 0.75, min_samples_leaf: 3, criterion: entropy}
+- learner: gaussian_nb
+  view: quantile
+  params: {var_smoothing: 0.01}
+- learner: gradient_boosting
+  view: quantile
+  params: {max_iter: 20, learning_rate: 0.25, max_leaf_nodes: 6, l2_regularization: 3.0}
+- learner: kernel_ridge
+  view: learned_metric
+  params: {shape: laplace, bandwidth: 1.0, ridge: 0.1, centres: 1000}
+- learner: kernel_ridge
+  view: learned_scales
+  params: {shape: laplace, bandwidth: 1.0, ridge: 0.1, centres: 1000}
+- learner: kernel_ridge
+  view: learned_scales
+  params: {shape: laplace, bandwidth: 2.5, ridge: 0.0085, centres: 438}
+- learner: kernel_ridge
+  view: natural
+  params: {shape: laplace, bandwidth: 1.5, ridge: 0.01, centres: 1000}
+- learner: kernel_ridge
+  view: weighted
+  params: {shape: manhattan, bandwidth: 1.0, ridge: 0.3, centres: 1000}
+- learner: knn
+  view: weighted
+  params: {n_neighbors: 5, weights: distance}
+- learner: lda
+  view: whitened
+  params: {shrinkage: 0.01}
+- learner: lightgbm
+  view: arithmetic
+  params: {learning_rate: 0.15, num_leaves: 24, min_data_in_leaf: 20, feature_fraction: 0.25, bagging_fraction: 1.0, lambda_l2: 1.0, extra_trees: false}
+- learner: lightgbm
+  view: arithmetic
+  params: {learning_rate: 0.15, num_leaves: 8, min_data_in_leaf: 10, feature_fraction: 0.25, bagging_fraction: 1.0, lambda_l2: 1.0, extra_trees: false}
+- learner: lightgbm
+  view: arithmetic
+  params: {learning_rate: 0.2, num_leaves: 11, min_data_in_leaf: 9, feature_fraction: 0.22, bagging_fraction: 0.95, lambda_l2: 0.35, extra_trees: false}
+- learner: lightgbm
+  view: encoded
+  params: {learning_rate: 0.17, num_leaves: 4, min_data_in_leaf: 3, feature_fraction: 0.64, bagging_fraction: 0.56, lambda_l2: 0.066, extra_trees: false}
+- learner: lightgbm
+  view: encoded
+  params: {learning_rate: 0.12, num_leaves: 3, min_data_in_leaf: 12, feature_fraction: 0.63, bagging_fraction: 0.54, lambda_l2: 0.3, extra_trees: false}
+- learner: lightgbm
+  view: oblique
+  params: {learning_rate: 0.15, num_leaves: 24, min_data_in_leaf: 5, feature_fraction: 0.6, bagging_fraction: 1.0, lambda_l2: 1.0, extra_trees: true}
+- learner: lightgbm
+  view: oblique
+  params: {learning_rate: 0.17, num_leaves: 44, min_data_in_leaf: 3, feature_fraction: 0.79, bagging_fraction: 0.99, lambda_l2: 4.5, extra_trees: true}
+- learner: lightgbm
+  view: ordinal
+  params: {learning_rate: 0.042, num_leaves: 203, min_data_in_leaf: 5, feature_fraction: 0.96, bagging_fraction: 0.8, lambda_l2: 0.024, extra_trees: false}
+- learner: lightgbm
+  view: ordinal
+  params: {learning_rate: 0.36, num_leaves: 162, min_data_in_leaf: 12, feature_fraction: 0.84, bagging_fraction: 0.86, lambda_l2: 6.0, extra_trees: false}
+- learner: linear_svm
+  view: whitened
+  params: {C: 1.0}
+- learner: logistic_regression
+  view: crossed_splines
+  params: {C: 0.3}
+- learner: logistic_regression
+  view: whitened
+  params: {C: 0.14}
+- learner: mlp
+  view: learned_metric
+  params: {width: 64, depth: 2, learning_rate: 0.02, weight_decay: 0.05, input_noise: 0.1}
+- learner: mlp
+  view: learned_scales
+  params: {width: 96, depth: 3, learning_rate: 0.02, weight_decay: 0.05, input_noise: 0.1}
+- learner: mlp
+  view: mixed
+  params: {width: 64, depth: 2, learning_rate: 0.025, weight_decay: 0.05, input_noise: 0.1}
+- learner: mlp
+  view: mixed
+  params: {width: 55, depth: 1, learning_rate: 0.03, weight_decay: 0.43, input_noise: 0.014}
+- learner: mlp
+  view: mixed
+  params: {width: 128, depth: 2, learning_rate: 0.015, weight_decay: 0.1, input_noise: 0.1}
+- learner: mlp
+  view: splines
+  params: {width: 52, depth: 2, learning_rate: 0.028, weight_decay: 0.065, input_noise: 0.16}
+- learner: mlp
+  view: splines
+  params: {width: 60, depth: 2, learning_rate: 0.018, weight_decay: 0.19, input_noise: 0.18}
+- learner: mlp
+  view: splines
+  params: {width: 96, depth: 2, learning_rate: 0.01, weight_decay: 0.05, input_noise: 0.1}
+- learner: mlp
+  view: squashed
+  params: {width: 102, depth: 1, learning_rate: 0.0089, weight_decay: 0.015, input_noise: 0.042}
+- learner: mlp
+  view: whitened
+  params: {width: 64, depth: 2, learning_rate: 0.02, weight_decay: 0.05, input_noise: 0.1}
 - learner: multinomial_nb
   view: unit
   params: {alpha: 1.0}
-- learner: linear_svm
-  view: standard
-  params: {C: 0.1}
-- learner: sgd
-  view: standard
-  params: {alpha: 0.01}
 - learner: passive_aggressive
   view: standard
   params: {eta0: 0.01}
+- learner: qda
+  view: components
+  params: {shrinkage: 0.2}
+- learner: qda
+  view: components
+  params: {shrinkage: 0.93}
+- learner: qda
+  view: whitened
+  params: {shrinkage: 0.19}
+- learner: random_forest
+  view: encoded
+  params: {n_estimators: 32, max_features: 0.5, min_samples_leaf: 3, criterion: entropy}
+- learner: rbf_svm
+  view: learned_scales
+  params: {C: 10.0, bandwidth: 1.0}
+- learner: sgd
+  view: standard
+  params: {alpha: 0.01}

@@ -34,7 +34,7 @@ def bench_tasks(kind: str) -> list[str]:
     free = free.drop_duplicates("family")
     work = free.features * free.classes
     if kind == "tall":
-        return list(free[free.rows.between(17_000, 300_000) & (work < 450)].index[:12])
+        return list(free[free.rows.between(17_000, 300_000) & (work < 300)].index[:10])
     free = free[free.rows.between(300, 100_000) & (work < 3000)]
     # Noisy two-class surveys abound, and all members score alike on them.
     plain = (free.classes == 2) & (free.categorical > 0)

@@ -6,14 +6,25 @@ from benchmarks.mining.bench import BRIER_FLOOR, Bench, Portfolio, Result
 from benchmarks.mining.search import grown
 from benchmarks.tasks import ROOT
 from metacleo.learners.catalogue import LEARNERS
+from metacleo.learners.member import Member
 from metacleo.repository.pool import write_pool
 from metacleo.training.deadline import Deadline
 from metacleo.training.workers import workers
 
 # Portfolios as (members, weight of cost): for a user in a hurry, and for one who is not.
-_SHORT_PORTFOLIOS = ((12, 0.8), (14, 0.4), (8, 0.1))
-_TALL_PORTFOLIOS = ((5, 0.6), (6, 0.2))
+_SHORT_PORTFOLIOS = ((10, 0.8), (10, 0.4))
+_TALL_PORTFOLIOS = ((5, 0.7),)
 _SPECIALISTS = 6
+_SHORT_SOLOISTS, _TALL_SOLOISTS = 15, 5
+
+
+def soloists(results: list[Result], count: int) -> list[Result]:
+    """The members that are best by themselves, no two of the same learner and view."""
+    best_first = sorted(results, key=lambda r: Portfolio([r]).brier * r.cost**0.03)
+    by_kind: dict[tuple[str, str], Result] = {}
+    for result in best_first:
+        by_kind.setdefault((result.member.learner, result.member.view), result)
+    return list(by_kind.values())[:count]
 
 
 def specialists(results: list[Result], chosen: list[Result]) -> list[Result]:
@@ -33,18 +44,31 @@ def specialists(results: list[Result], chosen: list[Result]) -> list[Result]:
     return found
 
 
+def varied(results: list[Result]) -> list[Result]:
+    """Only the first two of each learner and view, since more would be near copies."""
+    by_kind: dict[tuple[str, str], dict[Member, Result]] = {}
+    for result in results:
+        kind = by_kind.setdefault((result.member.learner, result.member.view), {})
+        kind[result.member] = result
+    return [result for kind in by_kind.values() for result in list(kind.values())[:2]]
+
+
 def main() -> None:
     with workers(1, Deadline()) as executor:
         short, tall = (Bench(kind, executor) for kind in ("short", "tall"))
     results = short.complete()
     chosen = [r for size, weight in _SHORT_PORTFOLIOS for r in grown(results, size, weight).results]
+    chosen += soloists(results, _SHORT_SOLOISTS)
     chosen += specialists(results, chosen)
     portfolio = Portfolio(chosen)
     for learner in set(LEARNERS) - {result.member.learner for result in chosen}:
         own = [result for result in results if result.member.learner == learner]
         chosen.append(max(own, key=lambda r: (portfolio.gains(r).mean() + 2e-3) / r.cost))
-    for size, weight in _TALL_PORTFOLIOS:
-        chosen += grown(tall.complete(), size, weight).results
+    results = tall.complete()
+    for_tall = [
+        r for size, weight in _TALL_PORTFOLIOS for r in grown(results, size, weight).results
+    ]
+    chosen = varied(chosen) + varied(soloists(results, _TALL_SOLOISTS) + for_tall)
     members = sorted({r.member for r in chosen}, key=lambda m: (m.learner, m.view, m.name))
     heading = "The members that every repository task is fitted with; see docs/repository.md."
     write_pool(ROOT / "conf" / "pool.yaml", members, heading)

@@ -86,3 +86,24 @@
 - learner: passive_aggressive
   view: standard
   params: {eta0: 0.01}
+- learner: mlp
+  view: mixed
+  params: {width: 128, depth: 2, learning_rate: 0.015, weight_decay: 0.1, input_noise: 0.1}
+- learner: mlp
+  view: learned_metric
+  params: {width: 64, depth: 2, learning_rate: 0.02, weight_decay: 0.05, input_noise: 0.1}
+- learner: mlp
+  view: whitened
+  params: {width: 64, depth: 2, learning_rate: 0.02, weight_decay: 0.05, input_noise: 0.1}
+- learner: mlp
+  view: learned_scales
+  params: {width: 96, depth: 3, learning_rate: 0.02, weight_decay: 0.05, input_noise: 0.1}
+- learner: kernel_ridge
+  view: natural
+  params: {shape: laplace, bandwidth: 1.5, ridge: 0.01, centres: 1000}
+- learner: kernel_ridge
+  view: squashed
+  params: {shape: laplace, bandwidth: 2.0, ridge: 0.01, centres: 1000}
+- learner: kernel_ridge
+  view: whitened
+  params: {shape: matern, bandwidth: 1.0, ridge: 0.1, centres: 1000}

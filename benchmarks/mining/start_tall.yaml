@@ -26,3 +26,18 @@
 - learner: logistic_regression
   view: crossed_splines
   params: {C: 0.3}
+- learner: lightgbm
+  view: encoded
+  params: {learning_rate: 0.1, num_leaves: 96, min_data_in_leaf: 8, feature_fraction: 0.5, bagging_fraction: 1.0, lambda_l2: 5.0, extra_trees: false}
+- learner: lightgbm
+  view: oblique
+  params: {learning_rate: 0.15, num_leaves: 96, min_data_in_leaf: 5, feature_fraction: 0.6, bagging_fraction: 1.0, lambda_l2: 1.0, extra_trees: true}
+- learner: mlp
+  view: mixed
+  params: {width: 192, depth: 3, learning_rate: 0.015, weight_decay: 0.03, input_noise: 0.05}
+- learner: mlp
+  view: mixed
+  params: {width: 64, depth: 2, learning_rate: 0.025, weight_decay: 0.05, input_noise: 0.1}
+- learner: kernel_ridge
+  view: learned_scales
+  params: {shape: laplace, bandwidth: 1.0, ridge: 0.03, centres: 2500}

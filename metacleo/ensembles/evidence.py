@@ -62,7 +62,8 @@ class Evidence:
         """
         rng = np.random.default_rng(0)
         # Few rows are repeated, each time with another shuffle.
-        held = self.task.take(np.resize(rng.permutation(self.fold_rows), _ROWS_PER_COLUMN))
+        rows = int(np.clip(1_000_000 // self.task.table.width, 100, _ROWS_PER_COLUMN))
+        held = self.task.take(np.resize(rng.permutation(self.fold_rows), rows))
         donors = held.table.take(rng.permutation(len(held)))
 
         def loss(table: Table) -> float:

@@ -10,13 +10,19 @@ from metacleo.learners.rounds import Rounds
 from metacleo.learners.scores import softmax
 from metacleo.learners.views import TREE_VIEWS
 
-_MOST_ROUNDS = 2000
 _FIRST_CHECKPOINT = 12
+
+
+def _most_rounds(lesson: Lesson, of_all_classes: int) -> int:
+    """A round's cost grows with the classes, and other learners do better on very many."""
+    return max(30, of_all_classes // lesson.n_classes)
 
 
 def _column_share(lesson: Lesson, wanted: float) -> float:
     """A round costs columns times classes, so wide, many-class tables try fewer columns."""
-    return min(wanted, max(12, 600 / lesson.n_classes) / lesson.X.shape[1])
+    width = lesson.X.shape[1]
+    tried = min(wanted * width, max(12, 600 / lesson.n_classes))
+    return min(1.0, max(tried, 4) / width)  # with fewer than four, a tree sees no interactions
 
 
 @dataclass
@@ -54,7 +60,7 @@ def _fit_lightgbm(lesson: Lesson, *, min_data_in_leaf: int, **params: Any) -> _L
     )
     booster = lightgbm.Booster(params, data)
     scores, scored = np.zeros(()), 0
-    for count in rounds.checkpoints(_FIRST_CHECKPOINT, _MOST_ROUNDS):
+    for count in rounds.checkpoints(_FIRST_CHECKPOINT, _most_rounds(lesson, 2400)):
         for _ in rounds.each_until(count):
             booster.update()
         if rounds.validation is not None:
@@ -112,8 +118,7 @@ def _fit_catboost(lesson: Lesson, **params: Any) -> _CatBoost:
         return _CatBoost(booster)
     known = rounds.validation_y >= 0
     watched = catboost.Pool(rounds.validation[known], rounds.validation_y[known], thread_count=1)
-    most = max(60, _MOST_ROUNDS // lesson.n_classes)  # a round's cost grows with classes squared
-    booster = catboost.CatBoost(params | {"iterations": most})
+    booster = catboost.CatBoost(params | {"iterations": _most_rounds(lesson, 1400)})
     booster.fit(
         data, eval_set=watched, early_stopping_rounds=30, use_best_model=False, callbacks=callbacks
     )

@@ -72,7 +72,6 @@ def _fit_discriminant(make: Any, lesson: Lesson, **params: Any) -> _Fitted:
     return _Fitted(make(**params).fit(rows, np.tile(lesson.y, 2)))
 
 
-_LINEAR_VIEWS = (*DENSE_VIEWS, "crossed_splines")
 _FOREST_SPACE: dict[str, Any] = {
     "n_estimators": Range(24, 300, log=True),
     "max_features": Range(0.3, 1.0),
@@ -164,13 +163,13 @@ CLASSIC_LEARNERS = {
     "linear_svm": Learner(
         _fitting(svm.LinearSVC, dual=False, max_iter=30, tol=1e-2),
         {"C": Range(0.001, 30.0, log=True)},
-        _LINEAR_VIEWS,
+        DENSE_VIEWS,
         max_rows=50_000,
     ),
     "sgd": Learner(
         _fitting(linear_model.SGDClassifier, max_iter=15, average=True, loss="hinge"),
         {"alpha": Range(1e-5, 0.3, log=True)},
-        _LINEAR_VIEWS,
+        DENSE_VIEWS,
         max_rows=200_000,
     ),
     "passive_aggressive": Learner(
@@ -178,13 +177,13 @@ CLASSIC_LEARNERS = {
             linear_model.SGDClassifier, max_iter=15, average=True, penalty=None, learning_rate="pa1"
         ),
         {"eta0": Range(1e-4, 1.0, log=True)},
-        _LINEAR_VIEWS,
+        DENSE_VIEWS,
         max_rows=200_000,
     ),
     "logistic_regression": Learner(
         _fitting(linear_model.LogisticRegression, max_iter=100, tol=3e-4),
         {"C": Range(0.003, 1000.0, log=True)},
-        _LINEAR_VIEWS,
+        DENSE_VIEWS,
         max_rows=200_000,
     ),
     "rbf_svm": Learner(

@@ -1,5 +1,6 @@
 """The offline stage: tables in, repository records out."""
 
+import warnings
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,7 +24,7 @@ from metacleo.training.decision import Goal
 from metacleo.training.metrics import Outcome, Scorer
 from metacleo.training.workers import allowed_cores, workers
 
-ROW_CAP = 3000
+ROW_CAP = 2000
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,10 @@ def build_records(
         pool or SeedRepository().pool, cache, known, fitted, allowed_cores(n_jobs) // processes
     )
     parallel = Parallel(processes, return_as="generator_unordered", batch_size=1)
-    yield from parallel(delayed(build)(source) for source in sources)
+    with warnings.catch_warnings():
+        # joblib replaces a worker whose memory has grown, which is harmless between two tables.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+        yield from parallel(delayed(build)(source) for source in sources)
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ from metacleo.training.splitting import Splitter
 from metacleo.training.validation import Order, Validated, Validation
 
 _COSTS = ("rounds", "fit_seconds", "predict_seconds", "megabytes")
-_LEAST_HELD_ROWS = 5000
+_HELD_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,13 @@ class _Measurement:
 
 
 def known_and_held(task: Task, row_cap: int) -> tuple[Task, Task]:
-    """At most `row_cap` rows to learn from, and others, from a third of the task, to score on."""
+    """At most `row_cap` rows to learn from, and others to score on: a third, or less if tall."""
     splitter = Splitter.of(task, seed=0)
-    splits = splitter.split(3)
+    splits = splitter.split(4 if len(task) > 4 * _HELD_ROWS else 3)
     if not splits:
         raise MetaCLEOError("The table has too few different rows to hold any out.")
     known, held = (splitter.fair_order(rows) for rows in splits[-1])
-    return task.take(known[:row_cap]), task.take(held[: max(_LEAST_HELD_ROWS, row_cap // 2)])
+    return task.take(known[:row_cap]), task.take(held[: max(_HELD_ROWS, row_cap // 3)])
 
 
 class PoolFit:

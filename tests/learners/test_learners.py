@@ -16,7 +16,7 @@ from tests.samples import customers, middle_member
 MEMBERS = [
     *((learner, None) for learner in LEARNERS),
     *(("lightgbm", view) for view in TREE_VIEWS),
-    *(("logistic_regression", view) for view in (*DENSE_VIEWS, "crossed_splines")),
+    *(("logistic_regression", view) for view in DENSE_VIEWS),
 ]
 
 
