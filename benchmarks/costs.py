@@ -59,9 +59,22 @@ def report(title: str, replays: Iterator[Replay]) -> None:
             )
 
 
+def one_per_learner(experience: Experience) -> Experience:
+    """The whole pool would take most of an hour on the tall table."""
+    places = sorted({m.learner: place for place, m in enumerate(experience.pool)}.values())
+    arrays = {
+        name: getattr(experience, name)[:, places] for name in (*_KINDS, "accuracy", "rounds")
+    }
+    for name in ("selection_gram", "scoring_gram"):
+        arrays[name] = getattr(experience, name)[:, places][:, :, places]
+    return replace(experience, pool=[experience.pool[place] for place in places], **arrays)
+
+
 def measured(experience: Experience, rows: int, columns: int) -> Replay:
-    """The whole pool, fitted on `rows` rows."""
-    X, y = make_classification(rows * 3 // 2, columns, n_informative=15, flip_y=0.1, random_state=0)
+    """The pool, fitted on `rows` rows."""
+    X, y = make_classification(
+        rows + min(rows // 2, 70_000), columns, n_informative=15, flip_y=0.1, random_state=0
+    )
     with workers(1, Deadline()) as executor:
         fit = PoolFit(prepare_task(X, y), rows, CACHE / "costs", executor)
         fit.fit(experience.pool, keep_models=False)
@@ -76,6 +89,7 @@ def main() -> None:
     parser.add_argument("--extremes", action="store_true")
     experience = Experience.of(SEED)
     if parser.parse_args().extremes:
+        experience = one_per_learner(experience)
         for rows, columns in EXTREMES:
             report(f"{rows:,} rows by {columns:,} columns", [measured(experience, rows, columns)])
     else:
