@@ -1,21 +1,18 @@
 """The way of a table: from rows and labels to a fitted ensemble with an honest score."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 from metacleo.ensembles.caveats import fit_notices, with_suspects_scored
 from metacleo.ensembles.estimator import PredictingEstimator
 from metacleo.ensembles.evidence import Evidence
-from metacleo.ensembles.selection import Selection
-from metacleo.metalearning.leaderboard import leaderboard, neighbor_table
-from metacleo.metalearning.strategies import Searcher
+from metacleo.metalearning.contest import Contest
 from metacleo.options import Options, Progress, checked_options, no_progress
 from metacleo.repository.records import Repository
 from metacleo.repository.seed import SeedRepository
 from metacleo.tables.task import prepare_task
 from metacleo.training.deadline import Deadline
-from metacleo.training.decision import Goal
 from metacleo.training.refitting import final_models
-from metacleo.training.validation import Validation
 from metacleo.training.workers import workers
 
 
@@ -44,31 +41,26 @@ class MetaCLEOClassifier(Options, PredictingEstimator):
         with workers(options.n_jobs, deadline) as executor:
             progress("Checking the table", 0, 0)
             task = prepare_task(X, y, sample_weight, **options.about_columns())
-            goal = Goal.of(task, options)
-            validation = Validation(task, options.seed(), executor, deadline)
-            with deadline.reserving(validation.seconds_to_finish()):
-                search = Searcher(validation, repository, options, progress).run()
-
-            progress("Choosing the winner", 0, 0)
-            selection = Selection(validation, goal)
-            trials = [selection.trial(candidate.recipe) for candidate in search.candidates]
-            score, outcome = selection.honest_score(trials, search.chosen_by)
-            places = selection.ranked(trials, search.chosen_by)
-            winner = selection.essential(trials[places[0]])
-            task_notices = with_suspects_scored(selection, winner.recipe, score)
+            if task.suspects:  # such a table is searched twice
+                options = replace(options, time_budget=options.time_budget / 2)
+            contest = Contest.run(task, options, repository, executor, deadline, progress)
 
             progress("Refitting on all rows", 0, 0)
-            models = final_models(validation, winner.recipe.members)
+            selection, winner = contest.selection, contest.winner
+            models = final_models(selection.validation, winner.recipe.members)
             self.adopt(selection.predictor(winner, models), X)
 
-        self.score_, self.kinds_ = score, task.kinds
-        self.neighbors_ = neighbor_table(search.neighbors)
-        standings = [(search.candidates[place], trials[place]) for place in places]
-        self.leaderboard_ = leaderboard(standings, goal.scorer)
-        notices = fit_notices(validation, score, options.metric)
-        self.warnings_ = task_notices + notices + repository.notices
-        recipes = {candidate.name: candidate.recipe for candidate in search.candidates}
-        return Evidence.of(selection, winner, outcome, search.profile, recipes)
+            notices = task.notices
+            if task.suspects:
+                cleared = task.without(task.suspects)
+                without = Contest.run(cleared, options, repository, executor, deadline, progress)
+                notices = with_suspects_scored(task, contest.score, without.score)
+
+        self.score_, self.kinds_ = contest.score, task.kinds
+        self.leaderboard_, self.neighbors_ = contest.leaderboard(), contest.neighbors()
+        caveats = fit_notices(selection.validation, contest.score, options.metric)
+        self.warnings_ = notices + caveats + repository.notices
+        return contest.evidence()
 
 
 def _open(repository: Any) -> Repository:

@@ -1,10 +1,9 @@
 """What a user should know about a finished fit."""
 
-from metacleo.ensembles.recipe import Recipe
-from metacleo.ensembles.selection import Selection
 from metacleo.errors import Notice, notice
+from metacleo.tables.task import Task
 from metacleo.training.score import Score
-from metacleo.training.validation import Order, Validation
+from metacleo.training.validation import Validation
 
 
 def fit_notices(validation: Validation, score: Score, metric_asked: str) -> list[Notice]:
@@ -30,28 +29,8 @@ def fit_notices(validation: Validation, score: Score, metric_asked: str) -> list
     return notices
 
 
-def with_suspects_scored(selection: Selection, recipe: Recipe, score: Score) -> list[Notice]:
+def with_suspects_scored(task: Task, score: Score, without: Score) -> list[Notice]:
     """The task's notices; those about a suspect column also give the score without the suspects."""
-    validation, task = selection.validation, selection.validation.task
-    if not task.suspects:
-        return list(task.notices)
-    cleared = Validation(
-        task.without(task.suspects),
-        validation.splitter.seed,
-        validation.executor,
-        validation.deadline,
-    )
-    cleared.add(
-        {
-            member: Order(validation.members[member].rows, must_run=place == 0)
-            for place, member in enumerate(recipe.members)
-        }
-    )
-    if not cleared.members:
-        return list(task.notices)
-    again = Selection(cleared, selection.goal)
-    trial = again.trial(Recipe(members=tuple(cleared.members), fusion=recipe.fusion))
-    without, _ = again.honest_score([trial], "brier")
     names = " and ".join(map(repr, task.suspects))
     addition = f" Without {names}, {score.metric} is {without:.3f} instead of {score:.3f}."
     return [

@@ -1,19 +1,16 @@
 """What a fit saw, for logging and the report. It holds rows, so no model keeps it."""
 
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier
 
 from metacleo.ensembles.ensemble import Ensemble
 from metacleo.ensembles.recipe import Recipe
-from metacleo.ensembles.selection import Selection, Trial
 from metacleo.learners.scores import brier
 from metacleo.learners.views.scaling import LARGEST
 from metacleo.tables.table import Table
 from metacleo.tables.task import Task
-from metacleo.training.metrics import Outcome
 
 _MOST_COLUMNS = 30
 _ROWS_PER_COLUMN = 600
@@ -33,27 +30,6 @@ class Evidence:
     fold_ensemble: Ensemble
     fold_rows: np.ndarray
     seconds: float
-
-    @classmethod
-    def of(
-        cls,
-        selection: Selection,
-        winner: Trial,
-        outcome: Outcome,
-        profile: dict[str, float],
-        recipes: dict[str, Recipe],
-    ) -> Self:
-        validation = selection.validation
-        first_fold = {m: validation.members[m].folds[:1] for m in winner.recipe.members}
-        return cls(
-            validation.task,
-            profile,
-            recipes,
-            **vars(outcome),
-            fold_ensemble=selection.predictor(winner, first_fold).ensemble,
-            fold_rows=validation.folds[0].held_rows,
-            seconds=validation.deadline.elapsed,
-        )
 
     def importances(self) -> dict[str, float]:
         """How much the Brier score worsens on unseen rows when a column is shuffled.

@@ -59,13 +59,14 @@ class Analogy:
             [observed.gram[None], _among(experience.selection_gram, observed.fitted)]
         )
         joint = log_brier(brier_of(greedy_weights(grams), grams))
-        own = log_brier(np.diagonal(grams, axis1=1, axis2=2))
+        own = np.diagonal(grams, axis1=1, axis2=2)
         learnable = joint - log_brier(shapes.baseline)
         rounds = np.vstack([observed.rounds, experience.rounds[:, observed.fitted]])
         # These also foretell how long other iterative members will train.
         self.clues = np.column_stack([learnable, np.log1p(rounds[:, rounds.any(axis=0)])[:, :4]])
-        behind = np.log(own - joint[:, None] + 0.02)
-        spread = np.log(own.mean(axis=1) - log_brier(grams.mean(axis=(1, 2))) + 0.01)
+        behind = np.log(np.maximum(log_brier(own) - joint[:, None], 0) + 0.02)
+        # How much plain averaging gains, which tells how unlike the members' errors are.
+        spread = np.log(log_brier(own.mean(axis=1)) - log_brier(grams.mean(axis=(1, 2))) + 0.01)
         width = shapes.numbers + shapes.categories
         sizes = [
             np.log(np.minimum(shapes.rows, np.max(experience.shapes[:, 0]))),

@@ -10,6 +10,7 @@ from joblib import cpu_count, effective_n_jobs
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
+from metacleo.errors import MetaCLEOError
 from metacleo.training.deadline import Deadline
 
 
@@ -19,6 +20,8 @@ def _native_pools() -> ThreadpoolController:
 
 
 def allowed_cores(n_jobs: int | None) -> int:
+    if n_jobs == 0:
+        raise MetaCLEOError("Option n_jobs is 0: give the number of cores, or -1 for all.")
     return min(effective_n_jobs(n_jobs), cpu_count())
 
 

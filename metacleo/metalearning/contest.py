@@ -1,0 +1,85 @@
+"""One task's candidates: fitted, compared, and the winner scored."""
+
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import Self
+
+import pandas as pd
+
+from metacleo.ensembles.evidence import Evidence
+from metacleo.ensembles.selection import Selection, Trial
+from metacleo.metalearning.strategies import Candidate, Search, Searcher
+from metacleo.options import Options, Progress
+from metacleo.repository.records import Repository
+from metacleo.tables.task import Task
+from metacleo.training.deadline import Deadline
+from metacleo.training.decision import Goal
+from metacleo.training.metrics import Outcome
+from metacleo.training.score import Score
+from metacleo.training.validation import Validation
+
+
+@dataclass(frozen=True)
+class Contest:
+    search: Search
+    selection: Selection
+    standings: list[tuple[Candidate, Trial]]  # the winner first
+    winner: Trial
+    score: Score
+    outcome: Outcome  # what `score` was measured on
+
+    @classmethod
+    def run(
+        cls,
+        task: Task,
+        options: Options,
+        repository: Repository,
+        executor: Executor,
+        deadline: Deadline,
+        progress: Progress,
+    ) -> Self:
+        goal = Goal.of(task, options)
+        validation = Validation(task, options.seed(), executor, deadline)
+        with deadline.reserving(validation.seconds_to_finish()):
+            search = Searcher(validation, repository, options, progress).run()
+        progress("Choosing the winner", 0, 0)
+        selection = Selection(validation, goal)
+        trials = [selection.trial(candidate.recipe) for candidate in search.candidates]
+        places = selection.ranked(trials, search.chosen_by)
+        standings = [(search.candidates[place], trials[place]) for place in places]
+        winner = selection.essential(trials[places[0]])
+        score, outcome = selection.honest_score(trials, search.chosen_by)
+        return cls(search, selection, standings, winner, score, outcome)
+
+    def leaderboard(self) -> pd.DataFrame:
+        table = pd.DataFrame(
+            {
+                "candidate": candidate.name,
+                "winner": place == 0,
+                "fusion": candidate.recipe.fusion,
+                "members": candidate.members,
+                "fitted_members": len(candidate.recipe.members),
+                "score": self.selection.goal.scorer(trial.outcome),
+                **trial.metrics,
+            }
+            for place, (candidate, trial) in enumerate(self.standings)
+        )
+        origins = [(candidate.task, candidate.run_id) for candidate, _ in self.standings]
+        return table.join(pd.DataFrame(origins, columns=["task", "run_id"], dtype=object))
+
+    def neighbors(self) -> pd.DataFrame:
+        rows = [(n.task.name, n.task.task_id, n.distance, n.reason) for n in self.search.neighbors]
+        return pd.DataFrame(rows, columns=["task", "task_id", "distance", "reason"])
+
+    def evidence(self) -> Evidence:
+        validation, members = self.selection.validation, self.winner.recipe.members
+        first_fold = {member: validation.members[member].folds[:1] for member in members}
+        return Evidence(
+            validation.task,
+            self.search.profile,
+            {candidate.name: candidate.recipe for candidate, _ in self.standings},
+            **vars(self.outcome),
+            fold_ensemble=self.selection.predictor(self.winner, first_fold).ensemble,
+            fold_rows=validation.folds[0].held_rows,
+            seconds=validation.deadline.elapsed,
+        )
