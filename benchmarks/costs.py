@@ -13,9 +13,10 @@ from sklearn.datasets import make_classification
 
 from benchmarks.simulator import SEED, STRATEGIES, Replay
 from benchmarks.tasks import CACHE
+from metacleo.metalearning.analogy import Analogy, Outline
 from metacleo.metalearning.costs import CostModel
 from metacleo.metalearning.experience import Experience
-from metacleo.metalearning.gains import Analogy
+from metacleo.metalearning.profile import quick_profile
 from metacleo.repository.measuring import PoolFit
 from metacleo.tables.task import prepare_task
 from metacleo.training.deadline import Deadline
@@ -23,25 +24,22 @@ from metacleo.training.shape import Shape
 from metacleo.training.workers import workers
 
 EXTREMES = ((200_000, 50), (200, 20_000))
-_PROBES = 5
+_PROBES = 8
 _KINDS = {"fit_seconds": 0.1, "predict_seconds": 0.005, "megabytes": 5.0}  # and the least judged
 
 
 def log_errors(replay: Replay) -> Iterator[tuple[str, str, np.ndarray]]:
     """Before anything is fitted, and after the first few members, for the members still to fit."""
-    probes = list(STRATEGIES["auto"](replay))[:_PROBES]
-    clues = Analogy(replay.past, replay.observed(probes)).clues
-    predictions = {
-        "from the shape": CostModel(replay.past).predict(replay.shape),
-        f"after {_PROBES} members": CostModel(replay.past, clues[1:]).predict(
-            replay.shape, clues[0]
-        ),
-    }
-    for when, predicted in predictions.items():
+    probes = STRATEGIES["auto"](replay)[:_PROBES]
+    outline = Outline.of(replay.past, replay.shape, replay.profile)
+    moments = {"before any fit": None, f"after {_PROBES} members": replay.observed(probes)}
+    for when, observed in moments.items():
+        analogy = Analogy(replay.past, outline, observed)
+        predicted = CostModel(replay.past, replay.shape, analogy).predict()
         for (kind, least), values in zip(_KINDS.items(), predicted, strict=True):
             actual = getattr(replay.own, kind)[0]
             judged = actual > least
-            judged[probes if "after" in when else []] = False
+            judged[probes if observed else []] = False
             yield when, kind, np.log2(values[judged] / actual[judged])
 
 
@@ -75,12 +73,14 @@ def measured(experience: Experience, rows: int, columns: int) -> Replay:
     X, y = make_classification(
         rows + min(rows // 2, 70_000), columns, n_informative=15, flip_y=0.1, random_state=0
     )
+    task = prepare_task(X, y)
+    summary = experience.tasks[0].model_copy(update={"profile": quick_profile(task.table, task.y)})
     with workers(1, Deadline()) as executor:
-        fit = PoolFit(prepare_task(X, y), rows, CACHE / "costs", executor)
+        fit = PoolFit(task, rows, CACHE / "costs", executor)
         fit.fit(experience.pool, keep_models=False)
     results = fit.results()
     arrays = {k: np.array([v]) for k, v in vars(results).items() if k not in ("members", "shape")}
-    own = replace(experience, shapes=np.array([Shape(**results.shape)]), **arrays)
+    own = replace(experience, tasks=[summary], shapes=np.array([Shape(**results.shape)]), **arrays)
     return Replay(own, experience)
 
 

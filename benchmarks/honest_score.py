@@ -10,24 +10,13 @@ import time
 import numpy as np
 import pandas as pd
 from joblib import Memory
-from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import get_scorer, recall_score
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import OrdinalEncoder
 
-from benchmarks.tasks import CACHE, task_index, train_and_test
+from benchmarks.tasks import CACHE, stock_forest, task_index, train_and_test
 from metacleo import MetaCLEOClassifier
 from metacleo.repository.seed import SeedRepository
 
 MEMORY = Memory(CACHE / "honest_score", verbose=0)
-
-
-def stock_forest() -> Pipeline:
-    codes = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
-    texts = make_column_selector(dtype_exclude="number")
-    encoder = make_column_transformer((codes, texts), remainder="passthrough")
-    return make_pipeline(encoder, RandomForestClassifier(random_state=0, n_jobs=-1))
 
 
 def test_error(metric: str, truth: pd.Series, predicted: np.ndarray) -> float:

@@ -13,10 +13,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import mlflow
-from metacleo.repository.seed import SeedRepository
 
 from metacleo.ensembles.estimator import RecipeClassifier
 from metacleo.repository.records import TaskRecord
+from metacleo.repository.seed import SeedRepository
 from metacleo.tracking.models import requirements
 from metacleo.tracking.repository import open_repository
 from metacleo.tracking.runs import profile_metrics

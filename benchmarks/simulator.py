@@ -7,17 +7,18 @@ scored on its held-out rows. Regret is the Brier score's excess over that of the
 
 import argparse
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from joblib import Parallel, delayed
 
-from metacleo.ensembles.gram import brier_of, greedy_weights
+from benchmarks.tasks import task_index
+from metacleo.ensembles.gram import brier_of, spread_weights
+from metacleo.metalearning.analogy import Analogy, Observed
 from metacleo.metalearning.experience import Experience, log_brier
-from metacleo.metalearning.gains import Analogy, Observed
-from metacleo.metalearning.planner import Planner
+from metacleo.metalearning.planner import Planner, Step
 from metacleo.metalearning.ranking import RANKINGS, ranked
 from metacleo.metalearning.similarity import thesis_neighbors
 from metacleo.options import Options
@@ -27,6 +28,7 @@ from metacleo.training.shape import Shape
 SEED = SeedRepository()
 # Regret is averaged over these shares of the whole pool's time.
 _TIME_SHARES = np.geomspace(0.01, 0.5, 30)
+_WORST_REGRET = 0.5  # also that of having no model yet
 
 
 @dataclass(frozen=True)
@@ -46,12 +48,18 @@ class Replay:
     def shape(self) -> Shape:
         return Shape(*self.own.shapes[0])
 
+    @property
+    def profile(self) -> dict[str, float]:
+        return self.own.tasks[0].profile
+
     def observed(self, members: list[int]) -> Observed:
         gram = self.own.selection_gram[0][np.ix_(members, members)]
-        return Observed(self.shape, members, gram, self.own.rounds[0, members])
+        return Observed(members, gram, self.own.rounds[0, members])
 
     def brier(self, members: list[int]) -> float:
-        weights = greedy_weights(self.observed(members).gram)
+        weights = spread_weights(
+            self.observed(members).gram, self.shape.held_rows * self.shape.folds
+        )
         return float(brier_of(weights, self.own.scoring_gram[0][np.ix_(members, members)]))
 
     def seconds(self, members: list[int]) -> float:
@@ -59,38 +67,44 @@ class Replay:
         return float(self.own.fit_seconds[0, members].sum() * (self.shape.folds + 1))
 
 
-class _StaticPlanner(Planner):
-    def task_weights(self, analogy: Analogy) -> np.ndarray:
-        return np.full(len(analogy.task_weights), 1 / len(analogy.task_weights))
+class _NoAnalogy(Analogy):
+    """Every past task counts alike, so every table of one shape gets the same portfolio."""
+
+    def outcomes(self, past: np.ndarray) -> np.ndarray:
+        self.likelihoods = np.full(len(past), 1 / len(past))
+        return past
 
 
-class _RandomPlanner(Planner):
-    def task_weights(self, analogy: Analogy) -> np.ndarray:
-        return np.random.default_rng(0).permutation(analogy.task_weights)
+class _RandomAnalogy(Analogy):
+    def outcomes(self, past: np.ndarray) -> np.ndarray:
+        return super().outcomes(np.random.default_rng(0).permutation(past))
 
 
-def planned(
-    kind: type[Planner], replay: Replay, budget: float = Options.time_budget
-) -> Iterator[int]:
-    planner = kind(replay.past, replay.shape, budget)
+def planned(analogy: type[Analogy], replay: Replay) -> list[int]:
+    rival = type("Rival", (Planner,), {"analogy_type": analogy})
+    planner = rival(replay.past, replay.shape, replay.profile, Options.time_budget)
     members = [planner.first_answer().member]
-    while steps := planner.next_steps(replay.observed(members)):
-        members += [step.member for step in steps]
-    yield from members
+
+    def finish(step: Step) -> Observed:
+        members.append(step.member)
+        return replay.observed(members.copy())
+
+    planner.conduct(replay.observed(members.copy()), lambda step: None, finish)
+    return members
 
 
-def nearest(replay: Replay) -> Iterator[int]:
+def nearest(replay: Replay) -> list[int]:
     """The members of the thesis's nearest task's top ensembles, recombined."""
-    neighbor = thesis_neighbors(replay.past.tasks, replay.own.tasks[0].profile)[0]
+    neighbor = thesis_neighbors(replay.past.tasks, replay.profile)[0]
     best = ranked(SEED.ensembles(neighbor.task.task_id), RANKINGS[Options.ranking])[: Options.top_h]
-    yield from dict.fromkeys(SEED.pool.index(m) for record in best for m in record.recipe.members)
+    return list(dict.fromkeys(SEED.pool.index(m) for each in best for m in each.recipe.members))
 
 
-# A strategy yields the members that it fits, in order, as places in the pool.
-STRATEGIES: dict[str, Callable[[Replay], Iterator[int]]] = {
-    "auto": partial(planned, Planner),
-    "static": partial(planned, _StaticPlanner),
-    "random": partial(planned, _RandomPlanner),
+# A strategy lists the members that it fits, in order, as places in the pool.
+STRATEGIES: dict[str, Callable[[Replay], list[int]]] = {
+    "auto": partial(planned, Analogy),
+    "static": partial(planned, _NoAnalogy),
+    "random": partial(planned, _RandomAnalogy),
     "nearest": nearest,
 }
 
@@ -100,21 +114,32 @@ def outcome(replay: Replay, members: list[int]) -> tuple[float, float, float, in
     everything = list(range(len(replay.own.pool)))
     prefixes = [members[:count] for count in range(1, len(members) + 1)]
     regrets = log_brier(np.array([replay.brier(prefix) for prefix in prefixes]))
-    regrets = np.minimum(regrets - log_brier(replay.brier(everything)), 0.5)
+    regrets = np.minimum(regrets - log_brier(replay.brier(everything)), _WORST_REGRET)
     seconds = [replay.seconds(prefix) for prefix in prefixes]
     finished = np.searchsorted(seconds, _TIME_SHARES * replay.seconds(everything), side="right")
-    return regrets[-1], regrets[np.maximum(finished - 1, 0)].mean(), seconds[-1], len(members)
+    return (
+        regrets[-1],
+        np.append(_WORST_REGRET, regrets)[finished].mean(),
+        seconds[-1],
+        len(members),
+    )
+
+
+def replayed(strategy: str, place: int) -> tuple[float, float, float, int]:
+    replay = Replay.of(Experience.of(SEED), place)
+    return outcome(replay, STRATEGIES[strategy](replay))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("strategies", nargs="*", default=list(STRATEGIES))
-    experience = Experience.of(SEED)
-    for name in parser.parse_args().strategies:
+    parser.add_argument("--tuning", action="store_true", help="Leave out the race's families.")
+    arguments, index = parser.parse_args(), task_index()
+    left_out = set(index.family[index.race]) if arguments.tuning else ()
+    places = [place for place, task in enumerate(SEED.tasks()) if task.family not in left_out]
+    for name in arguments.strategies:
         start = time.perf_counter()
-        replays = (Replay.of(experience, place) for place in range(len(experience.tasks)))
-        with threadpool_limits(1):
-            rows = np.array([outcome(r, list(STRATEGIES[name](r))) for r in replays])
+        rows = np.array(Parallel(-1)(delayed(replayed)(name, place) for place in places))
         final, area, _, members = rows.mean(axis=0)
         print(
             f"{name:8} regret {final:.2%} at the end, {area:.2%} over time; {members:.1f} members "

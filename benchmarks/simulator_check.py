@@ -30,7 +30,7 @@ def main() -> None:
         if summary.name not in names:
             continue
         replay = Replay.of(experience, place)
-        members = list(STRATEGIES["auto"](replay))
+        members = STRATEGIES["auto"](replay)
         X, y = load(summary.name)
         known, held = known_and_held(prepare_task(X, y), summary.rows_used)
         model = MetaCLEOClassifier(repository=SeedRepository([summary.family]), n_jobs=1)

@@ -1,9 +1,13 @@
-"""The public tables that benchmarks run on."""
+"""The public tables that benchmarks run on, and the plainest peer."""
 
 from pathlib import Path
 
 import pandas as pd
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import train_test_split
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OrdinalEncoder
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT.parent / "shared" / "data"
@@ -23,3 +27,10 @@ def train_and_test(name: str, seed: int = 0) -> list:
     """X_train, X_test, y_train and y_test, with a stratified third to test."""
     X, y = load(name)
     return train_test_split(X, y, test_size=1 / 3, stratify=y, random_state=seed)
+
+
+def stock_forest() -> Pipeline:
+    codes = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
+    texts = make_column_selector(dtype_exclude="number")
+    encoder = make_column_transformer((codes, texts), remainder="passthrough")
+    return make_pipeline(encoder, RandomForestClassifier(random_state=0, n_jobs=-1))

@@ -1,7 +1,6 @@
 """The tasks that members are mined on, and members' cached residuals there."""
 
 import pickle
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,6 +14,7 @@ from metacleo.tables.task import Task, prepare_task
 from metacleo.training.deadline import Deadline
 from metacleo.training.splitting import Splitter
 from metacleo.training.validation import Order, Validation
+from metacleo.training.workers import Workers
 
 BRIER_FLOOR = 0.004  # differences among all but perfect scores count for little
 OVERHEAD_SECONDS = 0.005  # of calibrating and weighing one more member
@@ -55,7 +55,7 @@ class Result:
 
 
 class Bench:
-    def __init__(self, kind: str, executor: ThreadPoolExecutor) -> None:
+    def __init__(self, kind: str, executor: Workers) -> None:
         self.kind = kind
         self.folder = CACHE / "mining" / self.kind
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -107,7 +107,7 @@ def _cached_task(name: str) -> Task:
     return prepare_task(*load(name))
 
 
-def _validation(name: str, tall: bool, executor: ThreadPoolExecutor) -> Validation:
+def _validation(name: str, tall: bool, executor: Workers) -> Validation:
     """Three folds of a small table; one split of any other."""
     task = _cached_task(name)
     splitter = Splitter.of(task, 0)

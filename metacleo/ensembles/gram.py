@@ -3,6 +3,7 @@
 import numpy as np
 
 _STEPS = 40
+_SPREAD = 10.0
 _CELLS_AT_ONCE = 2_000_000
 
 
@@ -35,6 +36,13 @@ def greedy_weights(gram: np.ndarray) -> np.ndarray:
         counts[each, chosen] += 1
         overlap += stack[each, chosen]
     return (counts / _STEPS).reshape(gram.shape[:-1])
+
+
+def spread_weights(gram: np.ndarray, rows: np.ndarray | float) -> np.ndarray:
+    """Greedy weights that are spread over more members the fewer rows they were measured on."""
+    best = np.diagonal(gram, axis1=-2, axis2=-1).min(axis=-1)
+    penalty = _SPREAD * np.sqrt(best) / rows
+    return greedy_weights(gram + np.multiply.outer(penalty, np.eye(gram.shape[-1])))
 
 
 def brier_of(weights: np.ndarray, gram: np.ndarray) -> np.ndarray:

@@ -54,6 +54,7 @@ class Learner:
     views: tuple[str, ...]
     stores_rows: bool = False
     max_rows: int | None = None  # more would cost out of all proportion
+    holds_interpreter: bool = False  # its steps are so small that two threads are slower than one
 
     def check(self, view: str, params: Mapping[str, Any]) -> None:
         if view not in self.views:

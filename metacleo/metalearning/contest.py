@@ -1,6 +1,5 @@
 """One task's candidates: fitted, compared, and the winner scored."""
 
-from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Self
 
@@ -17,6 +16,7 @@ from metacleo.training.decision import Goal
 from metacleo.training.metrics import Outcome
 from metacleo.training.score import Score
 from metacleo.training.validation import Validation
+from metacleo.training.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Contest:
         task: Task,
         options: Options,
         repository: Repository,
-        executor: Executor,
+        executor: Workers,
         deadline: Deadline,
         progress: Progress,
     ) -> Self:

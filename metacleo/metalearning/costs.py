@@ -3,6 +3,7 @@
 import numpy as np
 
 from metacleo.learners.views.screening import MOST_CATEGORIES, MOST_NUMBERS
+from metacleo.metalearning.analogy import Analogy
 from metacleo.metalearning.experience import Experience
 from metacleo.training.shape import Shape
 
@@ -35,48 +36,42 @@ def size_features(shapes: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 class CostModel:
-    """One ridge regression per member and kind of cost, in seconds of the reference machine.
+    """A ridge regression on sizes and clues, corrected by its errors on similar past tasks."""
 
-    `clues` are further features of each past task, such as how long its probes trained.
-    """
-
-    def __init__(self, experience: Experience, clues: np.ndarray | None = None) -> None:
+    def __init__(self, experience: Experience, shape: Shape, analogy: Analogy) -> None:
+        self._shape = shape
         self._caps = np.array([member.definition.max_rows or np.inf for member in experience.pool])
-        rows = np.minimum(experience.shapes[:, _ROWS], self._caps[:, None])
-        self._tallest = rows.max(axis=1)
-        features = _joined(size_features(experience.shapes, rows), clues)
+        rows = experience.shapes[:, _ROWS]
+        self._tallest = rows.max()
+        sizes = size_features(experience.shapes, rows)
+        features = np.hstack([sizes, analogy.clues[1:]])
         costs = [experience.fit_seconds, experience.predict_seconds, experience.megabytes]
-        targets = np.log(np.stack(costs, axis=-1).swapaxes(0, 1) + 1e-4)
-        # Errors on costly fits matter more than errors on instant ones.
-        weights = np.clip(experience.fit_seconds.T / 0.1, 0.1, 2)[..., None]
-        weights = weights / weights.sum(axis=1, keepdims=True) * rows.shape[1]
-        self._centre = (features * weights).mean(axis=1)
-        self._level = (targets * weights).mean(axis=1)
-        centred = features - self._centre[:, None]
-        weighted = (centred * weights).swapaxes(1, 2)
-        normal = weighted @ centred + _RIDGE * np.eye(features.shape[-1])
-        self._slopes = np.linalg.solve(normal, weighted @ targets)
+        targets = np.log(np.hstack(costs, dtype=np.float64) + 1e-4)
+        # Errors on costly tasks matter more than errors on instant ones.
+        weights = np.clip(experience.fit_seconds.mean(axis=1) / 0.08, 0.15, 1.5)
+        centre, level = (np.average(values, 0, weights) for values in (features, targets))
+        centred = features - centre
+        weighted = centred.T * weights
+        normal = weighted @ centred + _RIDGE * np.eye(len(centre))
+        slopes = np.linalg.solve(normal, weighted @ targets)
+        errors = targets - level - centred @ slopes
+        # Half the variance turns the median of a log-normal cost into its mean.
+        level += analogy.task_weights @ errors + np.average(errors**2, 0, weights) / 2
+        by_size, by_clue = np.split(slopes, [sizes.shape[1]])
+        self._level = (level + analogy.clues[0] @ by_clue - centre @ slopes).reshape(3, -1)
+        self._slopes = by_size.reshape(-1, *self._level.shape)
 
-    def predict(
-        self, shape: Shape, clues: np.ndarray | None = None, rows: np.ndarray | None = None
-    ) -> np.ndarray:
-        """(3, members): seconds per fold, seconds to predict 1,000 rows, and megabytes.
+    def predict(self, rows: np.ndarray | None = None) -> np.ndarray:
+        """(3, members): reference seconds per fold and to predict 1,000 rows, and megabytes.
 
         `rows` gives members a sample in place of all training rows.
         """
-        rows = np.minimum(shape.rows if rows is None else rows, self._caps)
+        rows = np.full(len(self._caps), self._shape.rows) if rows is None else rows
         within = np.minimum(rows, self._tallest)
-        features = _joined(size_features(np.array(shape), within), clues) - self._centre
-        costs = np.exp(self._level + np.einsum("mf,mfc->mc", features, self._slopes)).T
-        costs[[0, 2]] *= rows / within  # beyond the tallest past task, in step with the rows
+        features = size_features(np.array(self._shape), within)
+        costs = np.exp(self._level + np.einsum("mf,fcm->cm", features, self._slopes))
+        # Beyond the tallest past task, in step with the rows that the learner takes.
+        costs[[0, 2]] *= np.minimum(rows, self._caps) / np.minimum(within, self._caps)
         # A sampled member still predicts every held row.
-        costs[0] = np.maximum(costs[0], costs[1] * shape.held_rows / 1000)
+        costs[0] = np.maximum(costs[0], costs[1] * self._shape.held_rows / 1000)
         return costs
-
-
-def _joined(features: np.ndarray, clues: np.ndarray | None) -> np.ndarray:
-    if clues is None or not clues.size:
-        return features
-    return np.concatenate(
-        [features, np.broadcast_to(clues, (len(features), *clues.shape))], axis=-1
-    )

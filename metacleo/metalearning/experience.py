@@ -1,6 +1,7 @@
 """The pool's results on past tasks, as arrays with one row per task."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -35,13 +36,22 @@ class Experience:
         return cls(seed.pool, tasks, np.array([Shape(**shape) for shape in shapes]), **arrays)
 
     def take(self, rows: np.ndarray) -> Self:
-        arrays = {key: value[rows] for key, value in vars(self).items() if hasattr(value, "shape")}
+        arrays = {f.name: getattr(self, f.name)[rows] for f in fields(self) if f.type is np.ndarray}
         return replace(self, tasks=[self.tasks[row] for row in rows], **arrays)
+
+    @cached_property
+    def pooled_gram(self) -> np.ndarray:
+        """Over the out-of-fold and the held-out rows together, which is less noisy than either."""
+        return (2 * self.selection_gram + self.scoring_gram) / 3
 
     def relative_losses(self) -> np.ndarray:
         """Each member's log Brier score on held-out rows, less that of the task's best member."""
         losses = log_brier(np.diagonal(self.scoring_gram, axis1=1, axis2=2))
         return losses - losses.min(axis=1, keepdims=True)
+
+
+def among(grams: np.ndarray, members: list[int]) -> np.ndarray:
+    return grams[:, np.array(members)[:, None], members].astype(np.float64)
 
 
 def log_brier(brier: np.ndarray | float) -> np.ndarray:

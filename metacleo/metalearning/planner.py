@@ -1,22 +1,25 @@
-"""Chooses which members to fit next, by expected gain per second, and when to stop.
+"""Chooses which member to fit next, by expected gain per second, and when to stop.
 
 It goes by predicted costs, never by the clock, so the same data and seed give the same plan.
 """
 
+from collections import deque
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+from metacleo.metalearning.analogy import Analogy, Observed, Outline
 from metacleo.metalearning.costs import CostModel
 from metacleo.metalearning.experience import Experience
-from metacleo.metalearning.gains import Analogy, Observed, past_gains
+from metacleo.metalearning.gains import expected_gains
 from metacleo.training.shape import Shape
 
-_WAVE = 2  # members fitted side by side between two decisions
 _ASSUMED_CORES = 1.6
-# A member that would take the whole budget must promise this relative fall in Brier score.
-_PRICE_OF_BUDGET = 0.06
-_LEAST_GAIN = 2e-4
+# With a budget of a minute, a member that would double the time spent so far must promise this
+# relative fall in Brier score.
+_PRICE_OF_DOUBLING = 0.01
+_STARTUP_SECONDS = 0.3
 _OVERHEAD_SECONDS = 0.02  # of calibrating and weighing one more member
 _REFIT_FOLDS = 1.2
 _FEWEST_SAMPLED_ROWS = 300
@@ -31,49 +34,55 @@ class Step:
 
 
 class Planner:
+    analogy_type = Analogy  # the simulator's rival strategies replace it
+
     def __init__(
         self,
         experience: Experience,
         shape: Shape,
+        profile: Mapping[str, float],
         time_budget: float,
         megabytes: float = np.inf,
         allowed: np.ndarray | None = None,
     ) -> None:
         self._experience, self._shape, self._megabytes = experience, shape, megabytes
+        self._outline = Outline.of(experience, shape, profile)
         self._budget = self._left = time_budget * _ASSUMED_CORES
+        self._price = _PRICE_OF_DOUBLING * np.sqrt(60 / time_budget)
         self._open = np.ones(len(experience.pool), bool) if allowed is None else allowed.copy()
-        self._costs, self._clues = CostModel(experience), np.empty(0)
+        self._learn(None)
 
     def first_answer(self) -> Step:
         """A cheap member that is seldom far behind, so that there is always a model."""
         share, fold_seconds = self._within(self._budget * _FIRST_ANSWER_SHARE)
-        losses = np.minimum(self._experience.relative_losses(), 1).mean(axis=0)
-        losses += 0.08 * np.log(self._seconds(fold_seconds) / share**2)
+        past = np.minimum(self._experience.relative_losses(), 1)
+        losses = self._analogy.likelihoods @ self._analogy.outcomes(past)
+        losses += 0.5 * np.log(self._seconds(fold_seconds) / share**2)
         return self._take(int(np.argmin(np.where(self._open, losses, np.inf))), share, fold_seconds)
 
-    def next_steps(self, observed: Observed) -> list[Step]:
-        """The next wave; empty once no member is worth its time."""
-        analogy = Analogy(self._experience, observed)
-        self._costs, self._clues = CostModel(self._experience, analogy.clues[1:]), analogy.clues[0]
-        task_weights = self.task_weights(analogy)
-        steps: list[Step] = []
-        for _ in range(_WAVE):
-            planned = observed.fitted + [step.member for step in steps]
-            gains = task_weights @ past_gains(self._experience, planned)
-            share, fold_seconds = self._within(self._left / _WAVE)
-            seconds = self._seconds(fold_seconds)
-            gains *= np.sqrt(share)  # a sample teaches less
-            price = _LEAST_GAIN + _PRICE_OF_BUDGET * seconds / self._budget
-            worthwhile = self._open & (gains > price) & (seconds <= self._left)
-            if not worthwhile.any():
-                break
-            best = int(np.argmax(np.where(worthwhile, gains / seconds**0.7, -np.inf)))
-            steps.append(self._take(best, share, fold_seconds))
-        return steps
+    def conduct(
+        self,
+        observed: Observed,
+        start: Callable[[Step], None],
+        finish: Callable[[Step], Observed | None],
+    ) -> None:
+        """Starts members until none is worth its time, or `finish` says that time is up.
 
-    def task_weights(self, analogy: Analogy) -> np.ndarray:
-        """How much each past task counts; the simulator's rival strategies override this."""
-        return analogy.task_weights
+        The next member is chosen while others are still being fitted, so that no core waits.
+        """
+        running: deque[Step] = deque()
+        side_by_side = 2 if self._shape.folds > 2 else 3
+        known: Observed | None = observed
+        while known:
+            self._learn(known)
+            while len(running) < side_by_side and (
+                step := self._next_step(known.fitted + [step.member for step in running])
+            ):
+                start(step)
+                running.append(step)
+            known = finish(running.popleft()) if running else None
+        for step in running:
+            finish(step)
 
     def even_steps(self, members: list[int]) -> list[Step]:
         """Steps for all these members, the costliest on samples if the budget demands it."""
@@ -83,6 +92,23 @@ class Planner:
             allowance /= 2
             share, fold_seconds = self._within(allowance)
         return [self._take(member, share, fold_seconds) for member in members]
+
+    def _learn(self, observed: Observed | None) -> None:
+        self._analogy = self.analogy_type(self._experience, self._outline, observed)
+        self._costs = CostModel(self._experience, self._shape, self._analogy)
+
+    def _next_step(self, planned: list[int]) -> Step | None:
+        share, fold_seconds = self._within(self._left / 2)
+        seconds = self._seconds(fold_seconds)
+        gains = expected_gains(self._experience, self._analogy, planned)
+        gains *= np.sqrt(share)  # a sample teaches less
+        spent = _STARTUP_SECONDS + self._budget - self._left
+        price = self._price * np.log2(1 + seconds / spent)
+        worthwhile = self._open & (gains > price) & (seconds <= self._left)
+        if not worthwhile.any():
+            return None
+        best = int(np.argmax(np.where(worthwhile, gains / seconds**0.8, -np.inf)))
+        return self._take(best, share, fold_seconds)
 
     def _take(self, member: int, share: np.ndarray, fold_seconds: np.ndarray) -> Step:
         self._open[member] = False
@@ -98,7 +124,7 @@ class Planner:
         share = np.ones(len(self._open))
         while True:
             rows = share * self._shape.rows
-            fold_seconds, _, megabytes = self._costs.predict(self._shape, self._clues, rows)
+            fold_seconds, _, megabytes = self._costs.predict(rows)
             too_big = (self._seconds(fold_seconds) > allowance) | (megabytes > self._megabytes)
             too_big &= rows * 0.7 >= max(_FEWEST_SAMPLED_ROWS, 10 * self._shape.classes)
             if not too_big.any():

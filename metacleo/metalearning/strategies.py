@@ -10,8 +10,8 @@ from metacleo.ensembles.gram import residual_gram
 from metacleo.ensembles.recipe import Recipe
 from metacleo.errors import MetaCLEOError
 from metacleo.learners.member import Member
+from metacleo.metalearning.analogy import Observed
 from metacleo.metalearning.experience import Experience
-from metacleo.metalearning.gains import Observed
 from metacleo.metalearning.planner import Planner, Step
 from metacleo.metalearning.profile import quick_profile, task_profile
 from metacleo.metalearning.ranking import RANKINGS, ranked
@@ -22,7 +22,7 @@ from metacleo.training.shape import shape_of
 from metacleo.training.validation import Order, Validation
 
 _NEIGHBORS_SHOWN = 5
-_MEMBER_MEGABYTES = 1200
+_MEMBER_MEGABYTES = 900
 RECOMBINED = "recombined"
 
 
@@ -51,10 +51,19 @@ class Searcher:
         self._options, self._progress = options, progress
         self._ranking = RANKINGS[options.ranking]
         self._experience = Experience.of(repository)
-        self._pool, self._shape = self._experience.pool, shape_of(validation)
+        self._pool, task = self._experience.pool, validation.task
+        profiled = quick_profile if options.strategy == "auto" else task_profile
+        self._profile = profiled(task.table, task.y)
         memory = min(_MEMBER_MEGABYTES, psutil.virtual_memory().total / 8e6)
         allowed = np.array([self._allows(member) for member in self._pool])
-        self._planner = Planner(self._experience, self._shape, options.time_budget, memory, allowed)
+        self._planner = Planner(
+            self._experience,
+            shape_of(validation),
+            self._profile,
+            options.time_budget,
+            memory,
+            allowed,
+        )
         self._predicted_seconds = self._measured_seconds = 0.05
 
     def run(self) -> Search:
@@ -62,8 +71,7 @@ class Searcher:
 
     def _nearest(self) -> Search:
         """The thesis's method: the top ensembles of the one nearest task, retrained whole."""
-        task = self._validation.task
-        profile = task_profile(task.table, task.y)
+        profile = self._profile
         neighbors, records = self._consult(lambda tasks: thesis_neighbors(tasks, profile))
         if not records:
             raise MetaCLEOError(
@@ -72,7 +80,13 @@ class Searcher:
         members = [m for record in records for m in record.recipe.members if self._allows(m)]
         members = list(dict.fromkeys(members))
         steps = self._planner.even_steps([self._stand_in(member) for member in members])
-        self._fit(dict(zip(members, steps, strict=True)))
+        self._validation.add(
+            {
+                m: Order(step.rows, step.fold_seconds)
+                for m, step in zip(members, steps, strict=True)
+            },
+            lambda done: self._progress("Fitting members", done, len(members)),
+        )
         if not self._validation.members:
             self._fit_first_answer()
         candidates = self._inherited(neighbors, records) or [self._recombined()]
@@ -80,16 +94,12 @@ class Searcher:
 
     def _auto(self) -> Search:
         """Members in order of expected gain per second, until no more is to be gained."""
-        task = self._validation.task
-        profile = quick_profile(task.table, task.y)
+        profile = self._profile
         neighbors, records = self._consult(
             lambda tasks: learned_neighbors(tasks, profile, self._experience)
         )
         self._fit_first_answer()
-        while not self._validation.deadline.forbids() and (
-            steps := self._planner.next_steps(self._observed())
-        ):
-            self._fit({self._pool[step.member]: step for step in steps})
+        self._planner.conduct(self._observed(), self._start, self._finish)
         candidates = [self._recombined(), *self._inherited(neighbors, records)]
         return Search(profile, neighbors, candidates, "brier")
 
@@ -110,29 +120,31 @@ class Searcher:
     def _fit_first_answer(self) -> None:
         for _ in self._pool:
             step = self._planner.first_answer()
-            self._fit({self._pool[step.member]: step}, must_run=True)
+            self._start(step, must_run=True)
+            self._finish(step)
             if self._validation.members:
                 return
         self._validation.raise_failures()
 
-    def _fit(self, steps: dict[Member, Step], must_run: bool = False) -> None:
-        validation = self._validation
-        slowness = self._measured_seconds / self._predicted_seconds
-        orders = {
-            member: Order(step.rows, step.fold_seconds * slowness, must_run)
-            for member, step in steps.items()
-        }
-        total = len(steps) if len(steps) > 2 else 0
-        validation.add(orders, lambda done: self._progress("Fitting members", done, total))
-        for member in steps.keys() & validation.members.keys():
-            fitted = validation.members[member]
-            self._predicted_seconds += steps[member].fold_seconds
+    def _start(self, step: Step, must_run: bool = False) -> None:
+        seconds = step.fold_seconds * self._measured_seconds / self._predicted_seconds
+        self._validation.start(self._pool[step.member], Order(step.rows, seconds, must_run))
+
+    def _finish(self, step: Step) -> Observed | None:
+        """What is known once the member is fitted; nothing if there is no time to use it."""
+        validation, member = self._validation, self._pool[step.member]
+        self._progress("Fitting members", len(validation.members), 0)
+        validation.finish(member)
+        if fitted := validation.members.get(member):
+            self._predicted_seconds += step.fold_seconds
             self._measured_seconds += fitted.fit_seconds + fitted.view_seconds
+        return (
+            self._observed() if validation.members and not validation.deadline.forbids() else None
+        )
 
     def _observed(self) -> Observed:
         validation, members = self._validation, tuple(self._validation.members)
         return Observed(
-            self._shape,
             [self._pool.index(member) for member in members],
             residual_gram(validation.stacked(members), validation.y, validation.weights),
             np.array([validation.members[member].rounds_done for member in members]),
@@ -140,7 +152,7 @@ class Searcher:
 
     def _recombined(self) -> Candidate:
         members = tuple(self._validation.members)
-        return Candidate(RECOMBINED, Recipe(members=members, fusion="greedy_weights"), len(members))
+        return Candidate(RECOMBINED, Recipe(members=members, fusion="spread_weights"), len(members))
 
     def _inherited(
         self, neighbors: list[Neighbor], records: list[EnsembleRecord]

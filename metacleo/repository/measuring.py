@@ -2,7 +2,6 @@
 
 import pickle
 import tracemalloc
-from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
 from time import thread_time
@@ -24,6 +23,7 @@ from metacleo.training.refitting import all_rows, refit
 from metacleo.training.shape import shape_of
 from metacleo.training.splitting import Splitter
 from metacleo.training.validation import Order, Validated, Validation
+from metacleo.training.workers import Workers
 
 _COSTS = ("rounds", "fit_seconds", "predict_seconds", "megabytes")
 _HELD_ROWS = 5000
@@ -48,7 +48,7 @@ def known_and_held(task: Task, row_cap: int) -> tuple[Task, Task]:
 class PoolFit:
     """The pool's predictions for a task's out-of-fold rows and its held-out rows."""
 
-    def __init__(self, task: Task, row_cap: int, cache: Path, executor: Executor) -> None:
+    def __init__(self, task: Task, row_cap: int, cache: Path, executor: Workers) -> None:
         known, self.held = known_and_held(task, row_cap)
         self.validation = Validation(known, 0, executor, Deadline())
         self.models: dict[Member, list[FittedMember]] = {}

@@ -1,7 +1,6 @@
 """One member fitted on one set of rows."""
 
 from dataclasses import dataclass
-from time import thread_time
 
 import numpy as np
 
@@ -9,10 +8,14 @@ from metacleo.learners.definition import Lesson, Model
 from metacleo.learners.member import Member
 from metacleo.learners.rounds import Rounds
 from metacleo.learners.scores import class_shares
+from metacleo.learners.timing import timed_fit
 from metacleo.learners.views.cache import Encoders, Matrices, TrainingMatrices
 from metacleo.learners.views.encoder import Supervision
 from metacleo.tables.task import Task
 from metacleo.training.splitting import Splitter
+from metacleo.training.workers import Workers
+
+_MOST_BYTES_COPIED = 100e6
 
 
 @dataclass(frozen=True)
@@ -48,33 +51,43 @@ class Fit:
     seconds: float  # of processor time, without the view
 
 
-def training_matrices(task: Task, rows: np.ndarray, splitter: Splitter) -> TrainingMatrices:
-    """Views of `rows`, which are in a fair order."""
-    weights = task.weights[rows]
-    labels = Supervision(
-        task.y[rows],
-        weights / weights.mean(),
-        len(task.classes),
-        splitter.seed,
-        splitter.take(rows).split,
+def training_matrices(task: Task, seed: int) -> TrainingMatrices:
+    """Views of a task whose rows are in a fair order."""
+    weights, split = task.weights / task.weights.mean(), Splitter.of(task, seed).split
+    return TrainingMatrices(
+        task.table, Supervision(task.y, weights, len(task.classes), seed, split)
     )
-    return TrainingMatrices(task.table.take(rows), labels)
 
 
-def fit_member(member: Member, training: TrainingMatrices, rows: int, rounds: Rounds) -> Fit:
+def fit_member(
+    member: Member,
+    training: TrainingMatrices,
+    rows: int,
+    rounds: Rounds,
+    workers: Workers | None = None,
+) -> Fit:
     """Fit on the first `rows` rows. Learners see only the classes that occur in them."""
     labels, X = training.labels, training[member.view][:rows]
-    start = thread_time()
     y, weights = labels.y[:rows], labels.weights[:rows]
     seen = np.bincount(y, minlength=labels.n_classes) > 0
     renumbered = np.where(seen, np.cumsum(seen) - 1, -1)
     rounds.validation_y = renumbered[rounds.validation_y]
     model: Model = _ClassShares(class_shares(y, weights, labels.n_classes)[seen])
+    seconds = 0.0
     if seen.sum() > 1 and (np.fmax.reduce(X) > np.fmin.reduce(X)).any():
         categorical = training.categorical(member.view)
         lesson = Lesson(
             X, renumbered[y], weights, int(seen.sum()), categorical, labels.seed, rounds
         )
-        model = member.definition.fit(lesson, **member.params)
+        model, rounds, seconds = _taught(member, lesson, workers)
     fitted = FittedMember(member.view, training.encoders, model, seen)
-    return Fit(fitted, rounds, thread_time() - start)
+    return Fit(fitted, rounds, seconds)
+
+
+def _taught(member: Member, lesson: Lesson, workers: Workers | None) -> tuple[Model, Rounds, float]:
+    learner = member.definition
+    if not (workers and learner.holds_interpreter and lesson.X.nbytes < _MOST_BYTES_COPIED):
+        return timed_fit(learner.fit, lesson, member.params)
+    result = workers.call_apart(timed_fit, learner.fit, lesson, member.params)
+    lesson.rounds.out_of_time()  # the process asked only its own copy of the deadline
+    return result

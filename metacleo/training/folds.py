@@ -18,8 +18,7 @@ _ENOUGH_ROWS = 6000
 _ENOUGH_OF_A_RARE_CLASS = 300
 _ENOUGH_GROUPS = 200
 _LARGEST_FOLD = 40_000
-# Members that take few rows of a tall table share views of this many.
-SAMPLED_VIEW_ROWS = 20_000
+CACHED_VIEW_BYTES = 500e6
 
 
 def validation_splits(task: Task, splitter: Splitter) -> list[Split]:
@@ -57,27 +56,23 @@ class Fold:
         self._lock = Lock()
 
     def views(self, rows: int) -> tuple[TrainingMatrices, Matrices]:
-        """Views of at least the first `rows` training rows, and of the held rows."""
-        size = view_rows(rows, len(self.training_rows))
+        """Views of the first `rows` training rows, and of the held rows."""
+        size = min(rows, len(self.training_rows))
         with self._lock:
             if size not in self._views:
-                training = training_matrices(self._task, self.training_rows[:size], self._splitter)
-                held = Matrices(self._task.table.take(self.held_rows), training.encoders)
-                self._views[size] = training, held
+                if not self._views:  # every sample is a slice of this one copy
+                    self._training = self._task.take(self.training_rows)
+                    self._held = self._task.table.take(self.held_rows)
+                training = training_matrices(self._training.take(slice(size)), self._splitter.seed)
+                self._views[size] = training, Matrices(self._held, training.encoders)
             return self._views[size]
 
     def forget_views(self) -> None:
         self._views = {}
+        self._training, self._held = self._task, self._task.table
 
     def keep_within(self, size: float) -> None:
-        for training, held in self._views.values():
-            training.keep_within(size)
-            held.keep_within(size)
-
-
-def view_rows(rows: int, available: int) -> int:
-    """How many rows the shared views hold for a member that takes `rows` of them."""
-    size = SAMPLED_VIEW_ROWS
-    while size < rows:
-        size *= 5
-    return size if 2 * size < available else available
+        with self._lock:
+            for training, held in self._views.values():
+                training.keep_within(0.8 * size / len(self._views))
+                held.keep_within(0.2 * size / len(self._views))

@@ -8,8 +8,9 @@ import numpy as np
 from metacleo.learners.member import Member
 from metacleo.learners.rounds import Rounds
 from metacleo.training.fitting import FittedMember, fit_member
-from metacleo.training.folds import Fold
+from metacleo.training.folds import CACHED_VIEW_BYTES, Fold
 from metacleo.training.validation import Validation
+from metacleo.training.workers import Workers
 
 # Time grows a little faster than rows: more of them also take more rounds.
 _COST_EXPONENT = 1.5
@@ -36,7 +37,9 @@ def all_rows(validation: Validation) -> Fold:
     )
 
 
-def refit(validation: Validation, member: Member, whole: Fold) -> list[FittedMember]:
+def refit(
+    validation: Validation, member: Member, whole: Fold, workers: Workers | None = None
+) -> list[FittedMember]:
     """The member refitted on all rows; its fold models where time is too short for that."""
     validated, deadline = validation.members[member], validation.deadline
     seconds = refit_seconds(validation, member)
@@ -44,8 +47,9 @@ def refit(validation: Validation, member: Member, whole: Fold) -> list[FittedMem
         return validated.folds
     count = max(1, round(validated.rounds * _growth(validation, member) ** 0.5))
     rounds = Rounds(deadline.forbids, fixed=count)
-    fit = fit_member(member, whole.views(validated.rows)[0], validated.rows, rounds)
-    return validated.folds if 0 < rounds.done < count and deadline.has_cut else [fit.fitted]
+    fit = fit_member(member, whole.views(validated.rows)[0], validated.rows, rounds, workers)
+    whole.keep_within(CACHED_VIEW_BYTES)
+    return validated.folds if 0 < fit.rounds.done < count and deadline.has_cut else [fit.fitted]
 
 
 def final_models(
@@ -56,7 +60,8 @@ def final_models(
         fold.forget_views()
     whole = all_rows(validation)
     longest_first = sorted(members, key=lambda member: -refit_seconds(validation, member))
-    futures = {m: validation.executor.submit(refit, validation, m, whole) for m in longest_first}
+    workers = validation.executor
+    futures = {m: workers.submit(refit, validation, m, whole, workers) for m in longest_first}
     return {
         member: validation.members[member].folds if future.exception() else future.result()
         for member, future in futures.items()

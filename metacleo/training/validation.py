@@ -1,7 +1,7 @@
 """Each member is fitted once per fold; all that follows is arithmetic on its predictions."""
 
 from collections.abc import Callable, Mapping
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from time import thread_time
 
@@ -15,10 +15,9 @@ from metacleo.tables.task import Task
 from metacleo.training.calibration import Calibration
 from metacleo.training.deadline import Deadline
 from metacleo.training.fitting import Fit, FittedMember, fit_member
-from metacleo.training.folds import Fold, validation_splits
+from metacleo.training.folds import CACHED_VIEW_BYTES, Fold, validation_splits
 from metacleo.training.splitting import Splitter
-
-_CACHED_VIEW_BYTES = 600e6
+from metacleo.training.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ class Validation:
         self,
         task: Task,
         seed: int,
-        executor: Executor,
+        executor: Workers,
         deadline: Deadline,
         splits: list[Split] | None = None,
     ) -> None:
@@ -71,23 +70,30 @@ class Validation:
         self.y, self.weights = task.y[self.rows], task.weights[self.rows]
         self.members: dict[Member, Validated] = {}
         self.failures: dict[Member, str] = {}
+        self._started: dict[Member, tuple[Order, list[Future]]] = {}
 
     def add(
         self, orders: Mapping[Member, Order], on_member: Callable[[int], None] = lambda done: None
     ) -> None:
         """Validate members side by side. One that fails or comes too late is left out."""
-        started = {
-            member: [self.executor.submit(self._fit, member, order, fold) for fold in self.folds]
-            for member, order in orders.items()
-            if member not in self.members
-        }
-        for member, futures in started.items():
+        new = [member for member in orders if member not in self.members]
+        for member in new:
+            self.start(member, orders[member])
+        for member in new:
             on_member(len(self.members))
-            results = self._collect(member, futures)
-            if results:
-                self.members[member] = self._validated(results, self._rows(member, orders[member]))
+            self.finish(member)
+
+    def start(self, member: Member, order: Order) -> None:
+        futures = [self.executor.submit(self._fit, member, order, fold) for fold in self.folds]
+        self._started[member] = order, futures
+
+    def finish(self, member: Member) -> None:
+        """Wait for a started member, and keep it if all its folds were fitted."""
+        order, futures = self._started.pop(member)
+        if results := self._collect(member, futures):
+            self.members[member] = self._validated(results, self._rows(member, order))
         for fold in self.folds:
-            fold.keep_within(_CACHED_VIEW_BYTES / len(self.folds))
+            fold.keep_within(CACHED_VIEW_BYTES / len(self.folds))
 
     def seconds_to_finish(self) -> float:
         """About how long it takes to compare candidates and score the winner."""
@@ -118,9 +124,9 @@ class Validation:
             validation_weights=self.task.weights[fold.held_rows],
             keeps_every_checkpoint=len(self.folds) > 1,
         )
-        fit = fit_member(member, training, rows, rounds)
+        fit = fit_member(member, training, rows, rounds, self.executor)
         start = thread_time()
-        probabilities = None if rounds.best else fit.fitted.predict_proba(held)
+        probabilities = None if fit.rounds.best else fit.fitted.predict_proba(held)
         if probabilities is not None and not np.isfinite(probabilities).all():
             raise FloatingPointError("its probabilities are not all finite")
         seconds = fit.seconds + thread_time() - start

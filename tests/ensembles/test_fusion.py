@@ -11,7 +11,7 @@ from metacleo.errors import MetaCLEOError
 from tests.shared import SHARED, needs_shared
 
 ALL = list(FUSIONS)
-THESIS = [name for name in ALL if name not in ("greedy_weights", "logistic_stacking")]
+THESIS = [n for n in ALL if n not in ("greedy_weights", "spread_weights", "logistic_stacking")]
 TRAINED = [name for name in ALL if FUSIONS[name].trained]
 
 

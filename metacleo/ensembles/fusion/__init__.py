@@ -1,6 +1,11 @@
 """Ways to combine the members' answers: the thesis's twelve, greedy weights and stacking."""
 
-from metacleo.ensembles.fusion.averaging import CosineSimilarity, GreedyWeights, SimpleAverage
+from metacleo.ensembles.fusion.averaging import (
+    CosineSimilarity,
+    GreedyWeights,
+    SimpleAverage,
+    SpreadWeights,
+)
 from metacleo.ensembles.fusion.base import Fusion
 from metacleo.ensembles.fusion.neighbors import NearestNeighbors
 from metacleo.ensembles.fusion.stacking import LogisticStacking
@@ -34,6 +39,7 @@ FUSIONS: Registry[type[Fusion]] = Registry(
         "maximum_likelihood": MaximumLikelihood,
         "knn": NearestNeighbors,
         "greedy_weights": GreedyWeights,
+        "spread_weights": SpreadWeights,
         "logistic_stacking": LogisticStacking,
     },
 )

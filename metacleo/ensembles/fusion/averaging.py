@@ -3,7 +3,7 @@
 import numpy as np
 
 from metacleo.ensembles.fusion.base import Fusion
-from metacleo.ensembles.gram import greedy_weights, residual_gram
+from metacleo.ensembles.gram import greedy_weights, residual_gram, spread_weights
 
 
 class SimpleAverage(Fusion):
@@ -24,6 +24,13 @@ class GreedyWeights(Fusion):
 
     def _supports(self, probabilities: np.ndarray) -> np.ndarray:
         return np.einsum("m,mrc->rc", self.weights, probabilities)
+
+
+class SpreadWeights(GreedyWeights):
+    """Greedy weights that do not trust a few hundred rows to single out one member."""
+
+    def _fit(self, probabilities: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
+        self.weights = spread_weights(residual_gram(probabilities, y, weights), len(y))
 
 
 class CosineSimilarity(Fusion):

@@ -45,12 +45,14 @@ class Matrices:
 
     def __getitem__(self, name: str) -> np.ndarray:
         with self._locks[name]:
-            if name not in self._matrices:
+            matrix = self._matrices.get(name)
+            if matrix is None:
                 blocks = [self[needed] for needed in self._needs(name)]
                 start = thread_time()
-                self._matrices[name] = np.ascontiguousarray(self._make(name, blocks), np.float32)
-                self._seconds[name] = thread_time() - start
-            return self._matrices[name]
+                matrix = np.ascontiguousarray(self._make(name, blocks), np.float32)
+                self._matrices[name] = matrix
+                self._seconds.setdefault(name, thread_time() - start)
+            return matrix
 
     def seconds_for(self, name: str) -> float:
         """The processor time of a view and all its blocks, as if nothing were shared."""
@@ -62,9 +64,10 @@ class Matrices:
 
     def keep_within(self, size: float) -> None:
         """Forget the largest matrices until at most `size` bytes are held."""
-        for name in sorted(self._matrices, key=lambda name: -self._matrices[name].nbytes):
-            if sum(matrix.nbytes for matrix in self._matrices.values()) > size:
-                del self._matrices[name]
+        sizes = {name: matrix.nbytes for name, matrix in self._matrices.copy().items()}
+        while sum(sizes.values()) > size:
+            largest = max(sizes, key=sizes.__getitem__)
+            del sizes[largest], self._matrices[largest]
 
     def _needs(self, name: str) -> tuple[str, ...]:
         return VIEWS[name].inputs
@@ -85,10 +88,13 @@ class TrainingMatrices(Matrices):
         return list(range(len(self.table.levels))) if name == "native" else []
 
     def _needs(self, name: str) -> tuple[str, ...]:
-        return VIEWS[name].inputs + VIEWS[name].guides
+        return VIEWS[name].inputs + (() if name in self.encoders.by_name else VIEWS[name].guides)
 
     def _make(self, name: str, blocks: list[np.ndarray]) -> np.ndarray:
-        view = VIEWS[name]
-        encoder = self.encoders.by_name[name] = view.make()
-        encoder.learn(self.table, self.labels, *blocks)
-        return encoder.transform_training(self.table, self.labels, *blocks[: len(view.inputs)])
+        view, encoders = VIEWS[name], self.encoders.by_name
+        if name not in encoders:
+            encoder = view.make()
+            encoder.learn(self.table, self.labels, *blocks)
+            encoders[name] = encoder
+        inputs = blocks[: len(view.inputs)]
+        return encoders[name].transform_training(self.table, self.labels, *inputs)

@@ -1,0 +1,1 @@
+"""metacleo against AutoGluon, FLAML, CatBoost and a random forest: python -m benchmarks.race"""

@@ -1,0 +1,61 @@
+"""Runs whatever is not cached yet, prints the standings and draws docs/race.png."""
+
+import argparse
+import subprocess
+import venv
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from benchmarks.race.standings import draw, read_results, show
+from benchmarks.race.track import RESULTS, Entry, Fitted, run
+from benchmarks.tasks import CACHE, ROOT
+from metacleo import MetaCLEOClassifier
+from metacleo.repository.seed import SeedRepository
+
+_PEERS = CACHE / "race" / "venv"
+
+
+def metacleo(metric: str, entry: Entry) -> Callable[[], Fitted]:
+    repository = SeedRepository([entry.family])
+    # Only a full budget makes the warm-up import every learner.
+    model = MetaCLEOClassifier(time_budget=60, metric=metric, repository=repository)
+
+    def fit() -> Fitted:
+        model.fit(entry.X, entry.y)
+        return Fitted(model.predict, model.predict_proba)
+
+    return fit
+
+
+def run_peers() -> None:
+    python = _PEERS / "bin" / "python"
+    if not (_PEERS / "installed").exists():
+        venv.create(_PEERS, with_pip=True)
+        requirements = Path(__file__).with_name("requirements.txt")
+        subprocess.run([python, "-m", "pip", "install", "-qr", requirements], check=True)
+        (_PEERS / "installed").touch()
+    subprocess.run([python, "-m", "benchmarks.race.peers"], check=True, cwd=ROOT)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--again", metavar="PREFIX", help="Discard these contestants' results.")
+    if again := parser.parse_args().again:
+        for path in RESULTS.glob(f"* {again}*.json"):
+            path.unlink()
+    run_peers()
+    run(
+        {
+            "metacleo": partial(metacleo, "accuracy"),
+            "metacleo, log loss": partial(metacleo, "log_loss"),
+        }
+    )
+    results = read_results()
+    results.to_csv(Path(__file__).with_name("results.csv"), index=False, float_format="%.5g")
+    show(results)
+    draw(results, ROOT / "docs" / "race.png")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+"""The race's results as a table and a plot."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from scipy.stats import gmean, wilcoxon
+
+from benchmarks.race.track import RESULTS
+
+US = "metacleo"
+_BY_LOG_LOSS = ", log loss"
+
+
+def read_results() -> pd.DataFrame:
+    return pd.DataFrame(json.loads(path.read_text()) for path in sorted(RESULTS.glob("*.json")))
+
+
+def _by_task(results: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """A column per contestant that optimised accuracy."""
+    table = results.pivot(index="task", columns="contestant", values=measure)
+    return table.loc[:, ~table.columns.str.endswith(_BY_LOG_LOSS)]
+
+
+def show(results: pd.DataFrame) -> None:
+    errors, seconds = _by_task(results, "error"), _by_task(results, "seconds")
+    print(errors.round(4).to_string(), end="\n\n")
+    print(f"{US}: mean error {errors[US].mean():.4f} in {gmean(seconds[US]):.2f} s")
+    for peer in errors.columns.drop(US):
+        lead = errors[peer] - errors[US]
+        others = errors.drop(lead.idxmax()).mean()
+        print(
+            f"{peer}: mean error {errors[peer].mean():.4f} in {gmean(seconds[peer]):.2f} s\n"
+            f"  our error {errors[US].mean() / errors[peer].mean() - 1:+.1%}, and "
+            f"{others[US] / others[peer] - 1:+.1%} without {lead.idxmax()}, our widest lead\n"
+            f"  {sum(lead > 0)} wins, {sum(lead == 0)} ties, {sum(lead < 0)} losses "
+            f"(Wilcoxon p {wilcoxon(lead).pvalue:.3f}); our time "
+            f"{gmean(seconds[US] / seconds[peer]):.3f} of theirs"
+        )
+    losses = results.pivot(index="task", columns="contestant", values="log_loss")
+    ratios = losses[US + _BY_LOG_LOSS] / losses["AutoGluon best" + _BY_LOG_LOSS]
+    print(f"log loss over AutoGluon best's: median {ratios.median():.3f}, {sum(ratios < 1)} wins")
+    print("median milliseconds for one row:")
+    print((1000 * _by_task(results, "row_seconds").median()).round(1).to_string(header=False))
+
+
+def draw(results: pd.DataFrame, path: Path) -> None:
+    accuracy = 100 * (1 - _by_task(results, "error").mean())
+    seconds = _by_task(results, "seconds").apply(gmean)
+    figure = Figure((6.4, 3.4), dpi=130, layout="constrained")
+    axes = figure.add_subplot(xscale="log")
+    for name in accuracy.index:
+        colour = "#0b6bcb" if name == US else "#555555"
+        point = seconds[name], accuracy[name]
+        axes.scatter(*point, s=70, color=colour, zorder=3)
+        axes.annotate(name, point, (0, 8), textcoords="offset points", ha="center", color=colour)
+    ticks = np.array([0.3, 1, 3, 10, 30, 60])
+    axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+    axes.set_xlabel("Seconds to fit (geometric mean)")
+    axes.set_ylabel("Mean test accuracy, %")
+    axes.set_title(f"{results.task.nunique()} public tables, two cores", loc="left")
+    axes.margins(x=0.14, y=0.18)
+    axes.grid(color="#e6e6e6")
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path)

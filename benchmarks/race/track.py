@@ -1,0 +1,79 @@
+"""Runs contestants on the race's tasks under the same rules, and caches each result."""
+
+import json
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from filelock import FileLock
+from sklearn.metrics import log_loss
+
+from benchmarks.tasks import CACHE, task_index, train_and_test
+
+RESULTS = CACHE / "race" / "results"
+_WARM_UP = "wine"
+_SINGLE_ROWS = 5
+
+
+class Entry(NamedTuple):
+    """What a contestant is given. Labels are the numbers from 0."""
+
+    X: pd.DataFrame
+    y: pd.Series
+    family: str
+    folder: Path  # for the files that it writes
+    share: float  # of its time limit; a warm-up gets little
+
+
+class Fitted(NamedTuple):
+    predict: Callable[[pd.DataFrame], np.ndarray]
+    predict_proba: Callable[[pd.DataFrame], np.ndarray]
+
+
+# Prepares, off the clock, and returns the fit to time.
+Contestant = Callable[[Entry], Callable[[], Fitted]]
+
+
+def run(contestants: Mapping[str, Contestant]) -> None:
+    RESULTS.mkdir(parents=True, exist_ok=True)
+    warm = set()
+    for task in task_index().query("race").index:
+        for name, contestant in contestants.items():
+            path = RESULTS / f"{task} {name}.json"
+            if path.exists():
+                continue
+            if name not in warm:  # imports are not fitting time
+                measure(contestant, _WARM_UP, share=0.1)
+                warm.add(name)
+            result = {"task": task, "contestant": name, **measure(contestant, task)}
+            path.write_text(json.dumps(result))
+            print(f"{task}: {name} took {result['seconds']:.1f} s", flush=True)
+
+
+def measure(contestant: Contestant, task: str, share: float = 1.0) -> dict[str, float]:
+    X, X_test, y, y_test = train_and_test(task)
+    classes = pd.Index(sorted(y.unique()))
+    y, y_test = pd.Series(classes.get_indexer(y), y.index), classes.get_indexer(y_test)
+    # The lock keeps two timed fits from sharing the cores.
+    with FileLock(CACHE / "machine.lock"), TemporaryDirectory() as folder:
+        fit = contestant(Entry(X, y, task_index().family[task], Path(folder), share))
+        seconds, fitted = _timed(fit)
+        probabilities = np.asarray(fitted.predict_proba(X_test), float)
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+        single = [_timed(fitted.predict_proba, X_test[i : i + 1])[0] for i in range(_SINGLE_ROWS)]
+        return {
+            "error": float(np.mean(np.ravel(fitted.predict(X_test)) != y_test)),
+            "log_loss": float(log_loss(y_test, probabilities, labels=range(len(classes)))),
+            "seconds": seconds,
+            "row_seconds": float(np.median(single)),
+        }
+
+
+def _timed(function: Callable, *arguments: object) -> tuple:
+    start = time.perf_counter()
+    result = function(*arguments)
+    return time.perf_counter() - start, result
