@@ -4,7 +4,7 @@ It goes by predicted costs, never by the clock, so the same data and seed give t
 """
 
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,9 +16,11 @@ from metacleo.metalearning.gains import expected_gains
 from metacleo.training.shape import Shape
 
 _ASSUMED_CORES = 1.6
-# With a budget of a minute, a member that would double the time spent so far must promise this
-# relative fall in Brier score.
+# A member that would double the time spent so far must promise this relative fall in Brier score:
+# less if the budget is over a minute, or the Brier score above a typical one.
 _PRICE_OF_DOUBLING = 0.01
+_TYPICAL_BRIER = 0.2
+_LEAST_GAIN = 0.001
 _STARTUP_SECONDS = 0.3
 _OVERHEAD_SECONDS = 0.02  # of calibrating and weighing one more member
 _REFIT_FOLDS = 1.2
@@ -50,6 +52,7 @@ class Planner:
         self._budget = self._left = time_budget * _ASSUMED_CORES
         self._price = _PRICE_OF_DOUBLING * np.sqrt(60 / time_budget)
         self._open = np.ones(len(experience.pool), bool) if allowed is None else allowed.copy()
+        self._rows_taken = np.array([m.definition.max_rows or np.inf for m in experience.pool])
         self._learn(None)
 
     def first_answer(self) -> Step:
@@ -75,9 +78,7 @@ class Planner:
         known: Observed | None = observed
         while known:
             self._learn(known)
-            while len(running) < side_by_side and (
-                step := self._next_step(known.fitted + [step.member for step in running])
-            ):
+            while len(running) < side_by_side and (step := self._next_step(known, running)):
                 start(step)
                 running.append(step)
             known = finish(running.popleft()) if running else None
@@ -97,13 +98,18 @@ class Planner:
         self._analogy = self.analogy_type(self._experience, self._outline, observed)
         self._costs = CostModel(self._experience, self._shape, self._analogy)
 
-    def _next_step(self, planned: list[int]) -> Step | None:
+    def _next_step(self, known: Observed, running: Iterable[Step]) -> Step | None:
         share, fold_seconds = self._within(self._left / 2)
         seconds = self._seconds(fold_seconds)
+        planned = known.fitted + [step.member for step in running]
         gains = expected_gains(self._experience, self._analogy, planned)
-        gains *= np.sqrt(share)  # a sample teaches less
-        spent = _STARTUP_SECONDS + self._budget - self._left
-        price = self._price * np.log2(1 + seconds / spent)
+        briers = known.gram.diagonal()
+        leader_rows = self._rows_taken[known.fitted[briers.argmin()]]
+        # A sample teaches less than the best member so far has seen.
+        gains *= np.sqrt(np.minimum(share * self._shape.rows / leader_rows, 1))
+        doublings = np.log2(1 + seconds / (_STARTUP_SECONDS + self._budget - self._left))
+        ease = np.sqrt(_TYPICAL_BRIER / (briers.min() + 0.03))
+        price = ease * (_LEAST_GAIN + self._price * doublings)
         worthwhile = self._open & (gains > price) & (seconds <= self._left)
         if not worthwhile.any():
             return None
@@ -114,6 +120,7 @@ class Planner:
         self._open[member] = False
         self._left -= self._seconds(fold_seconds)[member]
         rows = round(share[member] * self._shape.rows) if share[member] < 1 else None
+        self._rows_taken[member] = min(self._rows_taken[member], rows or self._shape.rows)
         return Step(member, rows, float(fold_seconds[member]))
 
     def _seconds(self, fold_seconds: np.ndarray) -> np.ndarray:

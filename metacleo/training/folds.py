@@ -15,13 +15,15 @@ from metacleo.training.splitting import Splitter
 _FOLDS = 5
 # So many validation rows settle weights and score well enough: tall tables skip further folds.
 _ENOUGH_ROWS = 6000
+_FEWEST_ROWS = 1500
 _ENOUGH_OF_A_RARE_CLASS = 300
 _ENOUGH_GROUPS = 200
 _LARGEST_FOLD = 40_000
 CACHED_VIEW_BYTES = 500e6
 
 
-def validation_splits(task: Task, splitter: Splitter) -> list[Split]:
+def validation_splits(task: Task, splitter: Splitter, seconds: float = math.inf) -> list[Split]:
+    """With under a minute of `seconds`, fewer rows validate, so that more members can be fitted."""
     count = max(_FOLDS, min(20, math.ceil(len(task) / _LARGEST_FOLD)))
     if splitter.looks_forward:  # the early splits would train on too little to be telling
         splits = splitter.split(2 * count - 1)[-_FOLDS:][::-1]
@@ -32,16 +34,17 @@ def validation_splits(task: Task, splitter: Splitter) -> list[Split]:
             "No rows can be set aside to check the model, because they all belong to one group "
             "or one point in time. Add more rows, or check the options group and time."
         )
+    wanted = max(_FEWEST_ROWS, _ENOUGH_ROWS * min(1, seconds / 60) ** 0.5)
     for used in range(1, len(splits)):
-        if _are_enough(task, np.concatenate([held for _, held in splits[:used]])):
+        if _are_enough(task, np.concatenate([held for _, held in splits[:used]]), wanted):
             return splits[:used]
     return splits
 
 
-def _are_enough(task: Task, rows: np.ndarray) -> bool:
+def _are_enough(task: Task, rows: np.ndarray, wanted: float) -> bool:
     minority = len(rows) - np.bincount(task.y[rows]).max()
     groups = len(rows) if task.groups is None else len(np.unique(task.groups[rows]))
-    plenty = len(rows) >= _ENOUGH_ROWS and minority >= _ENOUGH_OF_A_RARE_CLASS
+    plenty = len(rows) >= wanted and minority >= _ENOUGH_OF_A_RARE_CLASS
     return plenty and groups >= _ENOUGH_GROUPS
 
 

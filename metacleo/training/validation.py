@@ -64,7 +64,7 @@ class Validation:
     ) -> None:
         self.task, self.executor, self.deadline = task, executor, deadline
         self.splitter = Splitter.of(task, seed)
-        splits = splits or validation_splits(task, self.splitter)
+        splits = splits or validation_splits(task, self.splitter, deadline.seconds)
         self.folds = [Fold(task, self.splitter, split) for split in splits]
         self.rows = np.concatenate([fold.held_rows for fold in self.folds])
         self.y, self.weights = task.y[self.rows], task.weights[self.rows]
