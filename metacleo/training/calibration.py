@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 _UNCHANGED = np.array([1.0, 0.0, 0.0])
+_IMAGINED_ERRORS = 1.0
 _MOST_CELLS = 60_000
 
 
@@ -28,7 +29,9 @@ class Calibration:
         sample = slice(None, None, 1 + rough.size // _MOST_CELLS)
         terms, y, weights = _terms(rough[sample], log_shares), y[sample], weights[sample]
         weights, rows = weights / weights.sum(), np.arange(len(y))
-        observed = terms[:, y, rows] @ weights
+        # As in Platt's method, a few imagined errors keep a flawless record from meaning certainty.
+        doubt = min(0.5, _IMAGINED_ERRORS / len(rough))
+        observed = ((1 - doubt) * terms[:, y, rows] + doubt * terms.mean(axis=1)) @ weights
         flat = terms.reshape(3, -1)
 
         def loss(factors: np.ndarray) -> tuple[float, np.ndarray]:
