@@ -8,9 +8,17 @@ if TYPE_CHECKING:
     from metacleo.errors import MetaCLEOError
     from metacleo.metalearning.complexity import complexity
     from metacleo.profiling.meta_features import meta_features
+    from metacleo.refinement.seeding import seed_study
     from metacleo.tables.reading import read_table
 
-__all__ = ["MetaCLEOClassifier", "MetaCLEOError", "complexity", "meta_features", "read_table"]
+__all__ = [
+    "MetaCLEOClassifier",
+    "MetaCLEOError",
+    "complexity",
+    "meta_features",
+    "read_table",
+    "seed_study",
+]
 
 # Resolved on first use, so that `metacleo --help` loads neither scikit-learn nor MLflow.
 _HOMES = {
@@ -19,6 +27,7 @@ _HOMES = {
     "complexity": "metalearning.complexity",
     "meta_features": "profiling.meta_features",
     "read_table": "tables.reading",
+    "seed_study": "refinement.seeding",
 }
 
 

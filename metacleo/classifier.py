@@ -1,13 +1,18 @@
 """The way of a table: from rows and labels to a fitted ensemble with an honest score."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
-from metacleo.ensembles.caveats import fit_notices, with_suspects_scored
+from metacleo.ensembles.caveats import fit_notices, latency_notices, with_suspects_scored
 from metacleo.ensembles.estimator import PredictingEstimator
 from metacleo.ensembles.evidence import Evidence
+from metacleo.ensembles.recall import Recall
+from metacleo.ensembles.recipe import Recipe
 from metacleo.metalearning.contest import Contest
 from metacleo.options import Options, Progress, checked_options, no_progress
+from metacleo.refinement.journal import Journal
+from metacleo.refinement.refining import refined
 from metacleo.repository.records import Repository
 from metacleo.repository.seed import SeedRepository
 from metacleo.tables.task import prepare_task
@@ -32,9 +37,15 @@ class MetaCLEOClassifier(Options, PredictingEstimator):
         return self
 
     def fit_with_evidence(
-        self, X: Any, y: Any, sample_weight: Any = None, progress: Progress = no_progress
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        progress: Progress = no_progress,
+        recipe: Recipe | None = None,
+        journal: Journal | None = None,
     ) -> Evidence:
-        """Fit, and return the validation rows and other material for a report."""
+        """Fit, from a `recipe` if one is given, and return the material for a report."""
         options = checked_options(self.get_params(deep=False))
         repository = _open(options.repository)
         deadline = Deadline(options.time_budget)
@@ -43,22 +54,28 @@ class MetaCLEOClassifier(Options, PredictingEstimator):
             task = prepare_task(X, y, sample_weight, **options.about_columns())
             if task.suspects:  # such a table is searched twice
                 options = replace(options, time_budget=options.time_budget / 2)
-            contest = Contest.run(task, options, repository, executor, deadline, progress)
+            run = partial(Contest.run, options, repository, executor, deadline, progress, recipe)
+            contest, notices = run(task), task.notices
+            if task.suspects:
+                without = run(task.without(task.suspects))
+                notices = with_suspects_scored(task, contest.score, without.score)
+            if options.refine_trials:
+                contest, outcome = refined(contest, options, journal or Journal(), progress)
+                notices = [*notices, outcome]
 
             progress("Refitting on all rows", 0, 0)
             selection, winner = contest.selection, contest.winner
             models = final_models(selection.validation, winner.recipe.members)
-            self.adopt(selection.predictor(winner, models), X)
-
-            notices = task.notices
-            if task.suspects:
-                cleared = task.without(task.suspects)
-                without = Contest.run(cleared, options, repository, executor, deadline, progress)
-                notices = with_suspects_scored(task, contest.score, without.score)
+            if options.max_latency_ms:  # no averaging of fold models
+                models = {member: of_member[:1] for member, of_member in models.items()}
+            recall = Recall.of(task) if options.stored_rows else None
+            self.adopt(replace(selection.predictor(winner, models), recall=recall), X)
 
         self.score_, self.kinds_ = contest.score, task.kinds
         self.leaderboard_, self.neighbors_ = contest.leaderboard(), contest.neighbors()
         caveats = fit_notices(selection.validation, contest.score, options.metric)
+        caveats += latency_notices(contest.latency.allows(winner.recipe.members))
+        self.members_ = contest.members(SeedRepository().pool)
         self.warnings_ = notices + caveats + repository.notices
         return contest.evidence()
 

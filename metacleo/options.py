@@ -12,6 +12,8 @@ Metric = Literal[
     "auto", "accuracy", "balanced_accuracy", "f1", "roc_auc", "average_precision", "log_loss"
 ]
 
+REFINE_TRIALS = 30  # of the refine job
+
 # Called with what is being done, the steps finished and the steps in all (0 if unknown).
 Progress = Callable[[str, int, int], None]
 
@@ -41,6 +43,9 @@ class Options:
         default="double_fault",
         metadata=_about("Order of past ensembles: double_fault, accuracy, mean or disagreement."),
     )
+    refine_trials: int = field(
+        default=0, metadata=_about("Optuna trials that start from the winner.", ge=0)
+    )
     positive: Any = field(
         default=None, metadata=_about("The class to flag; by default the rarer of two.")
     )
@@ -63,6 +68,9 @@ class Options:
     drop: Sequence[str] = field(default=(), metadata=_about("Columns to leave out."))
     trust: Sequence[str] = field(
         default=(), metadata=_about("Columns to use even though they look like leaks.")
+    )
+    max_latency_ms: float | None = field(
+        default=None, metadata=_about("Most milliseconds to predict one row.", gt=0)
     )
     stored_rows: bool = field(
         default=True, metadata=_about("Allow members that keep training rows.")

@@ -222,3 +222,21 @@ def test_a_plain_fit_loads_no_mlflow_and_writes_no_file(tmp_path):
     run = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
     assert (run.stdout.strip(), run.stderr) == (b"False", b"")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_copy_of_a_training_row_gets_its_label_only_where_rows_come_as_copies():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(300, 4)), rng.integers(2, size=300)
+    rows = np.r_[:300, :60]
+    copied, private = (fit(X[rows], y[rows], stored_rows=allowed) for allowed in (True, False))
+    assert copied.score(X, y) == 1
+    assert copied.score_ < 0.6
+    assert copied.predictor_.holds_rows and not private.predictor_.holds_rows
+    discrete = rng.integers(3, size=(300, 4))
+    assert fit(np.tile(discrete, (2, 1)), np.tile(y, 2)).score(discrete, y) < 0.8
+
+
+def test_a_latency_limit_that_nothing_meets_leaves_one_member_and_a_warning():
+    model = fit(*customers(), max_latency_ms=0.001)
+    assert len(model.ensemble_.recipe.members) == 1
+    assert "latency" in warning_kinds(model)

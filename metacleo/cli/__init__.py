@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from metacleo.cli import predict, profile, repository, suggest
+from metacleo.cli import lifecycle, predict, profile, repository, suggest
 from metacleo.cli.terminal import show
 from metacleo.errors import MetaCLEOError
 
@@ -34,5 +34,8 @@ def main() -> None:
 
 main.add_command(suggest.suggest)
 main.add_command(predict.predict)
+main.add_command(lifecycle.refine)
+main.add_command(lifecycle.register)
+main.add_command(lifecycle.retrain)
 main.add_command(profile.profile)
 main.add_command(repository.repository)

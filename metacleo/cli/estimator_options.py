@@ -12,24 +12,31 @@ from metacleo.errors import MetaCLEOError
 from metacleo.options import Options
 
 _METAVARS = {int: "N", float: "NUMBER", str: "NAME"}
+_SHORTER = {"refine_trials": ["--refine"]}
 _NULLS = ("", "~", "null")
 
 
-def estimator_options(command: Callable[..., None]) -> Callable[..., None]:
-    for field in reversed(fields(Options)):
-        command = _option(field)(command)
-    return command
+def estimator_options(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Adds all options, or those of `names`, whose defaults are then an earlier run's."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        for field in reversed(fields(Options)):
+            if field.name in names or not names:
+                command = _option(field, shows_default=not names)(command)
+        return command
+
+    return decorate
 
 
-def chosen_options(typed: Mapping[str, Any], config: Path | None) -> dict[str, Any]:
+def chosen_options(typed: Mapping[str, Any], config: Path | None = None) -> dict[str, Any]:
     """The config file's values, overridden by those typed. `checked_options` converts them."""
     chosen = {name: value for name, value in typed.items() if value not in (None, (), {})}
     return {**(_read_config(config) if config else {}), **chosen}
 
 
-def _option(field: Field[Any]) -> Callable[..., Any]:
+def _option(field: Field[Any], shows_default: bool) -> Callable[..., Any]:
     name, text = flag(field.name), field.metadata["description"]
-    if field.default not in (None, ()):
+    if shows_default and field.default not in (None, ()):
         text += f"  [default: {field.default}]"
     kinds = _kinds(field)
     if bool in kinds:
@@ -42,7 +49,8 @@ def _option(field: Field[Any]) -> Callable[..., Any]:
     if Literal in kinds:
         choices = click.Choice(get_args(field.type), case_sensitive=False)
         return click.option(name, type=choices, help=text)
-    return click.option(name, metavar=_METAVARS.get(kinds[0], "TEXT"), help=text)
+    names = (name, *_SHORTER.get(field.name, ()), field.name)
+    return click.option(*names, metavar=_METAVARS.get(kinds[0], "TEXT"), help=text)
 
 
 def _kinds(field: Field[Any]) -> list[Any]:

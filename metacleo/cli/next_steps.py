@@ -4,13 +4,13 @@ import os
 import shlex
 import shutil
 import sys
-from itertools import count
 from pathlib import Path
 from typing import Any
 
-from metacleo.cli.parameters import flag
+from metacleo.cli.parameters import flag, unused_name
 from metacleo.cli.terminal import show
 from metacleo.jobs.suggestion import Suggestion
+from metacleo.tracking.registry import Version
 
 
 def show_next_steps(
@@ -18,22 +18,22 @@ def show_next_steps(
 ) -> None:
     show()
     show(f"Logged as run {result.run_id}. {_how_to_see(result.location)}")
-    if result.model.ensemble_.recipe.stores_rows:
+    if result.model.predictor_.holds_rows:
         show("The model holds rows of the table: share it only as you would share the table.")
+    if result.version:
+        show(describe_version(result.version))
     if report:
         show(f"The report is in {report}.")
     source = f"./{data}" if data.startswith("-") else data
     words = [_program("metacleo"), "predict", str(result.model_uri), source]
     words += [f"{flag(name)}={value}" for name, value in read_options.items()]
     show("Next, with your new rows in place of these:")
-    show(f"  {shlex.join([*words, '--output', _unused_name()])}", "bold")
+    words += ["--output", unused_name("predictions", ".csv")]
+    show(f"  {shlex.join(words)}", "bold")
 
 
-def _unused_name() -> str:
-    names = (
-        f"predictions-{number}.csv" if number > 1 else "predictions.csv" for number in count(1)
-    )
-    return next(name for name in names if not Path(name).exists())
+def describe_version(version: Version) -> str:
+    return f"Registered as version {version.version} of {version.name}, at {version.uri}"
 
 
 def _how_to_see(location: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ target_option = click.option("--target", metavar="COL", help="The label column."
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object and nothing else on stdout."
 )
+promote_option = click.option("--promote", is_flag=True, help="Make the version the champion.")
 repository_experiment_option = click.option(
     "--repository-experiment",
     metavar="NAME",
@@ -39,6 +41,11 @@ _READING: dict[str, dict[str, Any]] = {
     "decimal": {"metavar": "point|comma", "help": "How to read a number such as 1,234."},
     "date_order": {"metavar": "dmy|mdy|ymd", "help": "How to read a date such as 01/02/2024."},
 }
+
+
+def unused_name(stem: str, suffix: str) -> str:
+    names = (f"{stem}-{number}{suffix}" if number > 1 else stem + suffix for number in count(1))
+    return next(name for name in names if not Path(name).exists())
 
 
 def flag(name: str) -> str:

@@ -18,7 +18,8 @@ def _launchers_folder() -> str:
 
 
 def _switches(command: click.Command) -> dict[str, click.Option]:
-    found = {p.opts[0]: p for p in command.params if isinstance(p, click.Option) and p.is_flag}
+    switches = [p for p in command.params if isinstance(p, click.Option) and p.is_flag]
+    found = {name: switch for switch in switches for name in switch.opts + switch.secondary_opts}
     for below in command.commands.values() if isinstance(command, click.Group) else ():
         found |= _switches(below)
     return found
@@ -29,13 +30,13 @@ def _translated(arguments: list[str]) -> list[str]:
     switches, words, translated = _switches(main), iter(arguments), []
     for word in words:
         if not word.startswith("--") or "=" in word:
-            translated.append(word)
+            translated += [word] if word else []  # an optional argument that was not given
             continue
         flag, value = word.replace("_", "-"), next(words)
         if flag not in switches:
             translated.append(f"{flag}={value}")
         elif value.lower() in ("false", "no", "off", "0"):
-            translated += switches[flag].secondary_opts
+            translated += {*switches[flag].opts, *switches[flag].secondary_opts} - {flag}
         else:
             translated.append(flag)
     return translated

@@ -1,5 +1,6 @@
 """`metacleo repository`."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -14,7 +15,7 @@ _LISTED = ("name", "task_id", "rows", "columns", "classes")
 
 @click.group()
 def repository() -> None:
-    """Fill and list the past tasks that suggestions start from."""
+    """Manage the past tasks that suggestions start from."""
 
 
 @repository.command()
@@ -84,14 +85,37 @@ def list_(as_json: bool, repository_experiment: str) -> None:
 
 
 @repository.command()
+@click.argument("file", type=parameters.FilePath(), required=False)
 @parameters.repository_experiment_option
-def seed(repository_experiment: str) -> None:
-    """Import all of the package's tasks into MLflow.
+def seed(file: Path | None, repository_experiment: str) -> None:
+    """Import the package's tasks into MLflow, or those of an export.
 
     It resumes after an interruption, and never brings back what was deleted.
     """
     from metacleo.jobs.repository import import_seed
 
     with progress_display() as progress:
-        imported = import_seed(repository_experiment, progress)
+        imported = import_seed(file, experiment=repository_experiment, progress=progress)
     show(f"Imported {imported:,} tasks." if imported else "Nothing was left to import.")
+
+
+@repository.command()
+@click.argument("file", type=parameters.FilePath(), required=False)
+@parameters.repository_experiment_option
+def export(file: Path | None, repository_experiment: str) -> None:
+    """Write the stored tasks to a file that `repository seed FILE` imports."""
+    from metacleo.jobs.repository import export_tasks
+
+    file = file or Path(parameters.unused_name("repository", ".json"))
+    show(f"Wrote {export_tasks(file, experiment=repository_experiment):,} tasks to {file}.")
+
+
+@repository.command()
+@click.argument("task")
+@parameters.repository_experiment_option
+def forget(task: str, repository_experiment: str) -> None:
+    """Remove a task, given by name or id, for good."""
+    from metacleo.jobs.repository import forget_task
+
+    forgotten = forget_task(task, experiment=repository_experiment)
+    show(f"Forgot {forgotten.name} ({forgotten.task_id}). It will not be added again.")

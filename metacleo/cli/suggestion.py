@@ -41,6 +41,8 @@ def _show_winner(result: Suggestion) -> None:
     show(f"  Decision  {result.decision_rule}")
     show(f"  Expected  {metric} {score:.3f} (95% interval {low:.3f} to {high:.3f})", "bold green")
     show(f"  Baseline  {metric} {score.baseline:.3f}, by always guessing the commonest class")
+    if result.comparison:
+        show(f"  Compared  {result.comparison.describe()}")
     if result.test:
         scores = (f"{name.replace('_', ' ')} {value:.3f}" for name, value in result.test.items())
         show(f"  Test      {', '.join(scores)}")

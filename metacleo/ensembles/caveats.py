@@ -29,6 +29,11 @@ def fit_notices(validation: Validation, score: Score, metric_asked: str) -> list
     return notices
 
 
+def latency_notices(is_met: bool) -> list[Notice]:
+    message = "Even the quickest member takes longer than max_latency_ms to predict one row."
+    return [] if is_met else [notice("latency", message)]
+
+
 def with_suspects_scored(task: Task, score: Score, without: Score) -> list[Notice]:
     """The task's notices; those about a suspect column also give the score without the suspects."""
     names = " and ".join(map(repr, task.suspects))

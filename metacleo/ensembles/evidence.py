@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier
 
+from metacleo.autologging import without_autologging
 from metacleo.ensembles.ensemble import Ensemble
 from metacleo.ensembles.recipe import Recipe
 from metacleo.learners.scores import brier
 from metacleo.learners.views.scaling import LARGEST
 from metacleo.tables.table import Table
 from metacleo.tables.task import Task
+from metacleo.training.metrics import Outcome
 
 _MOST_COLUMNS = 30
 _ROWS_PER_COLUMN = 600
@@ -29,8 +31,12 @@ class Evidence:
     # The winner as fitted on one fold, and the rows that this fold held out.
     fold_ensemble: Ensemble
     fold_rows: np.ndarray
+    # The winner's out-of-fold answers, and where their rows are in the table as given.
+    winner_outcome: Outcome
+    winner_rows: np.ndarray
     seconds: float
 
+    @without_autologging()
     def importances(self) -> dict[str, float]:
         """How much the Brier score worsens on unseen rows when a column is shuffled.
 

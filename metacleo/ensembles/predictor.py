@@ -1,18 +1,21 @@
 """All that it takes to predict: no repository, no MLflow and no training code."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from metacleo.ensembles.ensemble import Ensemble
+from metacleo.ensembles.recall import Recall
 from metacleo.errors import MetaCLEOError
 from metacleo.tables.frames import as_frame
 from metacleo.tables.labels import match_labels
 from metacleo.tables.schema import Schema
 from metacleo.training.decision import Rule
 from metacleo.training.metrics import METRICS, Outcome, Scorer
+
+_BATCH_CELLS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -22,9 +25,21 @@ class Predictor:
     ensemble: Ensemble
     rule: Rule
     scorer: Scorer
+    recall: Recall | None = None
+
+    @property
+    def holds_rows(self) -> bool:
+        return self.ensemble.recipe.stores_rows or self.recall is not None
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        return self.ensemble.predict_proba(self.schema.parse(as_frame(X)))
+        frame = as_frame(X)
+        step = max(100, _BATCH_CELLS // len(self.schema.columns))
+        if len(frame) <= step:
+            table = self.schema.parse(frame)
+            probabilities = self.ensemble.predict_proba(table)
+            return self.recall.applied(table, probabilities) if self.recall else probabilities
+        batches = (frame.iloc[start : start + step] for start in range(0, len(frame), step))
+        return np.concatenate([self.predict_proba(batch) for batch in batches])
 
     def predict(self, X: Any) -> np.ndarray:
         return self.classes[self.rule(self.predict_proba(X))]
@@ -52,5 +67,5 @@ class Predictor:
             np.pad(probabilities, ((0, 0), (0, 1))),
             self.rule(probabilities),
         ).take(np.flatnonzero((codes != -1) & (weights > 0)))
-        scorer = replace(self.scorer, counted=np.append(self.scorer.counted, False))
+        scorer = self.scorer.with_extra_class()
         return {metric: scorer.measure(metric, outcome) for metric in METRICS}

@@ -41,20 +41,23 @@ class Trial:
 
 
 class Selection:
-    """Compares recipes over the members of one validation."""
+    """Compares recipes over the members of one validation, on all its rows or some."""
 
-    def __init__(self, validation: Validation, goal: Goal) -> None:
-        self.validation, self.goal = validation, goal
-        splitter = validation.splitter.take(validation.rows)
-        everything = np.arange(len(validation.rows))
+    def __init__(
+        self, validation: Validation, goal: Goal, rows: np.ndarray | slice = slice(None)
+    ) -> None:
+        self.validation, self.goal, self._rows = validation, goal, rows
+        splitter = validation.splitter.take(validation.rows[rows])
+        self._all_y, self._all_weights = validation.y[rows], validation.weights[rows]
+        everything = np.arange(len(self._all_y))
         self._splits = splitter.split() or [(everything, everything)]
         # Looking forward, the earliest rows can only be fitted on.
         self._scored = np.concatenate([held for _, held in self._splits])
         self._splitter = splitter.take(self._scored)
-        self._y, self._weights = validation.y[self._scored], validation.weights[self._scored]
+        self._y, self._weights = self._all_y[self._scored], self._all_weights[self._scored]
 
     def trial(self, recipe: Recipe) -> Trial:
-        scorer, members = self.goal.scorer, self.validation.stacked(recipe.members)
+        scorer, members = self.goal.scorer, self._members(recipe)
         supports = self.supports(recipe.fusion, members)
         calibration = Calibration.fit(supports, self._y, self._weights)
         probabilities = calibration(supports)
@@ -65,7 +68,7 @@ class Selection:
 
     def supports(self, fusion: str, members: np.ndarray) -> np.ndarray:
         """A fusion's output on the scored rows; a trained one is fitted without them."""
-        method, y, weights = FUSIONS[fusion], self.validation.y, self.validation.weights
+        method, y, weights = FUSIONS[fusion], self._all_y, self._all_weights
         if not method.trained:
             return method().fit(members, y, weights).fuse(members[:, self._scored])
         return np.concatenate(
@@ -128,5 +131,11 @@ class Selection:
         return Predictor(task.schema, task.classes, ensemble, trial.rule, self.goal.scorer)
 
     def fusion(self, recipe: Recipe) -> Fusion:
-        members, validation = self.validation.stacked(recipe.members), self.validation
-        return FUSIONS[recipe.fusion]().fit(members, validation.y, validation.weights)
+        return FUSIONS[recipe.fusion]().fit(self._members(recipe), self._all_y, self._all_weights)
+
+    def positions(self) -> np.ndarray:
+        """Where the rows of a trial's outcome are among all the rows that were given."""
+        return self.validation.task.positions[self.validation.rows[self._rows][self._scored]]
+
+    def _members(self, recipe: Recipe) -> np.ndarray:
+        return self.validation.stacked(recipe.members)[:, self._rows]

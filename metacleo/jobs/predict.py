@@ -14,8 +14,6 @@ from metacleo.tables.reading import read_table
 from metacleo.tables.writing import write_table
 from metacleo.tracking.winner import load_winner
 
-_BATCH_CELLS = 2_000_000
-
 
 def predict(
     model_uri: str,
@@ -29,18 +27,14 @@ def predict(
     """The `keep` columns, `prediction` and a probability per class; also written to `output`."""
     if output:
         check_destination(output, [data])
-    predictor = load_winner(model_uri)
+    predictor = load_winner(model_uri).predictor
     frame = read_table(data, **read_options)
     kept = list(dict.fromkeys(find_column(name, frame.columns) for name in keep))
-    size = max(100, _BATCH_CELLS // frame.shape[1])
-    batches = []
-    for start in range(0, len(frame), size):
-        progress("Predicting", start, len(frame))
-        batches.append(predictor.predict_frame(frame.iloc[start : start + size]))
-        if clashing := set(kept) & set(batches[0].columns):
-            raise MetaCLEOError(f"Cannot keep {min(clashing)!r}: the output has such a column.")
-    predictions = pd.concat(batches, ignore_index=True)
-    result = pd.concat([frame[kept].reset_index(drop=True), predictions], axis=1)
+    progress("Predicting", 0, 0)
+    predictions = predictor.predict_frame(frame)
+    if clashing := set(kept) & set(predictions.columns):
+        raise MetaCLEOError(f"Cannot keep {min(clashing)!r}: the output has such a column.")
+    result = pd.concat([frame[kept], predictions], axis=1).reset_index(drop=True)
     if output:
         write_table(result, output)
     return result

@@ -1,14 +1,20 @@
-"""The jobs that fill and list the repository in MLflow's store."""
+"""The jobs that fill, list, export and prune the repository in MLflow's store."""
 
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import Any, Literal
 
 from platformdirs import user_cache_path
 
-from metacleo.jobs.inputs import Source
+from metacleo.errors import MetaCLEOError, unknown_name
+from metacleo.jobs.inputs import Source, check_destination
 from metacleo.metalearning.building import Built, TableSource, build_records
 from metacleo.options import Progress, checked_options, no_progress
+from metacleo.repository.exchange import read_export, write_export
+from metacleo.repository.records import TaskSummary
 from metacleo.tracking import REPOSITORY_EXPERIMENT
 from metacleo.tracking.repository import MlflowRepository, open_repository
 
@@ -40,7 +46,7 @@ def add_tables(
     sources = [TableSource(str(data), target, read_options=dict(read_options)) for data in tables]
     builds = build_records(
         sources,
-        cache=user_cache_path("metacleo") / "pools",
+        cache=_pool_cache(),
         n_jobs=n_jobs,
         known=repository.written(),
         fitted=fitted or repository.store.database is not None,
@@ -62,14 +68,56 @@ def _store(repository: MlflowRepository, built: Built) -> Addition:
     return Addition(data, "added", ensembles=len(recipes), holding_rows=holding_rows)
 
 
-def import_seed(experiment: str = REPOSITORY_EXPERIMENT, progress: Progress = no_progress) -> int:
-    """Imports every seed task that the store has never held, and returns how many that were."""
+def import_seed(
+    file: Path | None = None,
+    *,
+    experiment: str = REPOSITORY_EXPERIMENT,
+    progress: Progress = no_progress,
+) -> int:
+    """Imports the tasks of an export, or else the package's, and counts those that were new."""
+    records = read_export(Path(file)) if file else None
     repository = open_repository(experiment=experiment)
-    tasks, imported = repository.unimported(), 0
-    for done, task in enumerate(tasks):
-        progress("Importing tasks", done, len(tasks))
-        imported += repository.import_seed_task(task.task_id)
+    if records is None:
+        imports = [partial(repository.import_seed_task, t.task_id) for t in repository.unimported()]
+    else:
+        imports = [partial(repository.add, record) for record in records]
+    imported = 0
+    for done, run_import in enumerate(imports):
+        progress("Importing tasks", done, len(imports))
+        imported += run_import()
     return imported
+
+
+def export_tasks(file: Path, *, experiment: str = REPOSITORY_EXPERIMENT) -> int:
+    """Writes every stored task, without fitted models, and returns their number."""
+    check_destination(Path(file), [])
+    repository = open_repository(experiment=experiment)
+    repository.forget_cache()
+    unimported = {task.task_id for task in repository.unimported()}
+    stored = [task for task in repository.tasks() if task.task_id not in unimported]
+    records = [record for record in map(repository.record, stored) if record.ensembles]
+    write_export(records, Path(file))
+    return len(records)
+
+
+def forget_task(task: str, *, experiment: str = REPOSITORY_EXPERIMENT) -> TaskSummary:
+    """Removes the task of that id or name for good."""
+    repository = open_repository(experiment=experiment)
+    tasks = repository.tasks()
+    found = [one for one in tasks if task in (one.task_id, one.name)]
+    if not found:
+        raise unknown_name("task", task, [one.name for one in tasks])
+    if len(found) > 1:
+        ids = ", ".join(one.task_id for one in found)
+        raise MetaCLEOError(f"Several tasks are named {task!r}. Give one of their ids: {ids}.")
+    repository.forget(found[0].task_id)
+    for predictions in _pool_cache().glob(f"{found[0].task_id}-*"):
+        shutil.rmtree(predictions)
+    return found[0]
+
+
+def _pool_cache() -> Path:
+    return user_cache_path("metacleo") / "pools"
 
 
 def list_tasks(experiment: str = REPOSITORY_EXPERIMENT) -> dict[str, Any]:

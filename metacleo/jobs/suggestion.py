@@ -7,6 +7,8 @@ from typing import Any
 import pandas as pd
 
 from metacleo.classifier import MetaCLEOClassifier
+from metacleo.jobs.comparison import Comparison
+from metacleo.tracking.registry import Version
 
 
 @dataclass
@@ -17,6 +19,10 @@ class Suggestion:
     seconds: float  # of the fit
     test: dict[str, float] | None
     model_uri: str | None = None  # known once the winner is logged
+    version: Version | None = None  # if it was registered
+    remembered: bool = False
+    comparison: Comparison | None = None  # with the model that was retrained
+    objection: str | None = None  # to promoting it
 
     @property
     def neighbors(self) -> list[dict[str, Any]]:
@@ -30,6 +36,11 @@ class Suggestion:
     def decision_rule(self) -> str:
         return self.model.predictor_.rule.describe(self.model.predictor_.classes)
 
+    def extra_metrics(self) -> dict[str, Any]:
+        metrics = {f"test_{name}": value for name, value in (self.test or {}).items()}
+        compared = vars(self.comparison) if self.comparison else {}
+        return metrics | {f"compared_{k}": v for k, v in compared.items() if k != "metric"}
+
     def as_json(self) -> dict[str, Any]:
         score, recipe = self.model.score_, self.model.ensemble_.recipe
         return {
@@ -42,10 +53,13 @@ class Suggestion:
             "test": self.test and _records(pd.DataFrame([self.test]))[0],
             "decision_rule": self.decision_rule,
             "recipe": recipe.model_dump(mode="json"),
-            "holds_rows": recipe.stores_rows,
+            "holds_rows": self.model.predictor_.holds_rows,
             "column_kinds": self.model.kinds_,
             "neighbors": self.neighbors,
             "leaderboard": self.leaderboard,
+            "registered": self.version and vars(self.version),
+            "remembered": self.remembered,
+            "comparison": self.comparison and vars(self.comparison),
             "seconds": self.seconds,
             "warnings": self.model.warnings_,
         }

@@ -9,9 +9,12 @@ from typing import Any
 from joblib import Parallel, delayed
 
 from metacleo.ensembles.estimator import RecipeClassifier
+from metacleo.ensembles.evidence import Evidence
+from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.selection import Selection, Trial, ensemble_metrics
 from metacleo.errors import MetaCLEOError
 from metacleo.learners.member import Member
+from metacleo.metalearning.neighborhood import WINNER
 from metacleo.metalearning.profile import task_profile
 from metacleo.repository.measuring import PoolFit
 from metacleo.repository.records import EnsembleRecord, TaskRecord, TaskSummary
@@ -97,7 +100,9 @@ class _Builder:
             selection = Selection(fit.validation, Goal(Scorer.of(task, "accuracy")))
             trials = {name: selection.trial(r) for name, r in search_recipes(selection).items()}
             record = TaskRecord(
-                summary=_summary(source, task, len(fit.validation.task)),
+                summary=_summary(
+                    source, task, len(fit.validation.task), task_profile(task.table, task.y)
+                ),
                 ensembles=[_held_out(name, t, selection, fit) for name, t in trials.items()],
                 pool=fit.results(),
             )
@@ -112,7 +117,9 @@ class _Builder:
         return Built(source, record, models)
 
 
-def _summary(source: TableSource, task: Task, rows_used: int) -> TaskSummary:
+def _summary(
+    source: TableSource, task: Task, rows_used: int, profile: Mapping[str, float]
+) -> TaskSummary:
     name = source.name or Path(source.data).stem
     return TaskSummary(
         task_id=task.digest,
@@ -124,8 +131,29 @@ def _summary(source: TableSource, task: Task, rows_used: int) -> TaskSummary:
         rows_used=rows_used,
         columns=len(task.table.sources),
         classes=len(task.classes),
-        profile=_rounded(task_profile(task.table, task.y)),
+        profile=_rounded(profile),
+        sketch=task.sketch,
     )
+
+
+def remembered_record(
+    data: str | Path,
+    evidence: Evidence,
+    winner: Recipe,
+    leaderboard: list[dict[str, Any]],
+    profile: Mapping[str, float],
+) -> TaskRecord:
+    """A suggestion as a task: its candidates, the winner first, with their out-of-fold scores."""
+    ensembles = [
+        EnsembleRecord(
+            name=f"runner-up-{place}" if place else WINNER,
+            recipe=evidence.recipes[row["candidate"]] if place else winner,
+            metrics=_rounded({k: v for k, v in row.items() if type(v) is float and k != "score"}),
+        )
+        for place, row in enumerate(leaderboard)
+    ]
+    summary = _summary(TableSource(data), evidence.task, len(evidence.task), profile)
+    return TaskRecord(summary=summary, ensembles=ensembles)
 
 
 def _held_out(name: str, trial: Trial, selection: Selection, fit: PoolFit) -> EnsembleRecord:

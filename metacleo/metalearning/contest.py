@@ -1,12 +1,15 @@
 """One task's candidates: fitted, compared, and the winner scored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import pandas as pd
 
 from metacleo.ensembles.evidence import Evidence
+from metacleo.ensembles.latency import Latency
+from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.selection import Selection, Trial
+from metacleo.learners.member import Member
 from metacleo.metalearning.strategies import Candidate, Search, Searcher
 from metacleo.options import Options, Progress
 from metacleo.repository.records import Repository
@@ -27,29 +30,34 @@ class Contest:
     winner: Trial
     score: Score
     outcome: Outcome  # what `score` was measured on
+    latency: Latency
 
     @classmethod
     def run(
         cls,
-        task: Task,
         options: Options,
         repository: Repository,
         executor: Workers,
         deadline: Deadline,
         progress: Progress,
+        given: Recipe | None,
+        task: Task,
     ) -> Self:
         goal = Goal.of(task, options)
         validation = Validation(task, options.seed(), executor, deadline)
         with deadline.reserving(validation.seconds_to_finish()):
-            search = Searcher(validation, repository, options, progress).run()
+            search = Searcher(validation, repository, options, progress).run(given)
         progress("Choosing the winner", 0, 0)
         selection = Selection(validation, goal)
-        trials = [selection.trial(candidate.recipe) for candidate in search.candidates]
+        latency = Latency(validation, options.max_latency_ms)
+        candidates = [replace(c, recipe=latency.within(c.recipe)) for c in search.candidates]
+        candidates = [c for c in candidates if latency.allows(c.recipe.members)] or candidates[:1]
+        trials = [selection.trial(candidate.recipe) for candidate in candidates]
         places = selection.ranked(trials, search.chosen_by)
-        standings = [(search.candidates[place], trials[place]) for place in places]
+        standings = [(candidates[place], trials[place]) for place in places]
         winner = selection.essential(trials[places[0]])
         score, outcome = selection.honest_score(trials, search.chosen_by)
-        return cls(search, selection, standings, winner, score, outcome)
+        return cls(search, selection, standings, winner, score, outcome, latency)
 
     def leaderboard(self) -> pd.DataFrame:
         table = pd.DataFrame(
@@ -71,6 +79,13 @@ class Contest:
         rows = [(n.task.name, n.task.task_id, n.distance, n.reason) for n in self.search.neighbors]
         return pd.DataFrame(rows, columns=["task", "task_id", "distance", "reason"])
 
+    def members(self, pool: list[Member]) -> list[Member]:
+        """All known settings, the most promising for this task first."""
+        fitted = self.selection.validation.members
+        return list(
+            dict.fromkeys([*self.winner.recipe.members, *self.search.promising, *fitted, *pool])
+        )
+
     def evidence(self) -> Evidence:
         validation, members = self.selection.validation, self.winner.recipe.members
         first_fold = {member: validation.members[member].folds[:1] for member in members}
@@ -81,5 +96,7 @@ class Contest:
             **vars(self.outcome),
             fold_ensemble=self.selection.predictor(self.winner, first_fold).ensemble,
             fold_rows=validation.folds[0].held_rows,
+            winner_outcome=self.winner.outcome,
+            winner_rows=self.selection.positions(),
             seconds=validation.deadline.elapsed,
         )

@@ -35,6 +35,16 @@ class Experience:
         shapes, arrays = seed.results([task.task_id for task in tasks])
         return cls(seed.pool, tasks, np.array([Shape(**shape) for shape in shapes]), **arrays)
 
+    def without(self, task_id: str) -> Self:
+        return self.take(np.flatnonzero([task.task_id != task_id for task in self.tasks]))
+
+    def best_members(self, task_id: str) -> list[Member]:
+        """The pool by Brier score on one task; nothing if its results are not here."""
+        losses = dict(
+            zip((task.task_id for task in self.tasks), self.relative_losses(), strict=True)
+        )
+        return [self.pool[place] for place in np.argsort(losses.get(task_id, []), kind="stable")]
+
     def take(self, rows: np.ndarray) -> Self:
         arrays = {f.name: getattr(self, f.name)[rows] for f in fields(self) if f.type is np.ndarray}
         return replace(self, tasks=[self.tasks[row] for row in rows], **arrays)

@@ -17,9 +17,8 @@ from metacleo.training.shape import Shape
 
 _ASSUMED_CORES = 1.6
 # A member that would double the time spent so far must promise this relative fall in Brier score:
-# less if the budget is over a minute, or the Brier score above a typical one.
+# less if the budget is over a minute, or if the table is so noisy that all gains are small.
 _PRICE_OF_DOUBLING = 0.01
-_TYPICAL_BRIER = 0.2
 _LEAST_GAIN = 0.001
 _STARTUP_SECONDS = 0.3
 _OVERHEAD_SECONDS = 0.02  # of calibrating and weighing one more member
@@ -51,6 +50,7 @@ class Planner:
         self._outline = Outline.of(experience, shape, profile)
         self._budget = self._left = time_budget * _ASSUMED_CORES
         self._price = _PRICE_OF_DOUBLING * np.sqrt(60 / time_budget)
+        self._least_gain = _LEAST_GAIN
         self._open = np.ones(len(experience.pool), bool) if allowed is None else allowed.copy()
         self._rows_taken = np.array([m.definition.max_rows or np.inf for m in experience.pool])
         self._learn(None)
@@ -85,6 +85,9 @@ class Planner:
         for step in running:
             finish(step)
 
+    def want_only_large_gains(self) -> None:
+        self._price, self._least_gain = self._price * 4, self._least_gain * 10
+
     def even_steps(self, members: list[int]) -> list[Step]:
         """Steps for all these members, the costliest on samples if the budget demands it."""
         allowance = self._left
@@ -108,8 +111,8 @@ class Planner:
         # A sample teaches less than the best member so far has seen.
         gains *= np.sqrt(np.minimum(share * self._shape.rows / leader_rows, 1))
         doublings = np.log2(1 + seconds / (_STARTUP_SECONDS + self._budget - self._left))
-        ease = np.sqrt(_TYPICAL_BRIER / (briers.min() + 0.03))
-        price = ease * (_LEAST_GAIN + self._price * doublings)
+        ease = 0.4 + 1.6 * max(0, 1 - briers.min() / self._shape.baseline) ** 2
+        price = ease * (self._least_gain + self._price * doublings)
         worthwhile = self._open & (gains > price) & (seconds <= self._left)
         if not worthwhile.any():
             return None

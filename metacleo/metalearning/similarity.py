@@ -1,7 +1,7 @@
 """How near past tasks are to a new one, by their profiles."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ import pandas as pd
 from metacleo.metalearning.experience import Experience
 from metacleo.profiling.meta_features import THESIS_FEATURES
 from metacleo.repository.records import TaskSummary
+from metacleo.tables.sketch import version_overlap
 
 _LEARNED_FEATURES = 12
 
@@ -18,10 +19,23 @@ class Neighbor:
     task: TaskSummary
     distance: float
     reason: str
+    is_earlier_version: bool = False
 
 
 def _values(tasks: Sequence[TaskSummary], names: Sequence[str]) -> np.ndarray:
     return np.array([[task.profile.get(name, np.nan) for name in names] for task in tasks])
+
+
+def versions_first(neighbors: list[Neighbor], sketch: Sequence[int]) -> list[Neighbor]:
+    """Earlier versions of the same table go before the other tasks, each kind in its order."""
+    reason = "an earlier version: the same label and columns"
+    marked = [
+        replace(neighbor, reason=reason, is_earlier_version=True)
+        if version_overlap(sketch, neighbor.task.sketch)
+        else neighbor
+        for neighbor in neighbors
+    ]
+    return sorted(marked, key=lambda neighbor: not neighbor.is_earlier_version)
 
 
 def thesis_neighbors(tasks: list[TaskSummary], profile: Mapping[str, float]) -> list[Neighbor]:

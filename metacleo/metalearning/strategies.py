@@ -1,6 +1,6 @@
 """The two ways to use past tasks: each finds neighbours, fits members and names candidates."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,18 +12,25 @@ from metacleo.errors import MetaCLEOError
 from metacleo.learners.member import Member
 from metacleo.metalearning.analogy import Observed
 from metacleo.metalearning.experience import Experience
+from metacleo.metalearning.neighborhood import Neighborhood
 from metacleo.metalearning.planner import Planner, Step
 from metacleo.metalearning.profile import quick_profile, task_profile
-from metacleo.metalearning.ranking import RANKINGS, ranked
-from metacleo.metalearning.similarity import Neighbor, learned_neighbors, thesis_neighbors
+from metacleo.metalearning.ranking import RANKINGS
+from metacleo.metalearning.similarity import (
+    Neighbor,
+    learned_neighbors,
+    thesis_neighbors,
+    versions_first,
+)
 from metacleo.options import Options, Progress
-from metacleo.repository.records import EnsembleRecord, Repository
+from metacleo.repository.records import Repository, TaskSummary
+from metacleo.training.folds import folds_for_known_members
 from metacleo.training.shape import shape_of
 from metacleo.training.validation import Order, Validation
 
-_NEIGHBORS_SHOWN = 5
 _MEMBER_MEGABYTES = 900
 RECOMBINED = "recombined"
+RETRAINED = "retrained"
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,7 @@ class Search:
     neighbors: list[Neighbor]
     candidates: list[Candidate]
     chosen_by: str  # "brier", or "score" for the user's metric
+    promising: list[Member]  # the neighbours' best, as yet unfitted
 
 
 class Searcher:
@@ -49,73 +57,92 @@ class Searcher:
     ) -> None:
         self._validation, self._repository = validation, repository
         self._options, self._progress = options, progress
-        self._ranking = RANKINGS[options.ranking]
-        self._experience = Experience.of(repository)
-        self._pool, task = self._experience.pool, validation.task
+        RANKINGS[options.ranking]  # a wrong name is refused before any work
+        task = validation.task
+        self._experience = Experience.of(repository).without(task.digest)
+        self._pool = self._experience.pool
+        self._places = {member: place for place, member in enumerate(self._pool)}
         profiled = quick_profile if options.strategy == "auto" else task_profile
         self._profile = profiled(task.table, task.y)
-        memory = min(_MEMBER_MEGABYTES, psutil.virtual_memory().total / 8e6)
-        allowed = np.array([self._allows(member) for member in self._pool])
-        self._planner = Planner(
-            self._experience,
-            shape_of(validation),
-            self._profile,
-            options.time_budget,
-            memory,
-            allowed,
-        )
+        self._planner = self._new_planner()
         self._predicted_seconds = self._measured_seconds = 0.05
 
-    def run(self) -> Search:
+    def run(self, given: Recipe | None = None) -> Search:
+        if given:
+            return self._given(given)
         return self._auto() if self._options.strategy == "auto" else self._nearest()
+
+    def _given(self, recipe: Recipe) -> Search:
+        """No search: one recipe, fitted anew."""
+        around = self._consult(self._learned) if self._options.refine_trials else Neighborhood()
+        if not self._options.refine_trials:
+            self._validate_less()
+        self._fit_all(recipe.members)
+        fitted = self._fitted_part(recipe)
+        candidates = [Candidate(RETRAINED, fitted, len(recipe.members))] if fitted else []
+        return self._search(around, candidates or [self._recombined()], "brier")
 
     def _nearest(self) -> Search:
         """The thesis's method: the top ensembles of the one nearest task, retrained whole."""
-        profile = self._profile
-        neighbors, records = self._consult(lambda tasks: thesis_neighbors(tasks, profile))
-        if not records:
+        around = self._consult(lambda tasks: thesis_neighbors(tasks, self._profile))
+        if not around.records:
             raise MetaCLEOError(
                 "The repository holds no ensembles. Add a task, or use strategy='auto'."
             )
-        members = [m for record in records for m in record.recipe.members if self._allows(m)]
-        members = list(dict.fromkeys(members))
+        self._fit_all([member for record in around.records for member in record.recipe.members])
+        return self._search(around, self._inherited(around) or [self._recombined()], "score")
+
+    def _auto(self) -> Search:
+        """Members in order of expected gain per second, until no more is to be gained."""
+        around = self._consult(self._learned)
+        if around.last_winner:
+            self._validate_less()
+            self._planner.want_only_large_gains()
+            self._fit_all(around.last_winner.recipe.members)
+        else:
+            self._fit_first_answer()
+        if observed := self._observed():
+            self._planner.conduct(observed, self._start, self._finish)
+        return self._search(around, [self._recombined(), *self._inherited(around)], "brier")
+
+    def _learned(self, tasks: list[TaskSummary]) -> list[Neighbor]:
+        neighbors = learned_neighbors(tasks, self._profile, self._experience)
+        return versions_first(neighbors, self._validation.task.sketch)
+
+    def _consult(self, find: Callable[[list[TaskSummary]], list[Neighbor]]) -> Neighborhood:
+        self._progress("Finding similar tasks", 0, 0)
+        digest = self._validation.task.digest
+        with self._validation.deadline.paused():  # a slow server is not fitting time
+            return Neighborhood.of(self._repository, digest, find, self._options)
+
+    def _search(self, around: Neighborhood, candidates: list[Candidate], chosen_by: str) -> Search:
+        promising = [
+            member
+            for member in around.best_members(self._experience)
+            if self._allows(member) and member not in self._validation.members
+        ]
+        return Search(self._profile, around.neighbors, candidates, chosen_by, promising)
+
+    def _validate_less(self) -> None:
+        validation = self._validation
+        validation.keep_folds(folds_for_known_members(validation.task, validation.folds))
+        self._planner = self._new_planner()
+
+    def _new_planner(self) -> Planner:
+        memory = min(_MEMBER_MEGABYTES, psutil.virtual_memory().total / 8e6)
+        allowed = np.array([self._allows(member) for member in self._pool])
+        shape, budget = shape_of(self._validation), self._options.time_budget
+        return Planner(self._experience, shape, self._profile, budget, memory, allowed)
+
+    def _fit_all(self, wanted: Iterable[Member]) -> None:
+        members = list(dict.fromkeys(filter(self._allows, wanted)))
         steps = self._planner.even_steps([self._stand_in(member) for member in members])
         self._validation.add(
-            {
-                m: Order(step.rows, step.fold_seconds)
-                for m, step in zip(members, steps, strict=True)
-            },
+            {m: Order(s.rows, s.fold_seconds) for m, s in zip(members, steps, strict=True)},
             lambda done: self._progress("Fitting members", done, len(members)),
         )
         if not self._validation.members:
             self._fit_first_answer()
-        candidates = self._inherited(neighbors, records) or [self._recombined()]
-        return Search(profile, neighbors, candidates, "score")
-
-    def _auto(self) -> Search:
-        """Members in order of expected gain per second, until no more is to be gained."""
-        profile = self._profile
-        neighbors, records = self._consult(
-            lambda tasks: learned_neighbors(tasks, profile, self._experience)
-        )
-        self._fit_first_answer()
-        self._planner.conduct(self._observed(), self._start, self._finish)
-        candidates = [self._recombined(), *self._inherited(neighbors, records)]
-        return Search(profile, neighbors, candidates, "brier")
-
-    def _consult(
-        self, find: Callable[[list], list[Neighbor]]
-    ) -> tuple[list[Neighbor], list[EnsembleRecord]]:
-        """The nearest tasks, from the first that still has ensembles, and its best ones."""
-        self._progress("Finding similar tasks", 0, 0)
-        with self._validation.deadline.paused():  # a slow server is not fitting time
-            tasks = self._repository.tasks()
-            neighbors = find(tasks) if tasks else []
-            for place, neighbor in enumerate(neighbors):
-                records = ranked(self._repository.ensembles(neighbor.task.task_id), self._ranking)
-                if records:
-                    return neighbors[place:][:_NEIGHBORS_SHOWN], records[: self._options.top_h]
-        return [], []
 
     def _fit_first_answer(self) -> None:
         for _ in self._pool:
@@ -138,14 +165,16 @@ class Searcher:
         if fitted := validation.members.get(member):
             self._predicted_seconds += step.fold_seconds
             self._measured_seconds += fitted.fit_seconds + fitted.view_seconds
-        return (
-            self._observed() if validation.members and not validation.deadline.forbids() else None
-        )
+        return None if validation.deadline.forbids() else self._observed()
 
-    def _observed(self) -> Observed:
-        validation, members = self._validation, tuple(self._validation.members)
+    def _observed(self) -> Observed | None:
+        """Of the pool's members; past tasks know nothing of others, such as refined ones."""
+        validation = self._validation
+        members = tuple(member for member in validation.members if member in self._places)
+        if not members:
+            return None
         return Observed(
-            [self._pool.index(member) for member in members],
+            [self._places[member] for member in members],
             residual_gram(validation.stacked(members), validation.y, validation.weights),
             np.array([validation.members[member].rounds_done for member in members]),
         )
@@ -154,19 +183,16 @@ class Searcher:
         members = tuple(self._validation.members)
         return Candidate(RECOMBINED, Recipe(members=members, fusion="spread_weights"), len(members))
 
-    def _inherited(
-        self, neighbors: list[Neighbor], records: list[EnsembleRecord]
-    ) -> list[Candidate]:
-        candidates = []
-        for record in records:
-            recipe, task = record.recipe, neighbors[0].task.name
-            fitted = tuple(m for m in recipe.members if m in self._validation.members)
-            if fitted:
-                part = Recipe(members=fitted, fusion=recipe.fusion)
-                candidates.append(
-                    Candidate(record.name, part, len(recipe.members), task, record.run_id)
-                )
-        return candidates
+    def _inherited(self, around: Neighborhood) -> list[Candidate]:
+        return [
+            Candidate(r.name, part, len(r.recipe.members), around.neighbors[0].task.name, r.run_id)
+            for r in around.records
+            if (part := self._fitted_part(r.recipe))
+        ]
+
+    def _fitted_part(self, recipe: Recipe) -> Recipe | None:
+        fitted = tuple(member for member in recipe.members if member in self._validation.members)
+        return Recipe(members=fitted, fusion=recipe.fusion) if fitted else None
 
     def _allows(self, member: Member) -> bool:
         return self._options.stored_rows or not member.definition.stores_rows

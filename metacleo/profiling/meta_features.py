@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from metacleo.autologging import without_autologging
 from metacleo.profiling import pymfe_groups
 from metacleo.profiling.general import general
 from metacleo.profiling.information import information_theory
@@ -52,8 +53,9 @@ def table_meta_features(
 ) -> dict[str, float]:
     """The meta-features of `groups`, by default of all that are registered."""
     sample = Sample(table, y, sample_rows(table, y, ROWS))
-    return {
-        name: float(value) if np.isfinite(value) else np.nan
-        for group in groups
-        for name, value in META_FEATURES[group](sample).items()
-    }
+    with without_autologging():
+        return {
+            name: float(value) if np.isfinite(value) else np.nan
+            for group in groups
+            for name, value in META_FEATURES[group](sample).items()
+        }

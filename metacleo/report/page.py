@@ -54,6 +54,7 @@ def render_report(
         leaderboard=model.leaderboard_.to_dict("records"),
         candidates=plots.candidates(model.leaderboard_, model.score_.metric == "balanced_accuracy"),
         recipe=recipe,
+        holds_rows=model.predictor_.holds_rows,
         members=sorted(zip(recipe.members, weights, strict=True), key=lambda pair: -pair[1]),
     )
 

@@ -2,11 +2,12 @@
 
 from typing import Literal, Protocol
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from metacleo.ensembles.recipe import Recipe
 from metacleo.errors import Notice
 from metacleo.learners.member import Member
+from metacleo.tables.sketch import SKETCH_SIZE
 
 
 class _Record(BaseModel):
@@ -27,6 +28,7 @@ class TaskSummary(_Record):
     columns: int
     classes: int
     profile: dict[str, float]  # undefined values are absent
+    sketch: tuple[int, ...] = Field((), max_length=SKETCH_SIZE)  # hashes of its column names
 
 
 class EnsembleRecord(_Record):
@@ -56,7 +58,7 @@ class PoolResults(_Record):
 class TaskRecord(_Record):
     summary: TaskSummary
     ensembles: list[EnsembleRecord]
-    pool: PoolResults
+    pool: PoolResults | None = None  # a remembered suggestion fitted only some of the pool
 
 
 class Repository(Protocol):

@@ -97,16 +97,17 @@ class SeedRepository:
 def write_seed(records: list[TaskRecord], folder: Path = SEED_FOLDER) -> None:
     """Write records that were all built with one pool."""
     records = sorted(records, key=lambda record: record.summary.name)
-    pool = records[0].pool.members
+    results = [record.pool for record in records if record.pool]
+    pool = results[0].members
     index = {
         "format_version": FORMAT_VERSION,
         "pool": [member.model_dump() for member in pool],
-        "tasks": [record.summary.model_dump() for record in records],
-        "shapes": [record.pool.shape for record in records],
+        "tasks": [record.summary.model_dump(exclude={"sketch"}) for record in records],
+        "shapes": [result.shape for result in results],
     }
     ensembles = [[_outline(e, pool) for e in record.ensembles] for record in records]
     arrays: dict[str, Any] = {
-        name: np.array([getattr(record.pool, name) for record in records], np.float32)
+        name: np.array([getattr(result, name) for result in results], np.float32)
         for name in _PER_MEMBER + _GRAMS
     }
     arrays |= {name: arrays[name][:, *np.tril_indices(len(pool))] for name in _GRAMS}

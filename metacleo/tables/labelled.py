@@ -20,6 +20,7 @@ class Labelled:
     y: np.ndarray
     weights: np.ndarray
     notices: list[Notice]
+    positions: np.ndarray  # among all the rows given
 
 
 def labelled_rows(X: Any, y: Any, sample_weight: Any) -> Labelled:
@@ -43,7 +44,7 @@ def labelled_rows(X: Any, y: Any, sample_weight: Any) -> Labelled:
         )
     codes = (np.cumsum(present) - 1)[codes[kept]]
     frame = frame if kept.all() else frame.iloc[kept]
-    return Labelled(frame, classes[present], codes, weights[kept], notices)
+    return Labelled(frame, classes[present], codes, weights[kept], notices, np.flatnonzero(kept))
 
 
 def _checked_weights(sample_weight: Any, labelled: np.ndarray) -> np.ndarray:

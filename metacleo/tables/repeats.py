@@ -70,6 +70,11 @@ def copied_patterns(
     return repeated & (twins < 0.5) & ~dominant
 
 
+def expected_twins(table: Table, distinct: np.ndarray) -> np.ndarray:
+    """For each of the `distinct` rows, how many equal rows chance alone would give it."""
+    return np.maximum(_twins_by_parts(table, distinct), _twins_by_columns(table, distinct))
+
+
 def _twins_by_parts(table: Table, distinct: np.ndarray) -> np.ndarray:
     """Each row's expected number of equals, from the rows that equal it in part.
 

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from metacleo.autologging import without_autologging
 from metacleo.errors import MetaCLEOError, Notice
 from metacleo.tables.categories import category_keys
 from metacleo.tables.cells import cells_of
@@ -68,6 +69,7 @@ class Schema:
         return places
 
 
+@without_autologging()
 def infer_schema(
     frame: pd.DataFrame, column_kinds: Mapping[str, str] | None = None
 ) -> tuple[Schema, Table, list[Notice]]:

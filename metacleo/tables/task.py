@@ -15,6 +15,7 @@ from metacleo.tables.labelled import labelled_rows
 from metacleo.tables.repeats import row_keys
 from metacleo.tables.roles import Roles
 from metacleo.tables.schema import Schema
+from metacleo.tables.sketch import name_sketch
 from metacleo.tables.table import Table
 
 
@@ -35,6 +36,9 @@ class Task:
     group_column: str | None
     stray_classes: list[int]
     given_rows: int  # labelled rows, before copies were merged
+    copies: int  # how many of those equal an earlier one, whatever their labels
+    positions: np.ndarray  # of the rows among all that were given
+    sketch: tuple[int, ...]  # of the column names
 
     def __len__(self) -> int:
         return len(self.y)
@@ -51,6 +55,7 @@ class Task:
             self,
             table=self.table.take(rows),
             y=self.y[rows],
+            positions=self.positions[rows],
             weights=self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
             times=None if self.times is None else self.times[rows],
@@ -96,5 +101,8 @@ def prepare_task(
         group_column=checked.group_column,
         stray_classes=checked.strays,
         given_rows=len(given.y),
+        copies=copies,
+        positions=given.positions[rows],
+        sketch=name_sketch(checked.kinds, getattr(y, "name", None)),
     )
     return task if task.times is None else task.take(np.argsort(task.times, kind="stable"))

@@ -1,6 +1,6 @@
 """Logging a model with a run, and the model of a repository's ensemble."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache, partial
 from importlib.metadata import version
@@ -12,7 +12,6 @@ from mlflow.entities import LoggedModelOutput, Run
 from mlflow.exceptions import MlflowException
 from mlflow.models import Model
 
-from metacleo.tracking.runs import HOLDS_ROWS
 from metacleo.tracking.store import Store
 
 # What predicting imports. Never `metacleo`: on a package index that name is not ours.
@@ -36,14 +35,13 @@ def requirements(*more: str) -> list[str]:
     return [f"{name}=={version(name)}" for name in (*_REQUIRED, *more)]
 
 
-def log_model(store: Store, run: Run, save: Callable[..., None], *, holds_rows: bool) -> str:
+def log_model(store: Store, run: Run, save: Callable[..., None], tags: Mapping[str, str]) -> str:
     """Logs what `save(path=, mlflow_model=)` writes as the run's model, and returns its id.
 
     These are the steps of MLflow's `log_model`, which only works on the global tracking URI.
     """
     client, run_id = store.client, run.info.run_id
-    tags = {HOLDS_ROWS: str(holds_rows).lower()}
-    model = client.create_logged_model(run.info.experiment_id, "model", run_id, tags)
+    model = client.create_logged_model(run.info.experiment_id, "model", run_id, dict(tags))
     try:
         with TemporaryDirectory() as folder:
             path = str(Path(folder, "model"))

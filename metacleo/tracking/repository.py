@@ -1,6 +1,7 @@
 """The repository as an MLflow experiment, backed by the seed tasks that it has not yet imported."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from filelock import FileLock
@@ -10,7 +11,7 @@ from pydantic import ValidationError
 
 from metacleo.ensembles.recipe import Recipe
 from metacleo.errors import Notice, notice
-from metacleo.repository.records import EnsembleRecord, TaskRecord, TaskSummary
+from metacleo.repository.records import EnsembleRecord, PoolResults, TaskRecord, TaskSummary
 from metacleo.repository.seed import SeedRepository
 from metacleo.tracking import REPOSITORY_EXPERIMENT
 from metacleo.tracking.index import Entry, cache_path, forget_index, read_index
@@ -18,7 +19,9 @@ from metacleo.tracking.runs import RECIPE_FILE
 from metacleo.tracking.store import Store, mlflow_calls
 from metacleo.tracking.task_runs import (
     ENSEMBLE_NAME,
+    POOL_FILE,
     ensemble_runs,
+    erase_task,
     is_deleted,
     is_finished,
     task_runs,
@@ -27,6 +30,7 @@ from metacleo.tracking.task_runs import (
 
 # An experiment tag per imported seed task outlives its runs, which `mlflow gc` may purge.
 _IMPORTED = "metacleo.imported."
+_FORGOTTEN = "forgotten"  # that tag's value for any task that was forgotten
 
 
 def open_repository(
@@ -50,7 +54,12 @@ class MlflowRepository:
     def tasks(self) -> list[TaskSummary]:
         """The stored tasks and the seed tasks still to import, in an order that imports keep."""
         experiment, entries = self._index()
-        found = self._unimported(experiment, entries) | self._stored(entries)
+        kept = {
+            run_id: entry
+            for run_id, entry in entries.items()
+            if experiment.tags.get(_IMPORTED + entry.task_id) != _FORGOTTEN
+        }
+        found = self._unimported(experiment, entries) | self._stored(kept)
         order = dict.fromkeys([*self._seed_tasks, *sorted(found)])
         return [found[task_id] for task_id in order if task_id in found]
 
@@ -77,6 +86,22 @@ class MlflowRepository:
             return []
         children = filter(is_finished, ensemble_runs(self.store, parents[0], ViewType.ACTIVE_ONLY))
         return [record for child in children if (record := self._read_ensemble(child))]
+
+    @mlflow_calls()
+    def record(self, summary: TaskSummary) -> TaskRecord:
+        ensembles, pool = self.ensembles(summary.task_id), None
+        for parent in self._parents(summary.task_id)[:1]:
+            with suppress(ValidationError, MlflowException, OSError):  # not every task has one
+                pool = PoolResults.model_validate_json(self.store.read_artifact(parent, POOL_FILE))
+        return TaskRecord(summary=summary, ensembles=ensembles, pool=pool)
+
+    @mlflow_calls()
+    def forget(self, task_id: str) -> None:
+        parents = task_runs(self.store, self.experiment_id, task_id)
+        self.store.client.set_experiment_tag(self.experiment_id, _IMPORTED + task_id, _FORGOTTEN)
+        for parent in parents:
+            erase_task(self.store, parent)
+        self.forget_cache()
 
     def import_seed_task(self, task_id: str) -> bool:
         return self.add(self._seed.record(task_id))

@@ -13,7 +13,7 @@ from mlflow.exceptions import MlflowException
 from metacleo.ensembles.recipe import Recipe
 from metacleo.tracking.store import Store
 
-KIND = "metacleo.kind"  # task, ensemble, suggestion or candidate
+KIND = "metacleo.kind"  # task, ensemble, suggestion, candidate or trial
 TASK_NAME = "metacleo.task"
 HOLDS_ROWS = "metacleo.holds_rows"
 PARENT = "mlflow.parentRunId"

@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from mlflow.exceptions import MlflowException
+from mlflow.protos.databricks_pb2 import BAD_REQUEST
 
 from metacleo.ensembles.predictor import Predictor
 from metacleo.errors import MetaCLEOError
@@ -13,12 +15,19 @@ FORMAT_VERSION = 1
 _HEADER = f"metacleo model {FORMAT_VERSION}\n".encode()
 
 
+class BadRequest(MlflowException, MetaCLEOError):
+    """MLflow's server passes on the message of its own errors only."""
+
+
 class Served:
     def __init__(self, predictor: Predictor) -> None:
         self._predictor = predictor
 
     def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
-        return self._predictor.predict_frame(model_input)
+        try:
+            return self._predictor.predict_frame(model_input)
+        except MetaCLEOError as error:
+            raise BadRequest(str(error), BAD_REQUEST) from None
 
     def get_raw_model(self) -> Predictor:
         return self._predictor

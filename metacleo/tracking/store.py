@@ -52,6 +52,21 @@ def database_file(uri: str) -> Path | None:
     return Path(make_url(uri).database or "").resolve() if uri.startswith("sqlite:") else None
 
 
+def require_store() -> None:
+    """Refuses to make an empty SQLite store just to find nothing in it."""
+    database = database_file(mlflow.get_tracking_uri())
+    if database and not database.exists():
+        raise MetaCLEOError(
+            f"There is no MLflow store at {database}. Run this in the folder where the model "
+            "was suggested, or set MLFLOW_TRACKING_URI."
+        )
+
+
+def existing_store() -> "Store":
+    require_store()
+    return Store()
+
+
 class Store:
     """The store at `uri`, by default MLflow's own; a SQLite store is created if need be."""
 

@@ -6,18 +6,23 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from mlflow.entities import Run
+from mlflow.entities import Dataset, DatasetInput, InputTag, Run
 
 from metacleo.classifier import MetaCLEOClassifier
 from metacleo.ensembles.evidence import Evidence
 from metacleo.ensembles.recipe import Recipe
+from metacleo.errors import MetaCLEOError
+from metacleo.tables.imprint import Imprint
+from metacleo.tables.task import Task
 from metacleo.tracking import EXPERIMENT, runs
 from metacleo.tracking.models import log_model
+from metacleo.tracking.origin import Origin, Setup
 from metacleo.tracking.repository import MlflowRepository
 from metacleo.tracking.store import Store, mlflow_calls, without_login
-from metacleo.tracking.winner import save_winner
+from metacleo.tracking.winner import Winner, save_winner
 
 SUSPECTS = "metacleo.suspects"  # a run with this tag must not be registered or remembered
 SOURCE_RUN = "metacleo.source_run_id"
@@ -44,6 +49,29 @@ def suggestion_run(store: Store, experiment: str | None, name: str) -> Iterator[
         with runs.finishing(store, run):
             runs.log_values(store, run, tags={runs.KIND: "suggestion"})
             yield SuggestionRun(store, run)
+
+
+@mlflow_calls()
+def find_suggestion(store: Store, run_id: str) -> Run:
+    run = store.client.get_run(run_id)
+    if run.data.tags.get(runs.KIND) != "suggestion" or run.info.lifecycle_stage != "active":
+        raise MetaCLEOError(f"Run {run_id} was deleted, or is not one that `suggest` printed.")
+    return run
+
+
+def winner_id(run: Run) -> str:
+    if not (run.outputs and run.outputs.model_outputs):
+        raise MetaCLEOError(
+            f"Run {run.info.run_id} ended without a model. Repeat its command: finished trials "
+            "are kept."
+        )
+    return run.outputs.model_outputs[0].model_id
+
+
+def lineage_tags(run: Run) -> dict[str, str]:
+    """What a registered version says of its score, its data and its run."""
+    keys = ("metacleo.score", "metacleo.metric", "metacleo.digest", runs.HOLDS_ROWS)
+    return {key: run.data.tags[key] for key in keys} | {SOURCE_RUN: run.info.run_id}
 
 
 def _launchers_run(store: Store) -> Run | None:
@@ -73,11 +101,26 @@ class SuggestionRun:
             uri.rstrip("/") + "/" + _page(experiment_id, self.run_id) if uri[:4] == "http" else uri
         )
 
-    def log_params(self, params: Mapping[str, Any]) -> None:
-        runs.log_values(self.store, self.run, params=params)
+    def log_setup(self, data: str, setup: Setup, parent_run_id: str | None) -> None:
+        given = {"data": data, "target": setup.target, "weight": setup.weight, **setup.options}
+        params = {name: value for name, value in given.items() if value not in (None, (), [])}
+        tags = {SOURCE_RUN: parent_run_id} if parent_run_id else {}
+        runs.log_values(self.store, self.run, params=params, tags=tags)
+
+    def log_lineage(self, data: str, task: Task) -> None:
+        profile = json.dumps({"num_rows": task.given_rows})
+        dataset = Dataset(
+            Path(data).name[:250], task.digest, "local", json.dumps({"uri": data}), profile=profile
+        )
+        context = InputTag("mlflow.data.context", "training")
+        self.store.client.log_inputs(self.run_id, [DatasetInput(dataset, [context])])
 
     def log_winner(
-        self, model: MetaCLEOClassifier, evidence: Evidence, test: Mapping[str, float]
+        self,
+        model: MetaCLEOClassifier,
+        evidence: Evidence,
+        setup: Setup,
+        extra: Mapping[str, float],
     ) -> str:
         """Logs the model, how it scored and what to beware of; returns the model's URI."""
         recipe, score, task = model.ensemble_.recipe, model.score_, evidence.task
@@ -88,12 +131,13 @@ class SuggestionRun:
             "score_high": score.interval[1],
             "baseline": score.baseline,
             "fit_seconds": evidence.seconds,
-            **{f"test_{name}": value for name, value in test.items()},
+            **extra,
         }
         tags = {
             "metacleo.metric": score.metric,
             "metacleo.digest": task.digest,
-            runs.HOLDS_ROWS: str(recipe.stores_rows).lower(),
+            "metacleo.score": f"{score:.6g}",
+            runs.HOLDS_ROWS: str(model.predictor_.holds_rows).lower(),
         }
         if task.suspects:
             tags[SUSPECTS] = json.dumps(task.suspects[:20])
@@ -101,8 +145,11 @@ class SuggestionRun:
         params |= runs.recipe_outline(recipe)
         runs.log_values(self.store, self.run, params=params, tags=tags)
         runs.log_recipe(self.store, self.run, recipe)
-        save = partial(save_winner, model.predictor_)
-        model_id = log_model(self.store, self.run, save, holds_rows=recipe.stores_rows)
+        origin = Origin(
+            run_id=self.run_id, setup=setup, digest=task.digest, score=score, **vars(score)
+        )
+        save = partial(save_winner, Winner(model.predictor_, origin, Imprint.of(task.table)))
+        model_id = log_model(self.store, self.run, save, tags)
         runs.log_values(self.store, self.run, metrics=metrics, model_id=model_id)
         return f"models:/{model_id}"
 

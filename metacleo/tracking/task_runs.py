@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mlflow.entities import Run, ViewType
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from metacleo.ensembles.estimator import RecipeClassifier
 from metacleo.errors import MetaCLEOError
@@ -60,7 +61,8 @@ def write_task(
                 _write_ensemble(store, parent, summary, ensemble, model)
         shape = summary.model_dump(include={"family", "rows", "columns", "classes"})
         runs.log_values(store, parent, params=shape)
-        store.client.log_text(parent.info.run_id, record.pool.model_dump_json(), POOL_FILE)
+        if record.pool:
+            store.client.log_text(parent.info.run_id, record.pool.model_dump_json(), POOL_FILE)
     return True
 
 
@@ -80,9 +82,7 @@ def _clear_unfinished(store: Store, parent: Run) -> set[str]:
     children = ensemble_runs(store, parent, ViewType.ALL)
     for child in children:
         if not is_finished(child) and not is_deleted(child):
-            where = f"source_run_id = '{child.info.run_id}'"
-            for model in store.client.search_logged_models([child.info.experiment_id], where):
-                store.client.delete_logged_model(model.model_id)
+            _delete_models(store, child)
             store.client.set_terminated(child.info.run_id, "KILLED")
             store.client.delete_run(child.info.run_id)
     return {child.data.tags[ENSEMBLE_NAME] for child in children if is_finished(child)}
@@ -107,4 +107,23 @@ def _write_ensemble(
         runs.log_values(store, run, metrics=metrics, params=params)
         runs.log_recipe(store, run, recipe)
         estimator = model if fitted else RecipeClassifier(recipe=recipe.model_dump(mode="json"))
-        log_model(store, run, recipe_model_saver(estimator, fitted=fitted), holds_rows=holds_rows)
+        save = recipe_model_saver(estimator, fitted=fitted)
+        log_model(store, run, save, {runs.HOLDS_ROWS: tags[runs.HOLDS_ROWS]})
+
+
+def erase_task(store: Store, parent: Run) -> None:
+    """Deletes the runs, and at once their files and summary, which MLflow would keep."""
+    for run in (parent, *ensemble_runs(store, parent, ViewType.ALL)):
+        _delete_models(store, run)
+        get_artifact_repository(run.info.artifact_uri, store.uri).delete_artifacts()
+        if run is parent and SUMMARY in run.data.tags and not is_deleted(run):
+            store.client.delete_tag(run.info.run_id, SUMMARY)
+        if not is_deleted(run):
+            store.client.delete_run(run.info.run_id)
+
+
+def _delete_models(store: Store, run: Run) -> None:
+    where = f"source_run_id = '{run.info.run_id}'"
+    for model in store.client.search_logged_models([run.info.experiment_id], where):
+        get_artifact_repository(model.artifact_location, store.uri).delete_artifacts()
+        store.client.delete_logged_model(model.model_id)

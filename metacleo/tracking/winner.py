@@ -1,6 +1,7 @@
 """The winner of a suggestion as a pyfunc model that carries its own prediction code."""
 
 import shutil
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,18 +12,41 @@ from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
 
 from metacleo.ensembles.predictor import Predictor
+from metacleo.ensembles.recipe import Recipe
 from metacleo.errors import MetaCLEOError
+from metacleo.tables.imprint import Imprint
 from metacleo.tracking.models import requirements
+from metacleo.tracking.origin import Origin
 from metacleo.tracking.served import FORMAT_VERSION, save_served
-from metacleo.tracking.store import database_file, mlflow_calls
+from metacleo.tracking.store import mlflow_calls, require_store
 
 _PACKAGE = Path(__file__).parents[1]
-_NOT_FOR_PREDICTING = ("cli", "jobs", "report", "metalearning", "repository", "__pycache__")
+_NOT_FOR_PREDICTING = (
+    "cli",
+    "jobs",
+    "report",
+    "refinement",
+    "metalearning",
+    "repository",
+    "__pycache__",
+)
 _LOADER = "metacleo_loader"
 _FORMAT_KEY = "metacleo_format_version"
 
 
-def save_winner(predictor: Predictor, *, path: str, mlflow_model: Model) -> None:
+@dataclass(frozen=True)
+class Winner:
+    predictor: Predictor
+    origin: Origin
+    imprint: Imprint
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.predictor.ensemble.recipe
+
+
+def save_winner(winner: Winner, *, path: str, mlflow_model: Model) -> None:
+    predictor = winner.predictor
     with TemporaryDirectory() as name:
         folder = Path(name)
         loader = shutil.copy(Path(__file__).with_name("loader.py"), folder / f"{_LOADER}.py")
@@ -41,6 +65,7 @@ def save_winner(predictor: Predictor, *, path: str, mlflow_model: Model) -> None
             pip_requirements=requirements(),
             metadata={_FORMAT_KEY: FORMAT_VERSION},
         )
+    winner.origin.save(winner.imprint, Path(path))
 
 
 def _signature(inputs: list[str], outputs: list[str]) -> ModelSignature:
@@ -53,18 +78,15 @@ def _signature(inputs: list[str], outputs: list[str]) -> ModelSignature:
 
 
 @mlflow_calls()
-def load_winner(model_uri: str) -> Predictor:
-    """The predictor at a `models:/` or `runs:/` URI of MLflow's own store, or in a folder."""
-    database = database_file(mlflow.get_tracking_uri())
-    if model_uri.startswith(("models:", "runs:")) and database and not database.exists():
-        raise MetaCLEOError(
-            f"There is no MLflow store at {database}. Run this in the folder where the model "
-            "was suggested, or set MLFLOW_TRACKING_URI."
-        )
+def load_winner(model_uri: str) -> Winner:
+    """The winner at a `models:/` or `runs:/` URI of MLflow's own store, or in a folder."""
+    if model_uri.startswith(("models:", "runs:")):
+        require_store()
     with TemporaryDirectory() as folder:
         local = model_uri if Path(model_uri).is_dir() else None
         local = local or download_artifacts(model_uri, dst_path=folder)
         described = Path(local, "MLmodel").is_file()
         if not described or _FORMAT_KEY not in (Model.load(local).metadata or {}):
             raise MetaCLEOError(f"{model_uri!r} is not a model that `metacleo suggest` logged.")
-        return mlflow.pyfunc.load_model(local, suppress_warnings=True).get_raw_model()
+        predictor = mlflow.pyfunc.load_model(local, suppress_warnings=True).get_raw_model()
+        return Winner(predictor, *Origin.load(Path(local)))

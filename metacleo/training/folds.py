@@ -16,6 +16,7 @@ _FOLDS = 5
 # So many validation rows settle weights and score well enough: tall tables skip further folds.
 _ENOUGH_ROWS = 6000
 _FEWEST_ROWS = 1500
+_ROWS_TO_WEIGH = 300
 _ENOUGH_OF_A_RARE_CLASS = 300
 _ENOUGH_GROUPS = 200
 _LARGEST_FOLD = 40_000
@@ -39,6 +40,15 @@ def validation_splits(task: Task, splitter: Splitter, seconds: float = math.inf)
         if _are_enough(task, np.concatenate([held for _, held in splits[:used]]), wanted):
             return splits[:used]
     return splits
+
+
+def folds_for_known_members(task: Task, folds: list["Fold"]) -> int:
+    """How many folds it takes to weigh and score members that need not be searched for."""
+    for used in range(2, len(folds)):
+        y = task.y[np.concatenate([fold.held_rows for fold in folds[:used]])]
+        if len(y) >= _ROWS_TO_WEIGH and len(y) - np.bincount(y).max() >= _ROWS_TO_WEIGH / 5:
+            return used
+    return len(folds)
 
 
 def _are_enough(task: Task, rows: np.ndarray, wanted: float) -> bool:

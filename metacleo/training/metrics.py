@@ -1,6 +1,6 @@
 """The metrics that a user can ask for, on weighted rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -63,6 +63,10 @@ class Scorer:
     def sign(self) -> int:
         """1 if a higher value is better, else -1."""
         return -1 if self.metric == "log_loss" else 1
+
+    def with_extra_class(self) -> Self:
+        """For outcomes with a last class that stands for all unknown ones."""
+        return replace(self, counted=np.append(self.counted, False))
 
     def __call__(self, outcome: Outcome) -> float:
         return self.measure(self.metric, outcome)

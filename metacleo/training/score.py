@@ -22,10 +22,16 @@ class Score(float):
     @classmethod
     def of(cls, outcome: Outcome, scorer: Scorer, splitter: Splitter) -> Self:
         """From predictions that were made, and chosen, without sight of their rows."""
-        score = cls(scorer(outcome))
-        score.metric = scorer.metric
-        score.baseline = scorer(_majority_outcome(outcome))
-        score.interval = _interval(float(score), outcome, scorer, _parts(splitter))
+        value = scorer(outcome)
+        interval = _interval(value, outcome, scorer, _parts(splitter))
+        return cls.known(value, scorer.metric, interval, scorer(_majority_outcome(outcome)))
+
+    @classmethod
+    def known(
+        cls, value: float, metric: str, interval: tuple[float, float], baseline: float
+    ) -> Self:
+        score = cls(value)
+        score.metric, score.interval, score.baseline = metric, interval, baseline
         return score
 
     def __repr__(self) -> str:

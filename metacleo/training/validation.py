@@ -66,8 +66,7 @@ class Validation:
         self.splitter = Splitter.of(task, seed)
         splits = splits or validation_splits(task, self.splitter, deadline.seconds)
         self.folds = [Fold(task, self.splitter, split) for split in splits]
-        self.rows = np.concatenate([fold.held_rows for fold in self.folds])
-        self.y, self.weights = task.y[self.rows], task.weights[self.rows]
+        self.keep_folds(len(splits))
         self.members: dict[Member, Validated] = {}
         self.failures: dict[Member, str] = {}
         self._started: dict[Member, tuple[Order, list[Future]]] = {}
@@ -94,6 +93,26 @@ class Validation:
             self.members[member] = self._validated(results, self._rows(member, order))
         for fold in self.folds:
             fold.keep_within(CACHED_VIEW_BYTES / len(self.folds))
+
+    def add_unless(
+        self, member: Member, order: Order, is_hopeless: Callable[[np.ndarray], bool]
+    ) -> None:
+        """Validate two folds at a time, and give up if their predictions are hopeless."""
+        futures: list[Future] = []
+        for fold in self.folds:
+            if futures and len(futures) % 2 == 0:
+                results = self._collect(member, futures)
+                if not results or is_hopeless(self._validated(results, 0).probabilities):
+                    return
+            futures.append(self.executor.submit(self._fit, member, order, fold))
+        self._started[member] = order, futures
+        self.finish(member)
+
+    def keep_folds(self, count: int) -> None:
+        """Validate on fewer folds, before any member is fitted."""
+        self.folds = self.folds[:count]
+        self.rows = np.concatenate([fold.held_rows for fold in self.folds])
+        self.y, self.weights = self.task.y[self.rows], self.task.weights[self.rows]
 
     def seconds_to_finish(self) -> float:
         """About how long it takes to compare candidates and score the winner."""
@@ -144,7 +163,7 @@ class Validation:
     def _validated(self, results: list[_FoldResult], rows: int) -> Validated:
         curves = [result.fit.rounds for result in results if result.fit.rounds.best]
         rough = np.concatenate([_held_probabilities(result, curves) for result in results])
-        calibration = Calibration.fit(rough, self.y, self.weights)
+        calibration = Calibration.fit(rough, self.y[: len(rough)], self.weights[: len(rough)])
         return Validated(
             calibration(rough).astype(np.float32),
             calibration,

@@ -15,6 +15,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
+from metacleo.autologging import without_autologging
 from metacleo.errors import MetaCLEOError
 from metacleo.training.deadline import Deadline
 
@@ -80,7 +81,7 @@ class Workers(ThreadPoolExecutor):
 @contextmanager
 def workers(n_jobs: int | None, deadline: Deadline) -> Iterator[Workers]:
     """On an error or Ctrl-C, waiting work is dropped and running work is told to stop."""
-    with _native_pools().limit(limits=1), warnings.catch_warnings():
+    with _native_pools().limit(limits=1), without_autologging(), warnings.catch_warnings():
         # Members are stopped early on purpose, and judged by their validation score alone.
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", module=r"sklearn\.")

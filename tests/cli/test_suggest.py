@@ -20,7 +20,7 @@ from tests.cli.commands import customers, refusal, run
 from tests.stores import runs_of, work_in
 
 SUGGEST = ("suggest", "my table's.csv", "--target", "has left", "--strategy", "nearest")
-QUICK = (*SUGGEST, "--top-h", "2", "--n-jobs", "1")
+QUICK = (*SUGGEST, "--top-h", "2", "--n-jobs", "1", "--no-remember")
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +76,7 @@ def test_predict_gives_the_test_score_and_keeps_a_column(first):
 
 def test_batches_do_not_change_predictions(first, monkeypatch):
     whole = predictions(first.model_uri, "my table's.csv")
-    monkeypatch.setattr("metacleo.jobs.predict._BATCH_CELLS", 1)
+    monkeypatch.setattr("metacleo.ensembles.predictor._BATCH_CELLS", 1)
     pd.testing.assert_frame_equal(
         predictions(f"runs:/{first.run_id}/model", "my table's.csv"), whole
     )

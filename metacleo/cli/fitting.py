@@ -1,0 +1,62 @@
+"""The options and the output that suggest, refine and retrain share."""
+
+from collections.abc import Callable
+from functools import wraps
+from importlib import import_module
+from typing import Any
+
+import click
+
+from metacleo.cli import parameters
+from metacleo.cli.terminal import progress_display, show_json, show_notices
+from metacleo.tracking import EXPERIMENT
+
+_OPTIONS: dict[str, Callable[..., Any]] = {
+    "report": click.option(
+        "--report", type=parameters.FilePath(), help="Write the HTML report here too."
+    ),
+    "register": click.option("--register", metavar="NAME", help="Register the winner."),
+    "promote": parameters.promote_option,
+    "remember": click.option(
+        "--remember/--no-remember",
+        default=True,
+        help="Add the task to the repository, without its rows or column names.  [default: True]",
+    ),
+    "as_json": parameters.json_option,
+    "experiment": click.option(
+        "--experiment",
+        metavar="NAME",
+        help=f"The MLflow experiment to log to.  [default: {EXPERIMENT}]",
+    ),
+    "repository_experiment": parameters.repository_experiment_option,
+    "read_options": parameters.reading_options,
+}
+
+
+def fitting_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options above, and passes them together as `shared`."""
+
+    @wraps(command)
+    def gathering(**given: Any) -> None:
+        shared = {name: given.pop(name) for name in _OPTIONS}
+        command(shared=shared, **given)
+
+    decorated: Callable[..., None] = gathering
+    for option in reversed(_OPTIONS.values()):
+        decorated = option(decorated)
+    return decorated
+
+
+def run_fit(job: str, data: str, arguments: tuple, as_json: bool, **keywords: Any) -> None:
+    with progress_display() as progress:
+        from metacleo.cli.next_steps import show_next_steps
+        from metacleo.cli.suggestion import show_result
+
+        result = getattr(import_module(f"metacleo.jobs.{job}"), job)(
+            *arguments, progress=progress, on_result=None if as_json else show_result, **keywords
+        )
+    if as_json:
+        show_json(result.as_json())
+        return
+    show_notices(told for told in result.model.warnings_ if told["kind"] == "memory")
+    show_next_steps(result, data, keywords["read_options"], keywords["report"])

@@ -1,0 +1,66 @@
+"""`metacleo refine`, `register` and `retrain`: what follows a suggestion."""
+
+from typing import Any
+
+import click
+
+from metacleo.cli import parameters
+from metacleo.cli.estimator_options import chosen_options, estimator_options
+from metacleo.cli.fitting import fitting_options, run_fit
+from metacleo.cli.terminal import show, show_json
+from metacleo.options import REFINE_TRIALS
+
+_CHANGEABLE = ("time_budget", "repository", "n_jobs")
+
+
+@click.command()
+@click.argument("run_id")
+@click.argument("data")
+@click.option(
+    "--trials",
+    "--refine",
+    "refine_trials",
+    type=click.IntRange(1),
+    default=REFINE_TRIALS,
+    show_default=True,
+    metavar="N",
+    help="How many Optuna trials to run.",
+)
+@estimator_options(*_CHANGEABLE)
+@fitting_options
+def refine(run_id: str, data: str, shared: dict[str, Any], **typed: Any) -> None:
+    """Improve a run's winner with Optuna, on the run's own table.
+
+    Run it again after an interruption: finished trials are kept.
+    """
+    run_fit("refine", data, (run_id, data, chosen_options(typed)), **shared)
+
+
+@click.command()
+@click.argument("run_id")
+@click.argument("name")
+@parameters.promote_option
+@parameters.json_option
+def register(run_id: str, name: str, promote: bool, as_json: bool) -> None:
+    """Make a run's winner a version of the registered model NAME."""
+    from metacleo.cli.next_steps import describe_version
+    from metacleo.jobs import register as job
+
+    version = job.register(run_id, name, promote=promote)
+    if as_json:
+        show_json({**vars(version), "model_uri": version.uri})
+    else:
+        show(describe_version(version))
+
+
+@click.command()
+@click.argument("model_uri")
+@click.argument("data")
+@estimator_options(*_CHANGEABLE, "trust")
+@fitting_options
+def retrain(model_uri: str, data: str, shared: dict[str, Any], **typed: Any) -> None:
+    """Fit a model's recipe on new data, and compare old and new.
+
+    A registered model gets a new version. --promote makes it the champion, unless it is worse.
+    """
+    run_fit("retrain", data, (model_uri, data, chosen_options(typed)), **shared)

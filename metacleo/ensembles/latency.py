@@ -1,0 +1,60 @@
+"""Cuts recipes down until they answer one row within a limit, as timed on this machine."""
+
+from collections.abc import Callable
+from timeit import repeat
+
+import numpy as np
+
+from metacleo.ensembles.ensemble import member_probabilities
+from metacleo.ensembles.gram import brier_of, greedy_weights, residual_gram
+from metacleo.ensembles.recipe import Recipe
+from metacleo.learners.member import Member
+from metacleo.training.validation import Validation
+
+_MARGIN = 1.25  # a typical call is slower than the quickest of a few
+_FRAME_PARSES = 2  # checking the request and framing the answer cost about as much as parsing
+
+
+class Latency:
+    def __init__(self, validation: Validation, limit_ms: float | None) -> None:
+        self._validation, self._limit = validation, limit_ms
+        self._member_ms: dict[Member, float] = {}
+        if limit_ms:
+            schema = validation.task.schema
+            row = schema.example()
+            self._fixed_ms = (1 + _FRAME_PARSES) * _milliseconds(lambda: schema.parse(row))
+
+    def allows(self, members: tuple[Member, ...]) -> bool:
+        return not self._limit or self._fixed_ms + sum(map(self._ms, members)) <= self._limit
+
+    def within(self, recipe: Recipe) -> Recipe:
+        """Drops the members that give least per millisecond; at the least, the quickest stays."""
+        members, validation = recipe.members, self._validation
+        if self.allows(members):
+            return recipe
+        members = tuple(m for m in members if self.allows((m,))) or (min(members, key=self._ms),)
+        gram = residual_gram(validation.stacked(members), validation.y, validation.weights)
+        while len(members) > 1 and not self.allows(members):
+            others = [np.delete(np.arange(len(members)), place) for place in range(len(members))]
+            grams = np.stack([gram[np.ix_(kept, kept)] for kept in others])
+            losses = brier_of(greedy_weights(grams), grams)
+            harm = losses - losses.min() + 1e-3 * losses.min()
+            dropped = int(np.argmin(harm / [self._ms(member) for member in members]))
+            members, gram = tuple(members[place] for place in others[dropped]), grams[dropped]
+        # Other fusions take a time of their own.
+        return Recipe(members=members, fusion="spread_weights")
+
+    def _ms(self, member: Member) -> float:
+        if member not in self._member_ms:
+            fitted, row = (
+                self._validation.members[member],
+                self._validation.task.table.take(slice(1)),
+            )
+            self._member_ms[member] = _milliseconds(
+                lambda: member_probabilities([fitted.folds[:1]], [fitted.calibration], row)
+            )
+        return self._member_ms[member]
+
+
+def _milliseconds(call: Callable[[], object]) -> float:
+    return 1000 * _MARGIN * min(repeat(call, number=1, repeat=5))

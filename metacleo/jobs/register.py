@@ -1,0 +1,11 @@
+"""The register job: make a run's winner a version in the model registry."""
+
+from metacleo.tracking.registry import Version, register_run
+from metacleo.tracking.store import existing_store
+from metacleo.tracking.suggestion import find_suggestion
+
+
+def register(run_id: str, name: str, *, promote: bool = False) -> Version:
+    """The first version of a name is its champion; a later one is too only if promoted."""
+    store = existing_store()
+    return register_run(store, find_suggestion(store, run_id), name, promote)

@@ -1,0 +1,53 @@
+"""What the repository has to say of a task: its neighbours and their best recipes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import chain, zip_longest
+from typing import Self
+
+from metacleo.learners.member import Member
+from metacleo.metalearning.experience import Experience
+from metacleo.metalearning.ranking import RANKINGS, ranked
+from metacleo.metalearning.similarity import Neighbor
+from metacleo.options import Options
+from metacleo.repository.records import EnsembleRecord, Repository, TaskSummary
+
+WINNER = "winner"  # the name under which a suggestion's winner is remembered
+_SHOWN = 5
+_BEST_OF_EACH = 8
+
+
+@dataclass(frozen=True)
+class Neighborhood:
+    neighbors: list[Neighbor] = field(default_factory=list)
+    records: list[EnsembleRecord] = field(default_factory=list)  # of the first neighbour
+    last_winner: EnsembleRecord | None = None  # on an earlier version of the same table
+
+    @classmethod
+    def of(
+        cls,
+        repository: Repository,
+        digest: str,
+        find: Callable[[list[TaskSummary]], list[Neighbor]],
+        options: Options,
+    ) -> Self:
+        """From the nearest task that still has ensembles. A table is not its own neighbour."""
+        tasks = [task for task in repository.tasks() if task.task_id != digest]
+        neighbors = find(tasks) if tasks else []
+        for place, neighbor in enumerate(neighbors):
+            records = repository.ensembles(neighbor.task.task_id)
+            if not records:
+                continue
+            winner = None
+            if neighbor.is_earlier_version:
+                winner = min(records, key=lambda r: (r.name != WINNER, r.metrics.get("brier", 2)))
+            best = ranked(records, RANKINGS[options.ranking])
+            best.sort(key=lambda record: record is not winner)
+            return cls(neighbors[place:][:_SHOWN], best[: options.top_h], winner)
+        return cls()
+
+    def best_members(self, experience: Experience) -> list[Member]:
+        """Each neighbour's best, taking turns; then the members of the first one's recipes."""
+        bests = [experience.best_members(n.task.task_id)[:_BEST_OF_EACH] for n in self.neighbors]
+        inherited = [member for record in self.records for member in record.recipe.members]
+        return list(dict.fromkeys(filter(None, chain(*zip_longest(*bests), inherited))))

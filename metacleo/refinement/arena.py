@@ -1,0 +1,91 @@
+"""Where proposed members are tried: on the search rows, with others kept back to confirm."""
+
+import numpy as np
+
+from metacleo.ensembles.gram import residual_gram
+from metacleo.ensembles.latency import Latency
+from metacleo.ensembles.recipe import Recipe
+from metacleo.ensembles.selection import Selection
+from metacleo.learners.member import Member
+from metacleo.training.decision import Goal
+from metacleo.training.metrics import Outcome
+from metacleo.training.validation import Order, Validation
+
+_FUSIONS = ("spread_weights", "simple_average", "logistic_stacking")
+_SEARCH_SHARE = 0.6
+
+
+def search_and_check_rows(validation: Validation) -> tuple[np.ndarray, np.ndarray]:
+    """Places among the validation rows: whole folds where there are enough, else parts of them."""
+    splitter, folds = validation.splitter.take(validation.rows), validation.folds
+    if splitter.looks_forward and (halves := splitter.split(1)):
+        return halves[0]
+    if len(folds) > 2:
+        end = sum(len(fold.held_rows) for fold in folds[: round(_SEARCH_SHARE * len(folds))])
+        searched = np.arange(len(validation.rows)) < end
+    else:
+        searched = splitter.folds(5) < _SEARCH_SHARE * 5
+    return np.flatnonzero(searched), np.flatnonzero(~searched)
+
+
+class Arena:
+    """Holds the best recipe so far. Its members' out-of-fold predictions serve every trial."""
+
+    def __init__(self, validation: Validation, goal: Goal, latency: Latency, start: Recipe) -> None:
+        self._validation, self._latency, self._start = validation, latency, start
+        self._searched, self._checked = search_and_check_rows(validation)
+        self._selection = Selection(validation, goal, self._searched)
+        self.adopt(start)
+
+    def adopt(self, recipe: Recipe) -> None:
+        self.best = self._selection.trial(recipe)
+
+    def pull(self, probabilities: np.ndarray) -> float:
+        """How strongly a member's first folds draw the best recipe to it; below 0, not at all."""
+        validation, recipe = self._validation, self.best.recipe
+        rows = self._searched[self._searched < len(probabilities)]
+        if not len(rows):
+            return 1.0
+        fused = self._selection.fusion(recipe).fuse(validation.stacked(recipe.members)[:, rows])
+        pair = np.stack([self.best.calibration(fused), probabilities[rows]])
+        (own, shared), _ = residual_gram(pair, validation.y[rows], validation.weights[rows])
+        return float((own - shared) / (own + 1e-12))
+
+    def admit(self, member: Member) -> float:
+        """Chooses members and fusion anew, with a fitted member on offer; returns their loss."""
+        offered = dict.fromkeys([*self._start.members, *self.best.recipe.members, member])
+        weighed = self._latency.within(Recipe(members=tuple(offered), fusion=_FUSIONS[0]))
+        members = self._selection.essential(self._selection.trial(weighed)).recipe.members
+        trials = [self._selection.trial(Recipe(members=members, fusion=name)) for name in _FUSIONS]
+        best = min(trials, key=lambda trial: trial.metrics["brier"])
+        if best.metrics["brier"] < self.best.metrics["brier"]:
+            self.best = best
+        return best.metrics["brier"]
+
+    def restore(self, recipe: Recipe) -> None:
+        self._validation.add(dict.fromkeys(recipe.members, self.order()))
+        if all(member in self._validation.members for member in recipe.members):
+            self.adopt(recipe)
+
+    def order(self) -> Order:
+        """A new member gets as many rows, and needs about as long, as the winner's."""
+        fitted = [self._validation.members[member] for member in self._start.members]
+        return Order(max(f.rows for f in fitted), min(f.fit_seconds for f in fitted))
+
+    def gain_holds(self) -> bool:
+        """Whether the best recipe beats the first on the rows that no trial was scored on."""
+        if self.best.recipe == self._start or not len(self._checked):
+            return False
+        scorer = self._selection.goal.scorer
+        before, after = self._check(self._start), self._check(self.best.recipe)
+        proper = all(
+            scorer.measure(m, after) < scorer.measure(m, before) for m in ("brier", "log_loss")
+        )
+        return proper and scorer.sign * (scorer(after) - scorer(before)) >= 0
+
+    def _check(self, recipe: Recipe) -> Outcome:
+        validation, rows, trial = self._validation, self._checked, self._selection.trial(recipe)
+        fused = self._selection.fusion(recipe).fuse(validation.stacked(recipe.members)[:, rows])
+        probabilities = trial.calibration(fused)
+        y, weights = validation.y[rows], validation.weights[rows]
+        return Outcome(y, weights, probabilities, trial.rule(probabilities))

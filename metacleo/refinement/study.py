@@ -1,0 +1,106 @@
+"""The study: the winner first, then the neighbours' best members, then Optuna's proposals."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from hashlib import sha256
+
+import numpy as np
+import optuna
+from optuna.trial import FixedTrial, TrialState
+
+from metacleo.learners.member import Member
+from metacleo.options import Progress
+from metacleo.refinement.arena import Arena
+from metacleo.refinement.journal import Journal, State, TrialRecord
+from metacleo.refinement.space import NOTHING_NEW, Space
+from metacleo.training.validation import Validation
+
+_STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
+
+
+class Study:
+    """Each trial fits at most one new member, and prunes it if its first folds add nothing."""
+
+    def __init__(
+        self,
+        validation: Validation,
+        arena: Arena,
+        promising: Sequence[Member],
+        learners: Sequence[str],
+    ) -> None:
+        self._validation, self._arena, self._promising = validation, arena, promising
+        self._space = Space([*arena.best.recipe.members, *promising], learners)
+        identity = f"{validation.task.digest} {validation.splitter.seed} {len(validation.rows)} "
+        identity += arena.best.recipe.model_dump_json() + str([m.name for m in promising])
+        self._name = sha256(identity.encode()).hexdigest()[:16]
+
+    def run(self, trials: int, journal: Journal, progress: Progress) -> list[TrialRecord]:
+        deadline = self._validation.deadline
+        with deadline.paused():
+            records = journal.open(self._name)
+        seed = self._validation.splitter.seed + len(records)
+        with _quiet():
+            study = optuna.create_study(
+                direction="minimize",
+                sampler=optuna.samplers.TPESampler(seed=seed),
+                pruner=optuna.pruners.ThresholdPruner(lower=0.0),
+            )
+            self._resume(study, records)
+            queue = [NOTHING_NEW, *map(Space.params_of, self._promising[: max(1, trials // 2)])]
+            for params in queue[len(records) :]:
+                study.enqueue_trial(params)
+            while len(records) < trials and not deadline.forbids(self._arena.order().seconds):
+                progress("Refining", len(records), trials)
+                records.append(self._trial(study, len(records)))
+                with deadline.paused():
+                    journal.write(records[-1])
+        return records
+
+    def _resume(self, study: optuna.Study, records: list[TrialRecord]) -> None:
+        for record in records:
+            replayed = FixedTrial(record.params)
+            self._space.propose(replayed)
+            study.add_trial(
+                optuna.trial.create_trial(
+                    state=_STATES[record.state],
+                    value=record.brier if record.state == "complete" else None,
+                    params=replayed.params,
+                    distributions=replayed.distributions,
+                )
+            )
+        if records:
+            self._arena.restore(records[-1].recipe)
+
+    def _trial(self, study: optuna.Study, number: int) -> TrialRecord:
+        trial, validation, arena = study.ask(), self._validation, self._arena
+
+        def is_hopeless(probabilities: np.ndarray) -> bool:
+            trial.report(arena.pull(probabilities), len(probabilities))
+            return trial.should_prune()
+
+        member = self._space.propose(trial)
+        if member and member not in validation.members:
+            validation.add_unless(member, arena.order(), is_hopeless)
+        if member is None or member in validation.members:
+            state: State = "complete"
+            study.tell(trial, arena.admit(member) if member else arena.best.metrics["brier"])
+        else:  # a proposal that fails is no news for the user
+            state = "failed" if validation.failures.pop(member, None) else "pruned"
+            study.tell(trial, state=_STATES[state])
+        return TrialRecord(
+            number=number,
+            params=trial.params,
+            state=state,
+            recipe=arena.best.recipe,
+            brier=arena.best.metrics["brier"],
+        )
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    try:
+        yield
+    finally:
+        optuna.logging.set_verbosity(verbosity)
