@@ -10,9 +10,9 @@ import time
 import numpy as np
 import pandas as pd
 from joblib import Memory
-from sklearn.metrics import get_scorer, recall_score
+from sklearn.metrics import get_scorer
 
-from benchmarks.tasks import CACHE, stock_forest, task_index, train_and_test
+from benchmarks.tasks import CACHE, sample_of_families, stock_forest, task_index, train_and_test
 from metacleo import MetaCLEOClassifier
 from metacleo.repository.seed import SeedRepository
 
@@ -20,13 +20,11 @@ MEMORY = Memory(CACHE / "honest_score", verbose=0)
 
 
 def test_error(metric: str, truth: pd.Series, predicted: np.ndarray) -> float:
-    """The standard error of the test score itself."""
-    if metric == "accuracy":
-        right = np.mean(predicted == truth)
-        return float(np.sqrt(right * (1 - right) / len(truth)))
-    counts = truth.value_counts()
-    recalls = recall_score(truth, predicted, labels=counts.index, average=None)
-    return float(np.sqrt(np.sum(recalls * (1 - recalls) / counts)) / len(counts))
+    """The test score's own standard error; Agresti and Coull's, which is not 0 at 100%."""
+    strata = truth if metric == "balanced_accuracy" else np.zeros(len(truth))
+    right = (truth == predicted).groupby(np.asarray(strata)).agg(["sum", "size"])
+    shares = (right["sum"] + 2) / (right["size"] + 4)
+    return float(np.sqrt(np.sum(shares * (1 - shares) / (right["size"] + 4))) / len(right))
 
 
 @MEMORY.cache
@@ -52,13 +50,12 @@ def measure(name: str) -> dict:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tasks", type=int, default=80)
+    parser.add_argument("--tasks", type=int, default=60)
     parser.add_argument("--fresh", action="store_true")
     arguments = parser.parse_args()
     if arguments.fresh:
         MEMORY.clear(warn=False)
-    index = task_index().query("not race and rows <= 20000").sample(frac=1, random_state=1)
-    names = index.drop_duplicates("family").index[: arguments.tasks]
+    names = sample_of_families("rows <= 20000", arguments.tasks)
     MetaCLEOClassifier().fit(*train_and_test("iris")[::2])  # imports are not fitting time
     table = pd.DataFrame(measure(name) for name in names)
     gap = table.score - table.test

@@ -18,6 +18,12 @@ def task_index() -> pd.DataFrame:
     return pd.read_csv(DATA / "index.csv", index_col="name")
 
 
+def sample_of_families(condition: str, count: int) -> pd.Index:
+    """Tasks outside the race, each of another family."""
+    index = task_index().query(f"not race and {condition}").sample(frac=1, random_state=1)
+    return index.drop_duplicates("family").index[:count]
+
+
 def load(name: str) -> tuple[pd.DataFrame, pd.Series]:
     frame = pd.read_parquet(DATA / f"{name}.parquet")
     return frame.iloc[:, :-1], frame.iloc[:, -1]

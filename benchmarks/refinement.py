@@ -1,0 +1,77 @@
+"""Warm studies against cold ones, and refined models against plain: python -m benchmarks.refinement
+
+The cold study is the same code, started from naive Bayes over the whole space of five strong
+learners. Both are compared by the Brier score of their best recipe on the same search rows.
+"""
+
+import numpy as np
+import pandas as pd
+from joblib import Memory
+
+from benchmarks.tasks import CACHE, sample_of_families, task_index, train_and_test
+from metacleo import MetaCLEOClassifier
+from metacleo.ensembles.latency import Latency
+from metacleo.ensembles.recipe import Recipe
+from metacleo.options import REFINE_TRIALS, no_progress
+from metacleo.refinement.arena import Arena
+from metacleo.refinement.journal import Journal, TrialRecord
+from metacleo.refinement.study import Study
+from metacleo.repository.seed import SeedRepository
+from metacleo.tables.task import Task
+from metacleo.training.deadline import Deadline
+from metacleo.training.decision import Goal
+from metacleo.training.metrics import Scorer
+from metacleo.training.validation import Order, Validation
+from metacleo.training.workers import workers
+
+_COLD_LEARNERS = ("lightgbm", "catboost", "mlp", "kernel_ridge", "logistic_regression")
+_COLD_TRIALS = 50
+
+
+class Losses(Journal):
+    def __init__(self) -> None:
+        self.briers: list[float] = []
+
+    def write(self, record: TrialRecord) -> None:
+        self.briers.append(record.brier)
+
+
+def cold_result(task: Task) -> float:
+    (bayes,) = (member for member in SeedRepository().pool if member.learner == "gaussian_nb")
+    start, deadline = Recipe(members=(bayes,), fusion="simple_average"), Deadline()
+    with workers(-1, deadline) as executor:
+        validation = Validation(task, 0, executor, deadline)
+        validation.add({bayes: Order()})
+        arena = Arena(validation, Goal(Scorer.of(task)), Latency(validation, None), start)
+        study = Study(validation, arena, [], _COLD_LEARNERS)
+        return study.run(_COLD_TRIALS, Journal(), no_progress)[-1].brier
+
+
+@Memory(CACHE / "refinement", verbose=0).cache
+def measure(name: str) -> dict:
+    X, X_test, y, y_test = train_and_test(name)
+    options = {"metric": "accuracy", "repository": SeedRepository([task_index().family[name]])}
+    plain = MetaCLEOClassifier(**options).fit(X, y)
+    refined, warm = MetaCLEOClassifier(**options, refine_trials=REFINE_TRIALS), Losses()
+    task = refined.fit_with_evidence(X, y, journal=warm).task
+    reached = np.flatnonzero(np.array(warm.briers) <= cold_result(task))
+    before, after = (model.predictor_.evaluate(X_test, y_test) for model in (plain, refined))
+    return {
+        "task": name,
+        "trials": reached[0] + 1 if len(reached) else np.inf,
+        "replaced": refined.leaderboard_.candidate[0] == "refined",
+        **{key: before[key] for key in ("log_loss", "accuracy")},
+        **{f"refined_{key}": after[key] for key in ("log_loss", "accuracy")},
+    }
+
+
+def main() -> None:
+    names = sample_of_families("300 <= rows <= 1600 and features <= 30 and classes <= 4", 20)
+    table = pd.DataFrame(measure(name) for name in names).set_index("task")
+    print(table.round(4).to_string())
+    print(f"warm trials to reach the cold study's result: median {table.trials.median():g}")
+    print(table.drop(columns="trials").mean().round(4).to_string())
+
+
+if __name__ == "__main__":
+    main()
