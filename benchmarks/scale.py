@@ -1,4 +1,4 @@
-"""Budgets, very large tables and cores: python -m benchmarks.scale [budgets|large|cores ...]"""
+"""Budgets, very large tables and cores: python -m benchmarks.scale [large|budgets|cores ...]"""
 
 import argparse
 import os
@@ -94,7 +94,7 @@ def large() -> None:
 
 def cores() -> None:
     allowed = sorted(os.sched_getaffinity(0))
-    for name in ("phoneme", "adult", "letter"):
+    for name in ("phoneme", "adult", "spambase"):
         split, family = train_and_test(name), task_index().family[name]
         os.sched_setaffinity(0, allowed[:1])
         one, slow = _fit(split, family)
@@ -105,7 +105,7 @@ def cores() -> None:
 
 
 def main() -> None:
-    checks = {"budgets": budgets, "large": large, "cores": cores}
+    checks = {"large": large, "budgets": budgets, "cores": cores}  # a child inherits peak memory
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checks", nargs="*", default=list(checks))
     _fit(train_and_test("wine"))  # imports are not fitting time

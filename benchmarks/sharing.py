@@ -17,7 +17,7 @@ from metacleo.training.metrics import Scorer
 from metacleo.training.validation import Order, Validation
 from metacleo.training.workers import workers
 
-TASKS = ("diabetes", "credit-g", "phoneme", "eucalyptus", "cells")
+TASKS = ("diabetes", "credit-g", "ilpd", "eucalyptus", "cells")
 
 
 def compare(name: str) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""Runs whatever is not cached yet, prints the standings and draws docs/race.png."""
+"""Runs whatever results.csv lacks, prints the standings and draws docs/race.png."""
 
 import argparse
 import subprocess
@@ -7,8 +7,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks.race.standings import draw, read_results, show
-from benchmarks.race.track import RESULTS, Entry, Fitted, run
+from benchmarks.race.standings import draw, show
+from benchmarks.race.track import Entry, Fitted, read_results, run, write_results
 from benchmarks.tasks import CACHE, ROOT
 from metacleo import MetaCLEOClassifier
 from metacleo.repository.seed import SeedRepository
@@ -40,10 +40,16 @@ def run_peers() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--again", metavar="PREFIX", help="Discard these contestants' results.")
-    if again := parser.parse_args().again:
-        for path in RESULTS.glob(f"* {again}*.json"):
-            path.unlink()
+    parser.add_argument(
+        "--again",
+        metavar="PREFIX",
+        nargs="?",
+        const="",
+        help="Discard all results, or some contestants'.",
+    )
+    if (again := parser.parse_args().again) is not None:
+        results = read_results()
+        write_results(results[~results.contestant.str.startswith(again)])
     run_peers()
     run(
         {
@@ -52,7 +58,6 @@ def main() -> None:
         }
     )
     results = read_results()
-    results.to_csv(Path(__file__).with_name("results.csv"), index=False, float_format="%.5g")
     show(results)
     draw(results, ROOT / "docs" / "race.png")
 

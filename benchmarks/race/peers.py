@@ -72,11 +72,11 @@ def forest(entry: Entry) -> Callable[[], Fitted]:
 
 PEERS = {
     "AutoGluon best": partial(autogluon, "accuracy", _BEST),
-    "AutoGluon best, log loss": partial(autogluon, "log_loss", _BEST),
     "AutoGluon medium": partial(autogluon, "accuracy", {"presets": "medium_quality"}),
     "FLAML": flaml,
     "CatBoost": catboost,
     "random forest": forest,
+    "AutoGluon best, log loss": partial(autogluon, "log_loss", _BEST),
 }
 
 if __name__ == "__main__":

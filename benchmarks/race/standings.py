@@ -1,6 +1,5 @@
 """The race's results as a table and a plot."""
 
-import json
 from pathlib import Path
 
 import numpy as np
@@ -8,14 +7,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from scipy.stats import gmean, wilcoxon
 
-from benchmarks.race.track import RESULTS
-
 US = "metacleo"
 _BY_LOG_LOSS = ", log loss"
-
-
-def read_results() -> pd.DataFrame:
-    return pd.DataFrame(json.loads(path.read_text()) for path in sorted(RESULTS.glob("*.json")))
 
 
 def _by_task(results: pd.DataFrame, measure: str) -> pd.DataFrame:
@@ -41,7 +34,10 @@ def show(results: pd.DataFrame) -> None:
         )
     losses = results.pivot(index="task", columns="contestant", values="log_loss")
     ratios = losses[US + _BY_LOG_LOSS] / losses["AutoGluon best" + _BY_LOG_LOSS]
-    print(f"log loss over AutoGluon best's: median {ratios.median():.3f}, {sum(ratios < 1)} wins")
+    print(
+        f"log loss over AutoGluon best's: median {ratios.median():.3f}; "
+        f"lower on {sum(ratios < 1)} of {ratios.count()} tasks"
+    )
     print("median milliseconds for one row:")
     print((1000 * _by_task(results, "row_seconds").median()).round(1).to_string(header=False))
 

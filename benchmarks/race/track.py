@@ -1,6 +1,5 @@
-"""Runs contestants on the race's tasks under the same rules, and caches each result."""
+"""Runs contestants on the race's tasks under the same rules, and keeps each result."""
 
-import json
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -14,7 +13,7 @@ from sklearn.metrics import log_loss
 
 from benchmarks.tasks import CACHE, task_index, train_and_test
 
-RESULTS = CACHE / "race" / "results"
+RESULTS = Path(__file__).with_name("results.csv")
 _WARM_UP = "wine"
 _SINGLE_ROWS = 5
 
@@ -38,19 +37,23 @@ class Fitted(NamedTuple):
 Contestant = Callable[[Entry], Callable[[], Fitted]]
 
 
+def read_results() -> pd.DataFrame:
+    return pd.read_csv(RESULTS)
+
+
+def write_results(results: pd.DataFrame) -> None:
+    results.sort_values(["task", "contestant"]).to_csv(RESULTS, index=False, float_format="%.6g")
+
+
 def run(contestants: Mapping[str, Contestant]) -> None:
-    RESULTS.mkdir(parents=True, exist_ok=True)
-    warm = set()
-    for task in task_index().query("race").index:
-        for name, contestant in contestants.items():
-            path = RESULTS / f"{task} {name}.json"
-            if path.exists():
-                continue
-            if name not in warm:  # imports are not fitting time
-                measure(contestant, _WARM_UP, share=0.1)
-                warm.add(name)
+    for name, contestant in contestants.items():
+        done = set(read_results().query("contestant == @name").task)
+        tasks = [task for task in task_index().query("race").index if task not in done]
+        if tasks:  # imports are not fitting time
+            measure(contestant, _WARM_UP, share=0.1)
+        for task in tasks:
             result = {"task": task, "contestant": name, **measure(contestant, task)}
-            path.write_text(json.dumps(result))
+            write_results(pd.concat([read_results(), pd.DataFrame([result])]))
             print(f"{task}: {name} took {result['seconds']:.1f} s", flush=True)
 
 
