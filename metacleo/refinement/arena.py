@@ -7,6 +7,7 @@ from metacleo.ensembles.latency import Latency
 from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.selection import Selection
 from metacleo.learners.member import Member
+from metacleo.learners.scores import one_hot
 from metacleo.training.decision import Goal
 from metacleo.training.metrics import Outcome
 from metacleo.training.validation import Order, Validation
@@ -35,6 +36,7 @@ class Arena:
         self._validation, self._latency, self._start = validation, latency, start
         self._searched, self._checked = search_and_check_rows(validation)
         self._selection = Selection(validation, goal, self._searched)
+        self._first_fitted = tuple(validation.members)
         self.adopt(start)
 
     def adopt(self, recipe: Recipe) -> None:
@@ -53,7 +55,7 @@ class Arena:
 
     def admit(self, member: Member) -> float:
         """Chooses members and fusion anew, with a fitted member on offer; returns their loss."""
-        offered = dict.fromkeys([*self._start.members, *self.best.recipe.members, member])
+        offered = dict.fromkeys([*self._first_fitted, *self.best.recipe.members, member])
         weighed = self._latency.within(Recipe(members=tuple(offered), fusion=_FUSIONS[0]))
         members = self._selection.essential(self._selection.trial(weighed)).recipe.members
         trials = [self._selection.trial(Recipe(members=members, fusion=name)) for name in _FUSIONS]
@@ -78,10 +80,10 @@ class Arena:
             return False
         scorer = self._selection.goal.scorer
         before, after = self._check(self._start), self._check(self.best.recipe)
-        proper = all(
-            scorer.measure(m, after) < scorer.measure(m, before) for m in ("brier", "log_loss")
-        )
-        return proper and scorer.sign * (scorer(after) - scorer(before)) >= 0
+        gains = (_squared_errors(before) - _squared_errors(after)) * before.weights
+        is_clear = gains.mean() > gains.std() / np.sqrt(len(gains))  # by a standard error
+        is_better = scorer.measure("log_loss", after) < scorer.measure("log_loss", before)
+        return is_clear and is_better and scorer.sign * (scorer(after) - scorer(before)) >= 0
 
     def _check(self, recipe: Recipe) -> Outcome:
         validation, rows, trial = self._validation, self._checked, self._selection.trial(recipe)
@@ -89,3 +91,8 @@ class Arena:
         probabilities = trial.calibration(fused)
         y, weights = validation.y[rows], validation.weights[rows]
         return Outcome(y, weights, probabilities, trial.rule(probabilities))
+
+
+def _squared_errors(outcome: Outcome) -> np.ndarray:
+    truth = one_hot(outcome.y, outcome.probabilities.shape[1])
+    return np.square(outcome.probabilities - truth).sum(axis=1)

@@ -42,11 +42,11 @@ class Study:
         with _quiet():
             study = optuna.create_study(
                 direction="minimize",
-                sampler=optuna.samplers.TPESampler(seed=seed),
+                sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=5),
                 pruner=optuna.pruners.ThresholdPruner(lower=0.0),
             )
             self._resume(study, records)
-            queue = [NOTHING_NEW, *map(Space.params_of, self._promising[: max(1, trials // 2)])]
+            queue = [NOTHING_NEW, *map(Space.params_of, self._promising[: max(1, trials // 5)])]
             for params in queue[len(records) :]:
                 study.enqueue_trial(params)
             while len(records) < trials and not deadline.forbids(self._arena.order().seconds):
