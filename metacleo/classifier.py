@@ -52,6 +52,7 @@ class MetaCLEOClassifier(Options, PredictingEstimator):
         with workers(options.n_jobs, deadline) as executor:
             progress("Checking the table", 0, 0)
             task = prepare_task(X, y, sample_weight, **options.about_columns())
+            recall = Recall.of(task) if options.stored_rows else None
             if task.suspects:  # such a table is searched twice
                 options = replace(options, time_budget=options.time_budget / 2)
             run = partial(Contest.run, options, repository, executor, deadline, progress, recipe)
@@ -68,7 +69,6 @@ class MetaCLEOClassifier(Options, PredictingEstimator):
             models = final_models(selection.validation, winner.recipe.members)
             if options.max_latency_ms:  # no averaging of fold models
                 models = {member: of_member[:1] for member, of_member in models.items()}
-            recall = Recall.of(task) if options.stored_rows else None
             self.adopt(replace(selection.predictor(winner, models), recall=recall), X)
 
         self.score_, self.kinds_ = contest.score, task.kinds

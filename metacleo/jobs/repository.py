@@ -126,7 +126,7 @@ def list_tasks(experiment: str = REPOSITORY_EXPERIMENT) -> dict[str, Any]:
     repository.forget_cache()
     unimported = {task.task_id for task in repository.unimported()}
     tasks = [
-        task.model_dump(exclude={"format_version", "profile"})
+        task.model_dump(exclude={"format_version", "profile", "sketch", "remembered_at"})
         | {"stored": task.task_id not in unimported}
         for task in repository.tasks()
     ]

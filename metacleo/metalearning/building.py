@@ -1,5 +1,6 @@
 """The offline stage: tables in, repository records out."""
 
+import time
 import warnings
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -153,6 +154,7 @@ def remembered_record(
         for place, row in enumerate(leaderboard)
     ]
     summary = _summary(TableSource(data), evidence.task, len(evidence.task), profile)
+    summary = summary.model_copy(update={"remembered_at": time.time()})
     return TaskRecord(summary=summary, ensembles=ensembles)
 
 

@@ -27,15 +27,13 @@ def _values(tasks: Sequence[TaskSummary], names: Sequence[str]) -> np.ndarray:
 
 
 def versions_first(neighbors: list[Neighbor], sketch: Sequence[int]) -> list[Neighbor]:
-    """Earlier versions of the same table go before the other tasks, each kind in its order."""
+    """Earlier versions of the same table, the latest first, go before the other tasks."""
     reason = "an earlier version: the same label and columns"
-    marked = [
-        replace(neighbor, reason=reason, is_earlier_version=True)
-        if version_overlap(sketch, neighbor.task.sketch)
-        else neighbor
-        for neighbor in neighbors
-    ]
-    return sorted(marked, key=lambda neighbor: not neighbor.is_earlier_version)
+    versions = [n for n in neighbors if version_overlap(sketch, n.task.sketch)]
+    versions.sort(key=lambda neighbor: -neighbor.task.remembered_at)
+    marked = [replace(neighbor, reason=reason, is_earlier_version=True) for neighbor in versions]
+    ids = {neighbor.task.task_id for neighbor in versions}
+    return marked + [neighbor for neighbor in neighbors if neighbor.task.task_id not in ids]
 
 
 def thesis_neighbors(tasks: list[TaskSummary], profile: Mapping[str, float]) -> list[Neighbor]:

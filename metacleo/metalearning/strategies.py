@@ -95,7 +95,8 @@ class Searcher:
     def _auto(self) -> Search:
         """Members in order of expected gain per second, until no more is to be gained."""
         around = self._consult(self._learned)
-        if around.last_winner:
+        # What won on a far shorter table is no reason to search less.
+        if around.last_winner and len(self._validation.task) <= 2 * around.neighbors[0].task.rows:
             self._validate_less()
             self._planner.want_only_large_gains()
             self._fit_all(around.last_winner.recipe.members)

@@ -29,6 +29,7 @@ class TaskSummary(_Record):
     classes: int
     profile: dict[str, float]  # undefined values are absent
     sketch: tuple[int, ...] = Field((), max_length=SKETCH_SIZE)  # hashes of its column names
+    remembered_at: float = 0  # Unix time, if a suggestion added it
 
 
 class EnsembleRecord(_Record):

@@ -102,7 +102,9 @@ def write_seed(records: list[TaskRecord], folder: Path = SEED_FOLDER) -> None:
     index = {
         "format_version": FORMAT_VERSION,
         "pool": [member.model_dump() for member in pool],
-        "tasks": [record.summary.model_dump(exclude={"sketch"}) for record in records],
+        "tasks": [
+            record.summary.model_dump(exclude={"sketch", "remembered_at"}) for record in records
+        ],
         "shapes": [result.shape for result in results],
     }
     ensembles = [[_outline(e, pool) for e in record.ensembles] for record in records]

@@ -26,6 +26,9 @@ def test_a_table_is_remembered_once_found_next_month_exported_and_forgotten(stor
     assert february["neighbors"][0]["task"] == "january"
     assert "earlier version" in february["neighbors"][0]["reason"]
 
+    march = suggested(customers(151).assign(region="north"), "march.csv")
+    assert [row["task"] for row in march["neighbors"][:2]] == ["february", "january"]
+
     elsewhere = ("--repository-experiment", "elsewhere")
     run("repository", "export", "tasks.json")
     logged = str([one.data for kind in ("task", "ensemble") for one in runs_of(store, kind)])
