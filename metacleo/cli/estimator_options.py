@@ -49,7 +49,7 @@ def _option(field: Field[Any], shows_default: bool) -> Callable[..., Any]:
     if Literal in kinds:
         choices = click.Choice(get_args(field.type), case_sensitive=False)
         return click.option(name, type=choices, help=text)
-    names = (name, *_SHORTER.get(field.name, ()), field.name)
+    names = (*_SHORTER.get(field.name, ()), name, field.name)
     return click.option(*names, metavar=_METAVARS.get(kinds[0], "TEXT"), help=text)
 
 

@@ -9,6 +9,7 @@ from metacleo.tables.repeats import expected_twins, row_keys
 from metacleo.tables.table import Table
 from metacleo.tables.task import Task
 
+_FEWEST_ROWS = 50  # it takes some to tell copies from chance
 _FEWEST_COPIES = 10
 _LEAST_SHARE = 0.01
 _CHANCE = 0.05  # expected equals of a row, above which an equal row need not be a copy
@@ -23,7 +24,8 @@ class Recall:
     @classmethod
     def of(cls, task: Task) -> Self | None:
         agreeing = task.given_rows - len(task)  # those were merged
-        if agreeing < max(_FEWEST_COPIES, _LEAST_SHARE * task.given_rows):
+        are_common = agreeing >= max(_FEWEST_COPIES, _LEAST_SHARE * task.given_rows)
+        if task.given_rows < _FEWEST_ROWS or not are_common:
             return None
         keys, rows, counts = np.unique(row_keys(task.table), return_index=True, return_counts=True)
         kept = (counts == 1) & (expected_twins(task.table, rows) < _CHANCE)

@@ -16,7 +16,7 @@ EXAMPLE = Path(__file__).parents[2] / "conf" / "options.yaml"
 
 
 def parsed(*words, config=None):
-    command = click.command()(estimator_options(lambda **typed: chosen_options(typed, config)))
+    command = click.command()(estimator_options()(lambda **typed: chosen_options(typed, config)))
     return checked_options(CliRunner().invoke(command, words, standalone_mode=False).return_value)
 
 

@@ -47,7 +47,8 @@ def test_a_record_survives_the_seed_format(source, tmp_path):
     record = build(source).record
     write_seed([record], tmp_path / "seed")
     stored = SeedRepository(folder=tmp_path / "seed").record(record.summary.task_id)
-    assert (stored.summary, stored.ensembles) == (record.summary, record.ensembles)
+    summary = record.summary.model_copy(update={"sketch": ()})  # no user's table is its version
+    assert (stored.summary, stored.ensembles) == (summary, record.ensembles)
     for kept, given in zip(stored.pool.scoring_gram, record.pool.scoring_gram, strict=True):
         assert kept == pytest.approx(given)
 
