@@ -35,10 +35,16 @@ def autogluon(metric: str, options: dict, entry: Entry) -> Callable[[], Fitted]:
 def flaml(entry: Entry) -> Callable[[], Fitted]:
     from flaml import AutoML
 
+    def renamed(X: pd.DataFrame) -> pd.DataFrame:
+        """Its LightGBM refuses names with punctuation."""
+        return X.set_axis([f"column_{place}" for place in range(X.shape[1])], axis="columns")
+
     def fit() -> Fitted:
         model = AutoML(task="classification", metric="accuracy", verbose=0, seed=0)
-        model.fit(entry.X.copy(), entry.y, time_budget=20 * entry.share)
-        return Fitted(model.predict, model.predict_proba)
+        model.fit(renamed(entry.X), entry.y, time_budget=20 * entry.share)
+        return Fitted(
+            lambda X: model.predict(renamed(X)), lambda X: model.predict_proba(renamed(X))
+        )
 
     return fit
 
