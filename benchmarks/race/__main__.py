@@ -4,7 +4,6 @@ import argparse
 import subprocess
 import venv
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from benchmarks.race.standings import draw, show
@@ -16,10 +15,10 @@ from metacleo.repository.seed import SeedRepository
 _PEERS = CACHE / "race" / "venv"
 
 
-def metacleo(metric: str, entry: Entry) -> Callable[[], Fitted]:
+def metacleo(entry: Entry) -> Callable[[], Fitted]:
     repository = SeedRepository([entry.family])
     # Only a full budget makes the warm-up import every learner.
-    model = MetaCLEOClassifier(time_budget=60, metric=metric, repository=repository)
+    model = MetaCLEOClassifier(time_budget=60, metric="accuracy", repository=repository)
 
     def fit() -> Fitted:
         model.fit(entry.X, entry.y)
@@ -51,12 +50,7 @@ def main() -> None:
         results = read_results()
         write_results(results[~results.contestant.str.startswith(again)])
     run_peers()
-    run(
-        {
-            "metacleo": partial(metacleo, "accuracy"),
-            "metacleo, log loss": partial(metacleo, "log_loss"),
-        }
-    )
+    run({"metacleo": metacleo})
     results = read_results()
     show(results)
     draw(results, ROOT / "docs" / "race.png")

@@ -22,18 +22,21 @@ def show(results: pd.DataFrame) -> None:
     print(errors.round(4).to_string(), end="\n\n")
     print(f"{US}: mean error {errors[US].mean():.4f} in {gmean(seconds[US]):.2f} s")
     for peer in errors.columns.drop(US):
-        lead = errors[peer] - errors[US]
-        others = errors.drop(lead.idxmax()).mean()
+        both = errors[[US, peer]].dropna()
+        lead = both[peer] - both[US]
+        means, others = both.mean(), both.drop(lead.idxmax()).mean()
         print(
-            f"{peer}: mean error {errors[peer].mean():.4f} in {gmean(seconds[peer]):.2f} s\n"
-            f"  our error {errors[US].mean() / errors[peer].mean() - 1:+.1%}, and "
+            f"{peer}, on {len(both)} tasks: mean error {means[peer]:.4f} in "
+            f"{gmean(seconds[peer].dropna()):.2f} s\n"
+            f"  our error {means[US] / means[peer] - 1:+.1%}, and "
             f"{others[US] / others[peer] - 1:+.1%} without {lead.idxmax()}, our widest lead\n"
             f"  {sum(lead > 0)} wins, {sum(lead == 0)} ties, {sum(lead < 0)} losses "
             f"(Wilcoxon p {wilcoxon(lead).pvalue:.3f}); our time "
-            f"{gmean(seconds[US] / seconds[peer]):.3f} of theirs"
+            f"{gmean((seconds[US] / seconds[peer]).dropna()):.3f} of theirs"
         )
     losses = results.pivot(index="task", columns="contestant", values="log_loss")
-    ratios = losses[US + _BY_LOG_LOSS] / losses["AutoGluon best" + _BY_LOG_LOSS]
+    # Our probabilities are the same whatever the metric, which only sets the decision rule.
+    ratios = losses[US] / losses["AutoGluon best" + _BY_LOG_LOSS]
     print(
         f"log loss over AutoGluon best's: median {ratios.median():.3f}; "
         f"lower on {sum(ratios < 1)} of {ratios.count()} tasks"
@@ -43,8 +46,11 @@ def show(results: pd.DataFrame) -> None:
 
 
 def draw(results: pd.DataFrame, path: Path) -> None:
-    accuracy = 100 * (1 - _by_task(results, "error").mean())
-    seconds = _by_task(results, "seconds").apply(gmean)
+    errors = _by_task(results, "error").dropna()  # only the tasks that all have finished
+    accuracy, seconds = (
+        100 * (1 - errors.mean()),
+        _by_task(results, "seconds").dropna().apply(gmean),
+    )
     figure = Figure((6.4, 3.4), dpi=130, layout="constrained")
     axes = figure.add_subplot(xscale="log")
     for name in accuracy.index:
@@ -56,7 +62,7 @@ def draw(results: pd.DataFrame, path: Path) -> None:
     axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     axes.set_xlabel("Seconds to fit (geometric mean)")
     axes.set_ylabel("Mean test accuracy, %")
-    axes.set_title(f"{results.task.nunique()} public tables, two cores", loc="left")
+    axes.set_title(f"{len(errors)} public tables, two cores", loc="left")
     axes.margins(x=0.14, y=0.18)
     axes.grid(color="#e6e6e6")
     axes.spines[["top", "right"]].set_visible(False)
