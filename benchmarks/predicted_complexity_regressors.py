@@ -16,7 +16,7 @@ from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVR
 
@@ -54,13 +54,15 @@ def random_value(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
     return drawn.set_axis(test.index)
 
 
-def on_standard(regressor: RegressorMixin, train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
-    train = whole_tables(train)
+def scaling() -> Pipeline:
     # Variances and the like span dozens of powers of ten, which no scaling alone survives.
-    scaling = make_pipeline(
-        FunctionTransformer(np.arcsinh), SimpleImputer(strategy="median"), StandardScaler()
-    )
-    known, new = scaling.fit_transform(train["standard"]), scaling.transform(test["standard"])
+    squash = FunctionTransformer(np.arcsinh, feature_names_out="one-to-one")
+    return make_pipeline(squash, SimpleImputer(strategy="median"), StandardScaler())
+
+
+def on_standard(regressor: RegressorMixin, train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
+    train, scaler = whole_tables(train), scaling()
+    known, new = scaler.fit_transform(train["standard"]), scaler.transform(test["standard"])
     predictions = {
         name: clone(regressor).fit(known, train["exact"][name]).predict(new) for name in MEASURES
     }
@@ -68,9 +70,9 @@ def on_standard(regressor: RegressorMixin, train: pd.DataFrame, test: pd.DataFra
 
 
 def on_pilot(regressor: RegressorMixin, train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
-    scaling = StandardScaler()
-    known = scaling.fit_transform(model_inputs(train["pilot"]))
-    new = scaling.transform(model_inputs(test["pilot"]))
+    scaler = StandardScaler()
+    known = scaler.fit_transform(model_inputs(train["pilot"]))
+    new = scaler.transform(model_inputs(test["pilot"]))
     slopes = {}
     for name in SHORTFALLS:
         observed = observed_slopes(train["pilot"], train["exact"], name)
@@ -83,17 +85,15 @@ def shipped(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
 
 
 # The forest and the SVR have the defaults of R's randomForest and e1071.
+LEARNERS = {
+    "DWNN": KNeighborsRegressor(DWNN_NEIGHBOURS + 1, weights=dwnn_weights),
+    "SVR": TransformedTargetRegressor(SVR(gamma="auto"), transformer=StandardScaler()),
+    "forest": RandomForestRegressor(500, max_features=1 / 3, min_samples_split=6, random_state=0),
+}
 REGRESSORS: dict[str, Callable[[pd.DataFrame, pd.DataFrame], pd.DataFrame]] = {
     "mean": mean_value,
     "random": random_value,
-    "DWNN": partial(on_standard, KNeighborsRegressor(DWNN_NEIGHBOURS + 1, weights=dwnn_weights)),
-    "SVR": partial(
-        on_standard, TransformedTargetRegressor(SVR(gamma="auto"), transformer=StandardScaler())
-    ),
-    "forest": partial(
-        on_standard,
-        RandomForestRegressor(500, max_features=1 / 3, min_samples_split=6, random_state=0),
-    ),
+    **{name: partial(on_standard, learner) for name, learner in LEARNERS.items()},
     "pilot": lambda train, test: corrected(test["pilot"], {}),
     "+ridge": partial(on_pilot, Ridge(50)),
     "+trees": partial(

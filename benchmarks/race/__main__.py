@@ -1,4 +1,4 @@
-"""Runs whatever results.csv lacks, prints the standings and draws docs/race.png."""
+"""Runs whatever results.csv lacks, prints the standings and draws docs/images/race.png."""
 
 import argparse
 import subprocess
@@ -53,7 +53,7 @@ def main() -> None:
     run({"metacleo": metacleo})
     results = read_results()
     show(results)
-    draw(results, ROOT / "docs" / "race.png")
+    draw(results, ROOT / "docs" / "images" / "race.png")
 
 
 if __name__ == "__main__":

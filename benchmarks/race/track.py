@@ -1,9 +1,13 @@
 """Runs contestants on the race's tasks under the same rules, and keeps each result."""
 
+import os
+import sys
 import time
 from collections.abc import Callable, Mapping
+from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Timer
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +15,12 @@ import pandas as pd
 from filelock import FileLock
 from sklearn.metrics import log_loss
 
-from benchmarks.tasks import CACHE, task_index, train_and_test
+from benchmarks.tasks import CACHE, ROOT, task_index, train_and_test
 
 RESULTS = Path(__file__).with_name("results.csv")
 _WARM_UP = "wine"
 _SINGLE_ROWS = 5
+_GIVE_UP_SECONDS = 180
 
 
 class Entry(NamedTuple):
@@ -50,19 +55,40 @@ def run(contestants: Mapping[str, Contestant]) -> None:
         done = set(read_results().query("contestant == @name").task)
         tasks = [task for task in task_index().query("race").index if task not in done]
         if tasks:  # imports are not fitting time
-            measure(contestant, _WARM_UP, share=0.1)
+            with _machine():
+                measure(contestant, _WARM_UP, share=0.1)
         for task in tasks:
-            result = {"task": task, "contestant": name, **measure(contestant, task)}
-            write_results(pd.concat([read_results(), pd.DataFrame([result])]))
-            print(f"{task}: {name} took {result['seconds']:.1f} s", flush=True)
+            with _machine():
+                watchdog = Timer(_GIVE_UP_SECONDS, _give_up, (task, name))
+                watchdog.daemon = True
+                watchdog.start()
+                _keep(task, name, measure(contestant, task))
+                watchdog.cancel()
+
+
+def _machine() -> FileLock:
+    """Keeps two timed fits from sharing the cores."""
+    return FileLock(CACHE / "machine.lock")
+
+
+def _keep(task: str, name: str, measures: Mapping[str, float]) -> None:
+    result = pd.DataFrame([{"task": task, "contestant": name, **measures}])
+    write_results(pd.concat([read_results(), result]))
+    print(f"{task}: {name} took {measures['seconds']:.1f} s", flush=True)
+
+
+def _give_up(task: str, name: str) -> None:
+    """Records no result and starts the program again, as a native fit cannot be interrupted."""
+    _keep(task, name, {"seconds": np.nan})
+    os.chdir(ROOT)
+    os.execv(sys.executable, sys.orig_argv)
 
 
 def measure(contestant: Contestant, task: str, share: float = 1.0) -> dict[str, float]:
     X, X_test, y, y_test = train_and_test(task)
     classes = pd.Index(sorted(y.unique()))
     y, y_test = pd.Series(classes.get_indexer(y), y.index), classes.get_indexer(y_test)
-    # The lock keeps two timed fits from sharing the cores.
-    with FileLock(CACHE / "machine.lock"), TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder, chdir(folder):  # FLAML leaves files where it runs
         fit = contestant(Entry(X, y, task_index().family[task], Path(folder), share))
         seconds, fitted = _timed(fit)
         probabilities = np.asarray(fitted.predict_proba(X_test), float)

@@ -1,0 +1,4 @@
+"""The experiments of the paper on predicted complexity measures.
+
+python -m benchmarks.paper [regressors|importance|stacking|times]
+"""
