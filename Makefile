@@ -4,13 +4,17 @@ BIN := $(abspath $(VENV))/bin
 
 export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: demo test lint
+.PHONY: demo test test-stack lint
 
 demo: $(VENV)/.installed
 	PATH="$(BIN):$$PATH" "$(BIN)/mlflow" run . -e suggest --env-manager local
 
 test: $(VENV)/.installed
 	PATH="$(BIN):$$PATH" "$(BIN)/python" -m pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+# Needs PostgreSQL, SeaweedFS (weed) and docker-compose.
+test-stack: $(VENV)/.installed
+	PATH="$(BIN):$$PATH" "$(BIN)/python" -m pytest -q -n 2 --dist loadfile tests/stack
 
 lint: $(VENV)/.installed
 	"$(BIN)/ruff" check .
@@ -20,5 +24,5 @@ lint: $(VENV)/.installed
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	"$(BIN)/python" -m pip install --quiet --editable ".[dev]"
+	"$(BIN)/python" -m pip install --quiet --editable ".[dev,dask,server]"
 	touch $@

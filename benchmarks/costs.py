@@ -76,7 +76,7 @@ def measured(experience: Experience, rows: int, columns: int) -> Replay:
     task = prepare_task(X, y)
     summary = experience.tasks[0].model_copy(update={"profile": quick_profile(task.table, task.y)})
     with workers(1, Deadline()) as executor:
-        fit = PoolFit(task, rows, CACHE / "costs", executor)
+        fit = PoolFit(task, None, rows, CACHE / "costs", executor)
         fit.fit(experience.pool, keep_models=False)
     results = fit.results()
     arrays = {k: np.array([v]) for k, v in vars(results).items() if k not in ("members", "shape")}

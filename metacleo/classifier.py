@@ -69,7 +69,8 @@ class MetaCLEOClassifier(Options, PredictingEstimator):
             models = final_models(selection.validation, winner.recipe.members)
             if options.max_latency_ms:  # no averaging of fold models
                 models = {member: of_member[:1] for member, of_member in models.items()}
-            self.adopt(replace(selection.predictor(winner, models), recall=recall), X)
+            predictor = selection.predictor(winner, models)
+            self.adopt(replace(predictor, recall=recall, n_jobs=options.n_jobs), X)
 
         self.score_, self.kinds_ = contest.score, task.kinds
         self.leaderboard_, self.neighbors_ = contest.leaderboard(), contest.neighbors()

@@ -1,12 +1,24 @@
 """What metacleo tells a user when something is wrong or worth knowing."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import TypedDict
 
+_LOGIN = re.compile(r"(?<=://)(?:[^/\s]*:\S*@|[^/\s]*@)")
+_KEY = re.compile(r"((?:api_key|password|X-Amz-\w+|Signature)=)[^&\s'\"]+", re.IGNORECASE)
+
+
+def without_secrets(text: str) -> str:
+    """`text` without the login or key of any URI in it."""
+    return _KEY.sub(r"\1...", _LOGIN.sub("", text))
+
 
 class MetaCLEOError(ValueError):
     """A mistake in the input. The message names the cause and the way out."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(without_secrets(message))
 
 
 class Notice(TypedDict):

@@ -17,10 +17,17 @@ class _Commands(click.Group):
             return super().invoke(context)
         except MetaCLEOError as error:
             show(f"Error: {error}", "red", stderr=True)
+            _show_notes(error)
             context.exit(2)
-        except KeyboardInterrupt:
+        except KeyboardInterrupt as interrupt:
             show("Interrupted.", stderr=True)
+            _show_notes(interrupt)
             context.exit(130)
+
+
+def _show_notes(error: BaseException) -> None:
+    for note in getattr(error, "__notes__", ()):
+        show(note, "bold", stderr=True)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -37,5 +44,6 @@ main.add_command(predict.predict)
 main.add_command(lifecycle.refine)
 main.add_command(lifecycle.register)
 main.add_command(lifecycle.retrain)
+main.add_command(lifecycle.log)
 main.add_command(profile.profile)
 main.add_command(repository.repository)

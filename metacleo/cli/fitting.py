@@ -12,9 +12,7 @@ from metacleo.cli.terminal import progress_display, show_json, show_notices
 from metacleo.tracking import EXPERIMENT
 
 _OPTIONS: dict[str, Callable[..., Any]] = {
-    "report": click.option(
-        "--report", type=parameters.FilePath(), help="Write the HTML report here too."
-    ),
+    "report": click.option("--report", metavar="FILE", help="Write the HTML report here too."),
     "register": click.option("--register", metavar="NAME", help="Register the winner."),
     "promote": parameters.promote_option,
     "remember": click.option(

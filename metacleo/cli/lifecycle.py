@@ -1,5 +1,7 @@
-"""`metacleo refine`, `register` and `retrain`: what follows a suggestion."""
+"""`metacleo refine`, `register`, `retrain` and `log`: what follows a suggestion."""
 
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import click
@@ -7,7 +9,7 @@ import click
 from metacleo.cli import parameters
 from metacleo.cli.estimator_options import chosen_options, estimator_options
 from metacleo.cli.fitting import fitting_options, run_fit
-from metacleo.cli.terminal import show, show_json
+from metacleo.cli.terminal import show, show_json, show_notices
 from metacleo.options import REFINE_TRIALS
 
 _CHANGEABLE = ("time_budget", "repository", "n_jobs")
@@ -64,3 +66,22 @@ def retrain(model_uri: str, data: str, shared: dict[str, Any], **typed: Any) -> 
     A registered model gets a new version. --promote makes it the champion, unless it is worse.
     """
     run_fit("retrain", data, (model_uri, data, chosen_options(typed)), **shared)
+
+
+@click.command()
+@click.argument("folder", type=parameters.FilePath())
+@parameters.json_option
+def log(folder: Path, as_json: bool) -> None:
+    """Log a fit that was saved in FOLDER because MLflow failed."""
+    from metacleo.cli.next_steps import describe_version
+    from metacleo.jobs import log as job
+
+    logged = job.log(folder)
+    if as_json:
+        show_json(asdict(logged))
+        return
+    show(f"Logged as run {logged.run_id}, with the model at {logged.model_uri}")
+    if logged.version:
+        show(describe_version(logged.version))
+    show_notices(logged.warnings)
+    show("The folder can now be deleted.")

@@ -14,7 +14,7 @@ from metacleo.tracking.registry import Version
 
 
 def show_next_steps(
-    result: Suggestion, data: str, read_options: dict[str, Any], report: Path | None
+    result: Suggestion, data: str, read_options: dict[str, Any], report: str | None
 ) -> None:
     show()
     show(f"Logged as run {result.run_id}. {_how_to_see(result.location)}")

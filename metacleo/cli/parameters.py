@@ -12,7 +12,7 @@ from metacleo.tracking import REPOSITORY_EXPERIMENT
 
 
 class FilePath(click.ParamType):
-    """A path whose `~` is expanded, as the shell does not in `--output=~/file`."""
+    """A path whose `~` is expanded, as the shell does not in `--config=~/file`."""
 
     name = "file"
 

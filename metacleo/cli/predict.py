@@ -1,7 +1,6 @@
 """`metacleo predict`."""
 
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
@@ -13,7 +12,7 @@ from metacleo.cli.terminal import plain, progress_display, show
 @click.command()
 @click.argument("model_uri")
 @click.argument("data")
-@click.option("--output", type=parameters.FilePath(), help="Write here, and not to stdout.")
+@click.option("--output", metavar="FILE", help="Write here or to s3://..., and not to stdout.")
 @click.option(
     "--keep", multiple=True, metavar="COL", help="Copy a column, such as an id. Repeatable."
 )
@@ -21,7 +20,7 @@ from metacleo.cli.terminal import plain, progress_display, show
 def predict(
     model_uri: str,
     data: str,
-    output: Path | None,
+    output: str | None,
     keep: tuple[str, ...],
     read_options: dict[str, Any],
 ) -> None:
@@ -30,7 +29,7 @@ def predict(
     Writes a prediction column, then one probability per class.
     """
     from metacleo.jobs import predict as job
-    from metacleo.tables.writing import write_table
+    from metacleo.tables.writing import write_text
 
     with progress_display() as progress:
         result = job.predict(
@@ -47,4 +46,4 @@ def predict(
     if sys.stdout.isatty():
         result = result.map(lambda cell: plain(cell) if isinstance(cell, str) else cell)
         result = result.rename(columns=plain)
-    write_table(result, sys.stdout)
+    write_text(result, sys.stdout.buffer)

@@ -7,7 +7,7 @@ import click
 
 from metacleo.cli import parameters
 from metacleo.cli.terminal import progress_display, show, show_json, show_notices, show_table
-from metacleo.errors import MetaCLEOError
+from metacleo.errors import MetaCLEOError, without_secrets
 from metacleo.options import Options
 
 _LISTED = ("name", "task_id", "rows", "columns", "classes")
@@ -19,17 +19,21 @@ def repository() -> None:
 
 
 @repository.command()
-@click.argument("data", nargs=-1, required=True)
+@click.argument("data", nargs=-1)
+@click.option("--tasks", type=parameters.FilePath(), help="A YAML list of OpenML task ids or DATA.")
 @click.option("--target", metavar="COL", help="The label column.  [default: the last]")
 @click.option("--fitted", is_flag=True, help="Log fitted models to a shared store too.")
 @click.option("--n-jobs", default=Options.n_jobs, metavar="N", help="Cores to use; -1 is all.")
+@click.option("--scheduler", metavar="ADDRESS", help="Build on this Dask cluster.")
 @parameters.reading_options
 @parameters.repository_experiment_option
 def add(
     data: tuple[str, ...],
+    tasks: Path | None,
     target: str | None,
     fitted: bool,
     n_jobs: int,
+    scheduler: str | None,
     read_options: dict[str, Any],
     repository_experiment: str,
 ) -> None:
@@ -37,8 +41,10 @@ def add(
 
     Run it again after an interruption: finished work is kept.
     """
-    from metacleo.jobs.repository import add_tables
+    from metacleo.jobs.repository import add_tables, listed_tables
 
+    if not (data := (*data, *(listed_tables(tasks) if tasks else ()))):
+        raise MetaCLEOError("Name the tables to add, or a list of them with --tasks.")
     failures = 0
     with progress_display() as progress:
         for table in add_tables(
@@ -46,13 +52,14 @@ def add(
             target,
             fitted=fitted,
             n_jobs=n_jobs,
+            scheduler=scheduler,
             read_options=read_options,
             experiment=repository_experiment,
             progress=progress,
         ):
             if table.outcome == "failed":
                 failures += 1
-                show(f"{table.data}: {table.error}", "red", stderr=True)
+                show(without_secrets(f"{table.data}: {table.error}"), "red", stderr=True)
             elif table.outcome == "known":
                 show(f"{table.data}: skipped, since it is in the repository or was deleted there.")
             else:
@@ -85,9 +92,9 @@ def list_(as_json: bool, repository_experiment: str) -> None:
 
 
 @repository.command()
-@click.argument("file", type=parameters.FilePath(), required=False)
+@click.argument("file", required=False)
 @parameters.repository_experiment_option
-def seed(file: Path | None, repository_experiment: str) -> None:
+def seed(file: str | None, repository_experiment: str) -> None:
     """Import the package's tasks into MLflow, or those of an export.
 
     It resumes after an interruption, and never brings back what was deleted.
@@ -100,13 +107,13 @@ def seed(file: Path | None, repository_experiment: str) -> None:
 
 
 @repository.command()
-@click.argument("file", type=parameters.FilePath(), required=False)
+@click.argument("file", required=False)
 @parameters.repository_experiment_option
-def export(file: Path | None, repository_experiment: str) -> None:
+def export(file: str | None, repository_experiment: str) -> None:
     """Write the stored tasks to a file that `repository seed FILE` imports."""
     from metacleo.jobs.repository import export_tasks
 
-    file = file or Path(parameters.unused_name("repository", ".json"))
+    file = file or parameters.unused_name("repository", ".json")
     show(f"Wrote {export_tasks(file, experiment=repository_experiment):,} tasks to {file}.")
 
 

@@ -29,7 +29,7 @@ def suggest(
 ) -> None:
     """Find, fit and log the best ensemble for a table.
 
-    DATA is a file, or a bundled table such as sklearn:breast_cancer.
+    DATA is a file, s3://BUCKET/KEY, openml:task/31, openml:data/31 or sklearn:digits.
     """
     arguments = data, target, chosen_options(typed, config)
     run_fit("suggest", data, arguments, test=test, weight=weight, **shared)

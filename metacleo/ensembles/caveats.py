@@ -17,7 +17,7 @@ def fit_notices(validation: Validation, score: Score, metric_asked: str) -> list
             "is found, averaged over the classes. Set metric to choose another."
         )
         notices.append(notice("metric", message))
-    if score.interval[0] <= score.baseline <= score.interval[1]:
+    if score.includes_baseline:
         message = "The model is not clearly better than always predicting the commonest class."
         notices.append(notice("baseline", message))
     if validation.deadline.has_cut:

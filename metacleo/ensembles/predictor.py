@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 
 from metacleo.ensembles.ensemble import Ensemble
 from metacleo.ensembles.recall import Recall
@@ -14,8 +15,10 @@ from metacleo.tables.labels import match_labels
 from metacleo.tables.schema import Schema
 from metacleo.training.decision import Rule
 from metacleo.training.metrics import METRICS, Outcome, Scorer
+from metacleo.training.workers import allowed_cores, one_native_thread
 
 _BATCH_CELLS = 1_000_000
+_BATCH_ROWS = 25_000
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Predictor:
     rule: Rule
     scorer: Scorer
     recall: Recall | None = None
+    n_jobs: int | None = -1
 
     @property
     def holds_rows(self) -> bool:
@@ -33,13 +37,18 @@ class Predictor:
 
     def predict_proba(self, X: Any) -> np.ndarray:
         frame = as_frame(X)
-        step = max(100, _BATCH_CELLS // len(self.schema.columns))
+        step = int(np.clip(_BATCH_CELLS // len(self.schema.columns), 100, _BATCH_ROWS))
         if len(frame) <= step:
-            table = self.schema.parse(frame)
-            probabilities = self.ensemble.predict_proba(table)
-            return self.recall.applied(table, probabilities) if self.recall else probabilities
+            return self._batch_proba(frame)
         batches = (frame.iloc[start : start + step] for start in range(0, len(frame), step))
-        return np.concatenate([self.predict_proba(batch) for batch in batches])
+        parallel = Parallel(allowed_cores(self.n_jobs), require="sharedmem", batch_size=1)
+        with one_native_thread():
+            return np.concatenate(parallel(map(delayed(self._batch_proba), batches)))
+
+    def _batch_proba(self, frame: pd.DataFrame) -> np.ndarray:
+        table = self.schema.parse(frame)
+        probabilities = self.ensemble.predict_proba(table)
+        return self.recall.applied(table, probabilities) if self.recall else probabilities
 
     def predict(self, X: Any) -> np.ndarray:
         return self.classes[self.rule(self.predict_proba(X))]

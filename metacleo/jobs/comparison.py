@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from metacleo.ensembles.evidence import Evidence
-from metacleo.jobs.examples import Examples
+from metacleo.tables.examples import Examples
 from metacleo.tables.labels import match_labels
 from metacleo.tracking.winner import Winner
 from metacleo.training.metrics import Outcome, Scorer

@@ -8,13 +8,14 @@ from typing import Any
 import pandas as pd
 
 from metacleo.errors import Notice, notice
-from metacleo.jobs.inputs import Source, read_labelled
 from metacleo.metalearning.complexity import table_complexity
 from metacleo.metalearning.hardness import Hardness, hardness
 from metacleo.options import Progress, no_progress
 from metacleo.profiling.inputs import labelled_rows, measurable, table_as_given
 from metacleo.profiling.meta_features import table_meta_features
 from metacleo.repository.seed import SeedRepository
+from metacleo.tables.examples import Examples
+from metacleo.tables.places import Place
 from metacleo.tables.schema import infer_schema
 from metacleo.tables.table import Table
 
@@ -53,7 +54,7 @@ class TableProfile:
 
 
 def profile(
-    data: Source,
+    data: Place,
     target: str | None,
     *,
     exact: bool = False,
@@ -61,7 +62,8 @@ def profile(
     progress: Progress = no_progress,
 ) -> TableProfile:
     """Profile the table at `data`. Nothing is logged or written."""
-    frame, y, label_notices = labelled_rows(*read_labelled(data, target, read_options))
+    examples = Examples.read(data, target, None, read_options)
+    frame, y, label_notices = labelled_rows(examples.X, examples.y)
     progress("Measuring", 0, 0)
     kinds, table, column_notices = _parsed(frame)
     features = table_meta_features(table, y)

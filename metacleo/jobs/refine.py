@@ -5,11 +5,12 @@ from typing import Any
 
 from metacleo.ensembles.evidence import Evidence
 from metacleo.errors import MetaCLEOError
-from metacleo.jobs.examples import read_training
-from metacleo.jobs.inputs import Source
+from metacleo.jobs.delivery import Delivery
 from metacleo.jobs.suggestion import Suggestion
-from metacleo.jobs.tracked_fit import Delivery, Fitting, tracked_fit
+from metacleo.jobs.tracked_fit import Fitting, tracked_fit
 from metacleo.options import REFINE_TRIALS, checked_options
+from metacleo.tables.examples import Examples
+from metacleo.tables.places import Place
 from metacleo.tables.task import prepare_task
 from metacleo.tracking.store import existing_store
 from metacleo.tracking.suggestion import find_suggestion, winner_id
@@ -19,7 +20,7 @@ from metacleo.training.score import Score
 
 def refine(
     run_id: str,
-    data: Source,
+    data: Place,
     options: Mapping[str, Any] = {},
     *,
     read_options: Mapping[str, Any] = {},
@@ -33,7 +34,7 @@ def refine(
     checked = checked_options({**setup.options, "refine_trials": REFINE_TRIALS, **options})
     wanted.progress("Reading the table", 0, 0)
     read_options = setup.read_options | dict(read_options)
-    training = read_training(data, setup.target, setup.weight, read_options)
+    training = Examples.read(data, setup.target, setup.weight, read_options).part(data, "training")
     if prepare_task(*training, **checked.about_columns()).digest != origin.digest:
         raise MetaCLEOError(
             f"The data in {str(data)!r} differs from what run {run_id} was fitted on. Give that "

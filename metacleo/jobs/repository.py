@@ -7,14 +7,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from platformdirs import user_cache_path
+import yaml
 
 from metacleo.errors import MetaCLEOError, unknown_name
-from metacleo.jobs.inputs import Source, check_destination
-from metacleo.metalearning.building import Built, TableSource, build_records
+from metacleo.metalearning.building import Built, TableSource, build_records, pool_cache
 from metacleo.options import Progress, checked_options, no_progress
 from metacleo.repository.exchange import read_export, write_export
 from metacleo.repository.records import TaskSummary
+from metacleo.tables.places import Place, check_destination
+from metacleo.tables.s3 import is_s3
+from metacleo.tables.sources import is_named
 from metacleo.tracking import REPOSITORY_EXPERIMENT
 from metacleo.tracking.repository import MlflowRepository, open_repository
 
@@ -31,11 +33,12 @@ class Addition:
 
 
 def add_tables(
-    tables: Sequence[Source],
+    tables: Sequence[Place],
     target: str | None = None,
     *,
     fitted: bool = False,
     n_jobs: int = -1,
+    scheduler: str | None = None,
     read_options: Mapping[str, Any] = {},
     experiment: str = REPOSITORY_EXPERIMENT,
     progress: Progress = no_progress,
@@ -43,11 +46,11 @@ def add_tables(
     """Builds and stores a task per table. Models are fitted if asked, or if the store is local."""
     checked_options({"n_jobs": n_jobs})
     repository = open_repository(experiment=experiment)
-    sources = [TableSource(str(data), target, read_options=dict(read_options)) for data in tables]
+    sources = [TableSource(str(data), target, dict(read_options)) for data in tables]
     builds = build_records(
         sources,
-        cache=_pool_cache(),
         n_jobs=n_jobs,
+        scheduler=scheduler,
         known=repository.written(),
         fitted=fitted or repository.store.database is not None,
     )
@@ -55,6 +58,24 @@ def add_tables(
     for done, built in enumerate(builds, 1):
         yield _store(repository, built)
         progress("Building tasks", done, len(sources))
+
+
+def listed_tables(path: Path) -> list[str]:
+    """The tables of a YAML list. A number is an OpenML task, and a path starts at the list's."""
+    try:
+        entries = yaml.load(path.read_bytes(), yaml.BaseLoader)
+    except (OSError, yaml.YAMLError) as error:
+        cause = " ".join(str(error).split())
+        raise MetaCLEOError(f"Cannot read the list {str(path)!r}: {cause}") from error
+    if not isinstance(entries, list) or not all(isinstance(entry, str) for entry in entries):
+        raise MetaCLEOError(f"{str(path)!r} must hold one `- 31` or `- table.csv` on each line.")
+    return [_listed(entry, path.parent) for entry in entries if entry]
+
+
+def _listed(entry: str, folder: Path) -> str:
+    if entry.isdecimal():
+        return f"openml:task/{entry}"
+    return entry if is_named(entry) or is_s3(entry) else str(folder / Path(entry).expanduser())
 
 
 def _store(repository: MlflowRepository, built: Built) -> Addition:
@@ -69,13 +90,13 @@ def _store(repository: MlflowRepository, built: Built) -> Addition:
 
 
 def import_seed(
-    file: Path | None = None,
+    file: Place | None = None,
     *,
     experiment: str = REPOSITORY_EXPERIMENT,
     progress: Progress = no_progress,
 ) -> int:
     """Imports the tasks of an export, or else the package's, and counts those that were new."""
-    records = read_export(Path(file)) if file else None
+    records = read_export(file) if file else None
     repository = open_repository(experiment=experiment)
     if records is None:
         imports = [partial(repository.import_seed_task, t.task_id) for t in repository.unimported()]
@@ -88,15 +109,15 @@ def import_seed(
     return imported
 
 
-def export_tasks(file: Path, *, experiment: str = REPOSITORY_EXPERIMENT) -> int:
+def export_tasks(file: Place, *, experiment: str = REPOSITORY_EXPERIMENT) -> int:
     """Writes every stored task, without fitted models, and returns their number."""
-    check_destination(Path(file), [])
+    check_destination(file, [])
     repository = open_repository(experiment=experiment)
     repository.forget_cache()
     unimported = {task.task_id for task in repository.unimported()}
     stored = [task for task in repository.tasks() if task.task_id not in unimported]
     records = [record for record in map(repository.record, stored) if record.ensembles]
-    write_export(records, Path(file))
+    write_export(records, file)
     return len(records)
 
 
@@ -111,13 +132,9 @@ def forget_task(task: str, *, experiment: str = REPOSITORY_EXPERIMENT) -> TaskSu
         ids = ", ".join(one.task_id for one in found)
         raise MetaCLEOError(f"Several tasks are named {task!r}. Give one of their ids: {ids}.")
     repository.forget(found[0].task_id)
-    for predictions in _pool_cache().glob(f"{found[0].task_id}-*"):
+    for predictions in pool_cache().glob(f"{found[0].task_id}-*"):
         shutil.rmtree(predictions)
     return found[0]
-
-
-def _pool_cache() -> Path:
-    return user_cache_path("metacleo") / "pools"
 
 
 def list_tasks(experiment: str = REPOSITORY_EXPERIMENT) -> dict[str, Any]:

@@ -8,13 +8,14 @@ from typing import Any
 from metacleo.ensembles.evidence import Evidence
 from metacleo.errors import Notice, notice
 from metacleo.jobs.comparison import Comparison
-from metacleo.jobs.examples import Examples, read_training
-from metacleo.jobs.inputs import Source
+from metacleo.jobs.delivery import Delivery
 from metacleo.jobs.suggestion import Suggestion
-from metacleo.jobs.tracked_fit import Delivery, Fitting, tracked_fit
+from metacleo.jobs.tracked_fit import Fitting, tracked_fit
 from metacleo.options import checked_options
+from metacleo.tables.examples import Examples
 from metacleo.tables.frames import locate
-from metacleo.tracking.registry import champion_uri
+from metacleo.tables.places import Place
+from metacleo.tracking.registry import other_champion
 from metacleo.tracking.store import Store
 from metacleo.tracking.winner import Winner, load_winner
 
@@ -24,7 +25,7 @@ _FEWEST_ROWS_FOR_DRIFT = 100
 
 def retrain(
     model_uri: str,
-    data: Source,
+    data: Place,
     options: Mapping[str, Any] = {},
     *,
     read_options: Mapping[str, Any] = {},
@@ -39,16 +40,15 @@ def retrain(
     setup = old.origin.setup
     wanted.progress("Reading the table", 0, 0)
     read_options = setup.read_options | dict(read_options)
-    training = _with_known_columns(
-        read_training(data, setup.target, setup.weight, read_options), old
-    )
+    training = Examples.read(data, setup.target, setup.weight, read_options).part(data, "training")
+    training = _with_known_columns(training, old)
     drift = _drift(old, training)
     inherited = _for_columns(setup.options, list(training.X)) | {"refine_trials": 0}
     checked = checked_options(inherited | dict(options))
-    champion = (
-        champion_uri(Store(), wanted.register) if wanted.register and wanted.promote else None
-    )
-    rivals = {"the old model": old} | ({"the champion": load_winner(champion)} if champion else {})
+    rivals = {"the old model": old}
+    if wanted.register and wanted.promote:
+        champion = other_champion(Store(), wanted.register, old.origin.run_id)
+        rivals |= {"the champion": load_winner(champion)} if champion else {}
     for rival in rivals.values():
         rival.predictor.schema.parse(training.X[:1])
 
@@ -60,7 +60,7 @@ def retrain(
         result.comparison = compared["the old model"]
         model.warnings_ += drift
         objections = [comparison.objection(name) for name, comparison in compared.items()]
-        if model.score_.interval[0] <= model.score_.baseline <= model.score_.interval[1]:
+        if model.score_.includes_baseline:
             objections.append("it is not clearly better than guessing the commonest class")
         result.objection = next(filter(None, objections), None)
         if wanted.promote and result.objection:

@@ -3,19 +3,27 @@
 from collections.abc import Mapping
 from typing import Any
 
-from metacleo.jobs.examples import read_test, read_training
-from metacleo.jobs.inputs import Source
+import numpy as np
+import pandas as pd
+
+from metacleo.errors import MetaCLEOError
+from metacleo.jobs.delivery import Delivery
 from metacleo.jobs.suggestion import Suggestion
-from metacleo.jobs.tracked_fit import Delivery, Fitting, tracked_fit
+from metacleo.jobs.tracked_fit import Fitting, tracked_fit
 from metacleo.options import checked_options
+from metacleo.tables.examples import Examples
+from metacleo.tables.labels import NO_LABEL, match_labels
+from metacleo.tables.places import Place
+from metacleo.tables.sources import has_own_split
+from metacleo.tables.task import Task, prepare_task
 
 
 def suggest(
-    data: Source,
+    data: Place,
     target: str | None = None,
     options: Mapping[str, Any] = {},
     *,
-    test: Source | None = None,
+    test: Place | None = None,
     weight: str | None = None,
     read_options: Mapping[str, Any] = {},
     **delivery: Any,
@@ -24,6 +32,25 @@ def suggest(
     checked, wanted = checked_options(options), Delivery(**delivery)
     wanted.check([data, test])
     wanted.progress("Reading the table", 0, 0)
-    training = read_training(data, target, weight, read_options)
-    held_out = read_test(test, training, checked, read_options) if test else None
+    training = Examples.read(data, target, weight, read_options).part(data, "training")
+    held_out = None
+    if test := test or (data if has_own_split(data) else None):
+        task = prepare_task(*training, **checked.about_columns())
+        try:
+            held_out = Examples.read(test, str(training.y.name), weight, read_options)
+            held_out = held_out.part(test, "test")
+            _check_scorable(held_out, task)
+        except MetaCLEOError as error:
+            raise MetaCLEOError(f"The test file cannot be used. {error}") from error
     return tracked_fit(Fitting(data, training, checked, dict(read_options), held_out), wanted)
+
+
+def _check_scorable(test: Examples, task: Task) -> None:
+    task.schema.parse(test.X)
+    codes = match_labels(task.classes, test.y)
+    if (codes < 0).all():
+        raise MetaCLEOError("None of its labels is a class of the training table.")
+    if test.weights is not None:
+        weights = pd.to_numeric(test.weights[codes != NO_LABEL], errors="coerce")
+        if not (weights.between(0, np.inf, "left").all() and weights.any()):
+            raise MetaCLEOError("Its weights must be numbers, not negative and not all zero.")

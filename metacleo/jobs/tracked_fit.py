@@ -1,55 +1,39 @@
 """What suggest, refine and retrain share: one fit, and all that is logged of it."""
 
+import shlex
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from metacleo.classifier import MetaCLEOClassifier
 from metacleo.ensembles.evidence import Evidence
 from metacleo.ensembles.recipe import Recipe
 from metacleo.errors import MetaCLEOError, notice
-from metacleo.jobs.examples import Examples
-from metacleo.jobs.inputs import Source, check_destination
-from metacleo.jobs.memory import remember
+from metacleo.jobs.delivery import Delivery
+from metacleo.jobs.log import keep_for_later, share
 from metacleo.jobs.suggestion import Suggestion
 from metacleo.metalearning.profile import task_profile
-from metacleo.options import Options, Progress, no_progress
+from metacleo.metalearning.remembering import remembered_record
+from metacleo.options import Options
 from metacleo.report.page import render_report
-from metacleo.tracking import REPOSITORY_EXPERIMENT
-from metacleo.tracking.origin import Setup
-from metacleo.tracking.registry import check_name, register_run, suspicion
+from metacleo.tables.examples import Examples
+from metacleo.tables.imprint import Imprint
+from metacleo.tables.places import Place, writable
+from metacleo.tracking.logbook import Logbook, candidate_data, result_data, start_data
+from metacleo.tracking.origin import Origin, Setup
+from metacleo.tracking.registry import suspicion
 from metacleo.tracking.repository import open_repository
-from metacleo.tracking.store import Store, mlflow_calls
-from metacleo.tracking.suggestion import SuggestionRun, suggestion_run
+from metacleo.tracking.runs import RunData, failing
+from metacleo.tracking.store import Store
+from metacleo.tracking.suggestion import SuggestionRun
 from metacleo.tracking.trials import RunJournal
-
-
-@dataclass(frozen=True, kw_only=True)
-class Delivery:
-    """Where a fit's results go. The jobs take these as keywords."""
-
-    report: Path | None = None
-    register: str | None = None  # the name in the model registry
-    promote: bool = False
-    remember: bool = True
-    experiment: str | None = None
-    repository_experiment: str = REPOSITORY_EXPERIMENT
-    progress: Progress = no_progress
-    on_result: Callable[[Suggestion], None] | None = None  # called before the logging begins
-
-    def check(self, inputs: list[Source | None]) -> None:
-        if self.report:
-            check_destination(self.report, inputs)
-        if self.register is not None:
-            check_name(self.register)
-        elif self.promote:
-            raise MetaCLEOError("--promote needs --register NAME: the model to promote it in.")
+from metacleo.tracking.winner import Winner
 
 
 @dataclass(frozen=True)
 class Fitting:
-    data: Source
+    data: Place
     training: Examples
     options: Options
     read_options: dict[str, Any]
@@ -68,6 +52,9 @@ class Fitting:
             target=str(y.name), weight=weight, options=options, read_options=self.read_options
         )
 
+    def start(self) -> RunData:
+        return start_data(self.training.title, str(self.data), self.setup(), self.parent_run_id)
+
 
 def tracked_fit(
     fitting: Fitting,
@@ -75,12 +62,12 @@ def tracked_fit(
     review: Callable[[Suggestion, Evidence], None] | None = None,
 ) -> Suggestion:
     """`review` may amend the result before anything is shown or logged."""
-    progress, setup, name = delivery.progress, fitting.setup(), Path(fitting.data).name
+    progress, options = delivery.progress, fitting.options
     progress("Opening the store", 0, 0)
-    with suggestion_run(Store(), delivery.experiment, f"{setup.target} in {name}") as run:
-        run.log_setup(str(fitting.data), setup, fitting.parent_run_id)
-        repository = open_repository(fitting.options.repository, delivery.repository_experiment)
-        model = MetaCLEOClassifier(**{**vars(fitting.options), "repository": repository})
+    repository = open_repository(options.repository, delivery.repository_experiment)
+    run = SuggestionRun.begin(Store(), delivery.experiment, fitting.start())
+    with failing(run.store, run.run):
+        model = MetaCLEOClassifier(**{**vars(options), "repository": repository})
         journal = RunJournal(run.store, run.run)
         evidence = model.fit_with_evidence(*fitting.training, progress, fitting.recipe, journal)
         scores = model.predictor_.evaluate(*fitting.test) if fitting.test else None
@@ -92,41 +79,83 @@ def tracked_fit(
         if delivery.on_result:
             delivery.on_result(result)
 
-        progress("Logging to MLflow", 0, 0)
-        result.model_uri = run.log_winner(model, evidence, setup, result.extra_metrics())
-        run.log_lineage(str(fitting.data), evidence.task)
-        for row in result.leaderboard:
-            run.log_candidate(row, evidence.recipes[row["candidate"]], repository)
-        profile = task_profile(evidence.task.table, evidence.task.y) | evidence.profile
-        run.log_profile(profile)
         progress("Writing the report", 0, 0)
-        page = render_report(
-            model, evidence, title=name, target=setup.target, profile=profile, test_scores=scores
-        )
-        run.log_file("report.html", page)
-    if delivery.report:
-        _write_report(page, delivery.report, result)
-    if not evidence.task.suspects:
-        _register(run, delivery, result)
-        if delivery.remember:
-            progress("Remembering the task", 0, 0)
-            result.remembered = remember(repository, fitting.data, result, evidence, profile)
+        linked = repository.experiment_id if repository.store.uri == run.store.uri else None
+        logbook = _logbook(fitting, delivery, result, evidence, linked)
+        logbook.children += journal.unwritten
+        progress("Logging to MLflow", 0, 0)
+        winner = _winner(fitting, result, evidence)
+        try:
+            result.model_uri = run.complete(logbook, winner)
+        except (MetaCLEOError, KeyboardInterrupt) as error:
+            if not linked:  # `log` would remember the task in the wrong store
+                logbook.task = None
+            error.add_note(_rescue(logbook, winner))
+            with suppress(MetaCLEOError):
+                _write_report(logbook, delivery.report)
+            raise
+    logged = share(run, result.model_uri, logbook, repository)
+    result.version, result.remembered = logged.version, logged.remembered
+    model.warnings_ += logged.warnings
+    try:
+        _write_report(logbook, delivery.report)
+    except MetaCLEOError as error:
+        error.add_note(f"The report is in run {run.run_id}, and the model at {result.model_uri}.")
+        raise
     return result
 
 
-@mlflow_calls()
-def _register(run: SuggestionRun, delivery: Delivery, result: Suggestion) -> None:
-    if delivery.register:
-        promote = delivery.promote and result.objection is None
-        logged = run.store.client.get_run(run.run_id)
-        result.version = register_run(run.store, logged, delivery.register, promote)
+def _logbook(
+    fitting: Fitting,
+    delivery: Delivery,
+    result: Suggestion,
+    evidence: Evidence,
+    repository_id: str | None,
+) -> Logbook:
+    model, task, training = result.model, evidence.task, fitting.training
+    profile = task_profile(task.table, task.y) | evidence.profile
+    page = render_report(
+        model,
+        evidence,
+        title=training.title,
+        target=str(training.y.name),
+        profile=profile,
+        test_scores=result.test,
+    )
+    board = result.leaderboard
+    record = remembered_record(training, evidence, model.ensemble_.recipe, board, profile)
+    return Logbook(
+        experiment=delivery.experiment,
+        data=str(fitting.data),
+        start=fitting.start(),
+        result=result_data(model, evidence, result.extra_metrics(), page),
+        profile=profile,
+        children=[
+            candidate_data(row, evidence.recipes[row["candidate"]], repository_id) for row in board
+        ],
+        register_as=None if task.suspects else delivery.register,
+        promote=delivery.promote and result.objection is None,
+        task=record if delivery.remember and not task.suspects else None,
+        repository_experiment=delivery.repository_experiment,
+    )
 
 
-def _write_report(page: str, path: Path, result: Suggestion) -> None:
-    try:
-        path.write_text(page, encoding="utf-8")
-    except OSError as error:
-        raise MetaCLEOError(
-            f"Cannot write to {str(path)!r}: {error.strerror}. The report is in run "
-            f"{result.run_id}, and the model at {result.model_uri}."
-        ) from error
+def _winner(fitting: Fitting, result: Suggestion, evidence: Evidence) -> Winner:
+    score, task = result.model.score_, evidence.task
+    origin = Origin(
+        run_id=result.run_id, setup=fitting.setup(), digest=task.digest, score=score, **vars(score)
+    )
+    return Winner(result.model.predictor_, origin, Imprint.of(task.table))
+
+
+def _rescue(logbook: Logbook, winner: Winner) -> str:
+    if not (folder := keep_for_later(logbook, winner)):
+        return "No folder had room to keep the model."
+    command = shlex.join(["metacleo", "log", str(folder)])
+    return f"The model is saved, and `metacleo predict` takes its folder. Log it later: {command}"
+
+
+def _write_report(logbook: Logbook, destination: Place | None) -> None:
+    if destination:
+        with writable(destination) as path:
+            path.write_text(logbook.result.files["report.html"], encoding="utf-8")

@@ -36,10 +36,7 @@ def main(folder: Path, pool: Path, tasks: Path, cache: Path, output: Path, n_job
         TableSource(
             folder / f"{name}.parquet",
             target=index[name]["target"],
-            name=name,
-            family=index[name]["family"],
-            source=index[name]["source"],
-            credit=index[name]["credit"],
+            description={key: index[name][key] for key in ("name", "family", "source", "credit")},
             row_cap=row_cap,
         )
         for name, row_cap in row_caps.items()
@@ -51,9 +48,8 @@ def main(folder: Path, pool: Path, tasks: Path, cache: Path, output: Path, n_job
             records[built.record.summary.name] = built.record
             write_seed(list(records.values()), output)
         minutes, outcome = (time.monotonic() - start) / 60, built.error or "done"
-        click.echo(
-            f"{len(records)}/{len(row_caps)} {minutes:.1f} min {built.source.name}: {outcome}"
-        )
+        name = built.source.description["name"]
+        click.echo(f"{len(records)}/{len(row_caps)} {minutes:.1f} min {name}: {outcome}")
     if len(records) < len(row_caps):
         raise click.ClickException("Some tasks could not be built; see above.")
 

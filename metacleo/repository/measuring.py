@@ -4,6 +4,7 @@ import pickle
 import tracemalloc
 from dataclasses import dataclass
 from pathlib import Path
+from secrets import token_hex
 from time import thread_time
 
 import numpy as np
@@ -35,11 +36,17 @@ class _Measurement:
     costs: np.ndarray  # in the order of `_COSTS`
 
 
-def known_and_held(task: Task, row_cap: int) -> tuple[Task, Task]:
-    """At most `row_cap` rows to learn from, and others to score on: a third, or less if tall."""
+def known_and_held(
+    task: Task, row_cap: int, test_rows: np.ndarray | None = None
+) -> tuple[Task, Task]:
+    """At most `row_cap` rows to learn from, and others to score on: by default about a third."""
     splitter = Splitter.of(task, seed=0)
-    splits = splitter.split(4 if len(task) > 4 * _HELD_ROWS else 3)
-    if not splits:
+    if test_rows is None:
+        splits = splitter.split(4 if len(task) > 4 * _HELD_ROWS else 3)
+    else:
+        is_held = np.isin(task.positions, test_rows)
+        splits = [(np.flatnonzero(~is_held), np.flatnonzero(is_held))]
+    if not splits or not all(map(len, splits[-1])):
         raise MetaCLEOError("The table has too few different rows to hold any out.")
     known, held = (splitter.fair_order(rows) for rows in splits[-1])
     return task.take(known[:row_cap]), task.take(held[: max(_HELD_ROWS, row_cap // 3)])
@@ -48,12 +55,14 @@ def known_and_held(task: Task, row_cap: int) -> tuple[Task, Task]:
 class PoolFit:
     """The pool's predictions for a task's out-of-fold rows and its held-out rows."""
 
-    def __init__(self, task: Task, row_cap: int, cache: Path, executor: Workers) -> None:
-        known, self.held = known_and_held(task, row_cap)
+    def __init__(
+        self, task: Task, test_rows: np.ndarray | None, row_cap: int, cache: Path, executor: Workers
+    ) -> None:
+        known, self.held = known_and_held(task, row_cap, test_rows)
         self.validation = Validation(known, 0, executor, Deadline())
         self.models: dict[Member, list[FittedMember]] = {}
         self._measurements: dict[Member, _Measurement] = {}
-        self._folder = cache / f"{task.digest}-{len(self.validation.task)}"
+        self._folder = cache / f"{task.digest}-{known.digest}"
         self._folder.mkdir(parents=True, exist_ok=True)
 
     def fit(self, pool: list[Member], keep_models: bool) -> None:
@@ -95,7 +104,7 @@ class PoolFit:
         (held,) = member_probabilities([self.models[member]], [fitted.calibration], self.held.table)
         predict_seconds = (thread_time() - start) * 1000 / len(held)
         fit_seconds = fitted.fit_seconds + fitted.view_seconds
-        unfinished = path.with_suffix(".part.npz")
+        unfinished = path.with_suffix(f".{token_hex(4)}.npz")
         np.savez(
             unfinished,
             out_of_fold=fitted.probabilities,

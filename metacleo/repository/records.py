@@ -1,13 +1,16 @@
 """What a repository remembers of a task. None of it is a row of the table."""
 
-from typing import Literal, Protocol
+from typing import Annotated, Literal, Protocol
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator
 
 from metacleo.ensembles.recipe import Recipe
 from metacleo.errors import Notice
 from metacleo.learners.member import Member
 from metacleo.tables.sketch import SKETCH_SIZE
+
+_RANKED_BY = ("accuracy", "double_fault", "disagreement")
+_Name = Annotated[str, Field(pattern=r"^[0-9A-Za-z]{1,64}$")]  # safe in a filter and in a path
 
 
 class _Record(BaseModel):
@@ -18,15 +21,15 @@ class TaskSummary(_Record):
     """Enough to list a task and to find it as a neighbour; small enough for one MLflow tag."""
 
     format_version: Literal[1] = 1
-    task_id: str  # digest of the table and its label
+    task_id: _Name  # digest of the table and its label
     name: str
     family: str
     source: str = ""
     credit: str = ""
-    rows: int
-    rows_used: int  # the rows that its members were fitted on
-    columns: int
-    classes: int
+    rows: PositiveInt
+    rows_used: PositiveInt  # the rows that its members were fitted on
+    columns: int = Field(ge=0)
+    classes: PositiveInt
     profile: dict[str, float]  # undefined values are absent
     sketch: tuple[int, ...] = Field((), max_length=SKETCH_SIZE)  # hashes of its column names
     remembered_at: float = 0  # Unix time, if a suggestion added it
@@ -39,6 +42,13 @@ class EnsembleRecord(_Record):
     recipe: Recipe
     metrics: dict[str, float]  # accuracy, balanced_accuracy, precision, double_fault, ...
     run_id: str | None = None  # its MLflow run, if it was read from one
+
+    @field_validator("metrics")
+    @classmethod
+    def _can_be_ranked(cls, metrics: dict[str, float]) -> dict[str, float]:
+        if not all(0 <= metrics.get(name, -1) <= 1 for name in _RANKED_BY):
+            raise ValueError(f"{', '.join(_RANKED_BY)} must lie between 0 and 1")
+        return metrics
 
 
 class PoolResults(_Record):

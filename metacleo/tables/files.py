@@ -5,8 +5,11 @@ import gzip
 import lzma
 import re
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
@@ -23,16 +26,24 @@ _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
 def content_of(path: Path) -> bytes:
+    with checked_stream(path) as stream:
+        return stream.read()
+
+
+@contextmanager
+def checked_stream(path: Path) -> Iterator[BinaryIO]:
     """The bytes of the table in `path`. Its first bytes, not its name, say how it is packed."""
     _check_exists(path)
     try:
         if not path.is_file():  # a pipe can be read only once
-            return path.read_bytes()
+            with path.open("rb") as pipe:
+                yield pipe
+            return
         check_bytes(path.stat().st_size)
         with _opened(path) as stream:
             _check_size(stream)
         with _opened(path) as stream:
-            return stream.read()
+            yield stream
     except (OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile, RuntimeError) as error:
         raise MetaCLEOError(f"The file cannot be read: {error}.") from error
 
@@ -55,7 +66,7 @@ def _opened(path: Path) -> Any:
     if start.startswith(b"\xfd7zXZ"):
         return lzma.open(path)
     if start.startswith(b"\x28\xb5\x2f\xfd"):
-        return pa.input_stream(path, compression="zstd")
+        return BufferedReader(pa.input_stream(path, compression="zstd"))
     if start.startswith(b"PK\x03\x04"):
         return _zip_member(path)
     return path.open("rb")

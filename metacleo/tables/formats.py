@@ -2,6 +2,9 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -18,16 +21,36 @@ _JSON_START = re.compile(rb'\s*(?:\[\s*)?\{\s*"')
 
 
 def read_parquet(content: bytes) -> pd.DataFrame:
+    with _parquet(pa.BufferReader(content)) as file:
+        return _with_index_as_column(file.read().to_pandas())
+
+
+def parquet_batches(path: Path, size: int) -> Iterator[pd.DataFrame]:
+    """Each of about `size` bytes, if its cells are numbers."""
+    with _parquet(path) as file:
+        stored = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+        if not file.metadata.num_rows or any(isinstance(i, dict) and i["name"] for i in stored):
+            yield _with_index_as_column(file.read().to_pandas())  # a named range is in no batch
+            return
+        for batch in file.iter_batches(max(1, size // 8 // file.metadata.num_columns)):
+            yield _with_index_as_column(batch.to_pandas())
+
+
+@contextmanager
+def _parquet(source: Any) -> Iterator[Any]:
     from pyarrow.parquet import ParquetFile
 
     try:
-        file = ParquetFile(pa.BufferReader(content))
+        file = ParquetFile(source)
         about = file.metadata
         check_shape(about.num_rows, about.num_columns)
         check_bytes(sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups)))
-        frame = file.read().to_pandas()
+        yield file
     except (pa.ArrowException, OSError) as error:
         raise MetaCLEOError(f"The Parquet data cannot be read: {error}") from error
+
+
+def _with_index_as_column(frame: pd.DataFrame) -> pd.DataFrame:
     named_index = any(name is not None for name in frame.index.names)
     return frame.reset_index(drop=not named_index, allow_duplicates=True)
 

@@ -1,6 +1,7 @@
 """Reading a table from a file, however it was saved."""
 
-from os import PathLike
+from collections.abc import Callable
+from typing import Any
 
 import pandas as pd
 
@@ -9,7 +10,8 @@ from metacleo.tables import formats
 from metacleo.tables.conversion import typed_frame
 from metacleo.tables.delimited import as_utf8, find_separator, read_delimited
 from metacleo.tables.files import PARQUET_START, WORKBOOK_STARTS
-from metacleo.tables.frames import as_frame, find_column
+from metacleo.tables.frames import as_frame
+from metacleo.tables.places import Place
 from metacleo.tables.readings import STYLE_KEYS, STYLES
 from metacleo.tables.sources import fetch
 from metacleo.tables.workbooks import read_sheet
@@ -19,7 +21,7 @@ _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 def read_table(
-    source: str | PathLike[str],
+    source: Place,
     *,
     sheet: str | int | None = None,
     encoding: str | None = None,
@@ -33,7 +35,7 @@ def read_table(
     Every option is detected unless it is given. A column that is ambiguous stays text.
 
     Args:
-        source: A path, or a bundled table such as `sklearn:digits`.
+        source: A path, `s3://BUCKET/KEY`, `openml:task/31`, `openml:data/31` or `sklearn:digits`.
         sheet: A workbook's sheet, by name or by number from 1.
         encoding: The text's encoding, such as `cp1252`.
         separator: One character, `tab` or `space`.
@@ -41,14 +43,34 @@ def read_table(
         decimal: `point` or `comma`, for numbers such as 1,234.
         date_order: `dmy`, `mdy` or `ymd`, for dates such as 01/02/2024.
     """
+    parse = _parser(sheet, encoding, separator, header_row, decimal, date_order)
+    try:
+        return parse(fetch(source))
+    except MetaCLEOError as error:
+        raise MetaCLEOError(f"{source}: {error}") from error.__cause__
+
+
+def parse_table(content: bytes, **options: Any) -> pd.DataFrame:
+    """`read_table` for a file's content."""
+    return _parser(**options)(content)
+
+
+def _parser(
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    header_row: int | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+) -> Callable[[bytes | pd.DataFrame], pd.DataFrame]:
     styles = {"number": _style("number", decimal), "date": _style("date", date_order)}
     separator = separator and _SEPARATOR_NAMES.get(separator.lower(), separator)
     if separator and (len(separator.encode()) != 1 or separator in '"\r\n'):
         raise MetaCLEOError(f"Option separator is {separator!r}: give one ASCII character or tab.")
     if header_row is not None and header_row < 1:
         raise MetaCLEOError(f"Option header_row is {header_row}: lines are counted from 1.")
-    try:
-        content = fetch(source)
+
+    def parse(content: bytes | pd.DataFrame) -> pd.DataFrame:
         if isinstance(content, pd.DataFrame):
             frame = content
         elif content.startswith(PARQUET_START):
@@ -62,8 +84,8 @@ def read_table(
             raise MetaCLEOError("The table is empty: it has a header but no rows.")
         frame.attrs |= {STYLE_KEYS[kind]: style for kind, style in styles.items() if style}
         return as_frame(frame)
-    except MetaCLEOError as error:
-        raise MetaCLEOError(f"{source}: {error}") from error.__cause__
+
+    return parse
 
 
 def _read_text(
@@ -84,11 +106,3 @@ def _style(kind: str, given: str | None) -> str | None:
             f"Option {STYLE_KEYS[kind]} is {given!r}: use one of {', '.join(STYLES[kind])}."
         )
     return style or None
-
-
-def split_label(frame: pd.DataFrame, target: str) -> tuple[pd.DataFrame, pd.Series]:
-    """The other columns, and the label column."""
-    name = find_column(target, frame.columns)
-    if frame.shape[1] == 1:
-        raise MetaCLEOError(f"The table has no column to learn from beside the label {name!r}.")
-    return frame.drop(columns=name), frame[name]

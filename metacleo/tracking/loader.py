@@ -10,7 +10,7 @@ from typing import Any
 
 
 def _load_pyfunc(path: str) -> Any:
-    carried = str(Path(__file__).parent / "carried")
+    carried = str(Path(__file__).parent / "carried.zip")
     if carried not in sys.path:
         sys.path.append(carried)
     from metacleo.tracking.served import load_served

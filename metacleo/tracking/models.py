@@ -1,7 +1,6 @@
 """Logging a model with a run, and the model of a repository's ensemble."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
@@ -9,9 +8,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from mlflow.entities import LoggedModelOutput, Run
-from mlflow.exceptions import MlflowException
 from mlflow.models import Model
 
+from metacleo.tracking.failures import if_possible
 from metacleo.tracking.store import Store
 
 # What predicting imports. Never `metacleo`: on a package index that name is not ours.
@@ -52,11 +51,11 @@ def log_model(store: Store, run: Run, save: Callable[..., None], tags: Mapping[s
                 model_id=model.model_id,
             )
             save(path=path, mlflow_model=description)
-            client.log_model_artifacts(model.model_id, path)
-        client.log_outputs(run_id, [LoggedModelOutput(model.model_id, step=0)])
+            store.files_at(model.artifact_location).log_artifacts(path)
         client.finalize_logged_model(model.model_id, "READY")
+        client.log_outputs(run_id, [LoggedModelOutput(model.model_id, step=0)])
     except BaseException:
-        with suppress(MlflowException):  # the first failure is the one to tell
+        with if_possible():
             client.finalize_logged_model(model.model_id, "FAILED")
         raise
     return model.model_id

@@ -4,9 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from filelock import FileLock
 from mlflow.entities import Experiment, Run, ViewType
-from mlflow.exceptions import MlflowException
 from pydantic import ValidationError
 
 from metacleo.ensembles.recipe import Recipe
@@ -14,19 +12,12 @@ from metacleo.errors import Notice, notice
 from metacleo.repository.records import EnsembleRecord, PoolResults, TaskRecord, TaskSummary
 from metacleo.repository.seed import SeedRepository
 from metacleo.tracking import REPOSITORY_EXPERIMENT
-from metacleo.tracking.index import Entry, cache_path, forget_index, read_index
-from metacleo.tracking.runs import RECIPE_FILE
-from metacleo.tracking.store import Store, mlflow_calls
-from metacleo.tracking.task_runs import (
-    ENSEMBLE_NAME,
-    POOL_FILE,
-    ensemble_runs,
-    erase_task,
-    is_deleted,
-    is_finished,
-    task_runs,
-    write_task,
-)
+from metacleo.tracking.failures import NotAllowed, mlflow_calls
+from metacleo.tracking.index import Entry, announce_addition, forget_index, read_index
+from metacleo.tracking.lease import sole_writer
+from metacleo.tracking.runs import RECIPE_FILE, children, is_deleted, is_finished
+from metacleo.tracking.store import Store
+from metacleo.tracking.task_runs import ENSEMBLE_NAME, POOL_FILE, erase, task_runs, write_task
 
 # An experiment tag per imported seed task outlives its runs, which `mlflow gc` may purge.
 _IMPORTED = "metacleo.imported."
@@ -78,29 +69,35 @@ class MlflowRepository:
     def ensembles(self, task_id: str) -> list[EnsembleRecord]:
         parents = self._parents(task_id)
         if not parents and task_id in self._seed_tasks:
-            self.import_seed_task(task_id)
+            try:
+                self.import_seed_task(task_id)
+            except NotAllowed:  # a reader still gets what a writer would have imported
+                return self._seed.record(task_id).ensembles
             parents = self._parents(task_id)
         if not parents:  # purged, yet still in the cached index
             self.forget_cache()
         if not parents or any(map(is_deleted, parents)):
             return []
-        children = filter(is_finished, ensemble_runs(self.store, parents[0], ViewType.ACTIVE_ONLY))
-        return [record for child in children if (record := self._read_ensemble(child))]
+        finished = filter(is_finished, children(self.store, parents[0], ViewType.ACTIVE_ONLY))
+        return [record for child in finished if (record := self._read_ensemble(child))]
 
     @mlflow_calls()
     def record(self, summary: TaskSummary) -> TaskRecord:
         ensembles, pool = self.ensembles(summary.task_id), None
         for parent in self._parents(summary.task_id)[:1]:
-            with suppress(ValidationError, MlflowException, OSError):  # not every task has one
+            with suppress(ValidationError):  # not every task has one
                 pool = PoolResults.model_validate_json(self.store.read_artifact(parent, POOL_FILE))
         return TaskRecord(summary=summary, ensembles=ensembles, pool=pool)
 
     @mlflow_calls()
     def forget(self, task_id: str) -> None:
         parents = task_runs(self.store, self.experiment_id, task_id)
+        # The ensembles go first, so that a user who may not delete is refused before any change.
+        for child in (run for one in parents for run in children(self.store, one, ViewType.ALL)):
+            erase(self.store, child)
         self.store.client.set_experiment_tag(self.experiment_id, _IMPORTED + task_id, _FORGOTTEN)
         for parent in parents:
-            erase_task(self.store, parent)
+            erase(self.store, parent)
         self.forget_cache()
 
     def import_seed_task(self, task_id: str) -> bool:
@@ -112,9 +109,10 @@ class MlflowRepository:
         task_id, experiment = record.summary.task_id, self._experiment()
         if _IMPORTED + task_id in experiment.tags:
             return False
-        locks = self.store.artifacts or cache_path(self.store, experiment, "")
-        with FileLock(locks / "locks" / task_id.encode().hex()):
+        with sole_writer(self.store, self.experiment_id, task_id):
             added = write_task(self.store, self.experiment_id, record, models)
+        if added:
+            announce_addition(self.store, self.experiment_id)
         if task_id in self._seed_tasks:
             self.store.client.set_experiment_tag(self.experiment_id, _IMPORTED + task_id, "true")
         return added
@@ -146,12 +144,8 @@ class MlflowRepository:
         for run_id, entry in entries.items():
             if entry.task_id in deleted:
                 continue
-            try:
-                summary = TaskSummary.model_validate_json(entry.summary)
-            except ValidationError:
-                summary = None
-            if summary and summary.task_id == entry.task_id and summary.task_id.isalnum():
-                stored.setdefault(summary.task_id, summary)
+            if entry.summary:
+                stored.setdefault(entry.task_id, entry.summary)
             else:
                 self._skip("task", run_id)
         return stored
@@ -165,7 +159,7 @@ class MlflowRepository:
                 metrics=metrics,
                 run_id=run.info.run_id,
             )
-        except (ValidationError, MlflowException, OSError):
+        except ValidationError:
             self._skip("ensemble", run.info.run_id)
             return None
 

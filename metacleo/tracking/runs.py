@@ -3,14 +3,15 @@
 import re
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from math import isfinite
 from typing import Any
 
 from mlflow.entities import Metric, Param, Run, RunTag
-from mlflow.exceptions import MlflowException
+from pydantic import BaseModel, field_validator
 
 from metacleo.ensembles.recipe import Recipe
+from metacleo.tracking.failures import if_possible
 from metacleo.tracking.store import Store
 
 KIND = "metacleo.kind"  # task, ensemble, suggestion, candidate or trial
@@ -20,43 +21,86 @@ PARENT = "mlflow.parentRunId"
 RECIPE_FILE = "recipe.json"
 
 
+class RunData(BaseModel):
+    """What a run is to hold, as plain data that can wait on disk for a store."""
+
+    name: str = ""
+    tags: dict[str, str] = {}
+    params: dict[str, Any] = {}
+    metrics: dict[str, Any] = {}
+    files: dict[str, str] = {}
+
+    @field_validator("params")
+    @classmethod
+    def _as_text(cls, params: dict[str, Any]) -> dict[str, str]:
+        return {key: str(value) for key, value in params.items()}
+
+    @field_validator("metrics")
+    @classmethod
+    def _only_defined(cls, metrics: dict[str, Any]) -> dict[str, float]:
+        return {
+            re.sub(r"[^\w\-. /]", "_", key): float(value)
+            for key, value in metrics.items()
+            if value is not None and isfinite(value)
+        }
+
+    def write(self, store: Store, run: Run, model_id: str | None = None) -> None:
+        """Params that are there already, such as those of `mlflow run`, are kept."""
+        run_id, now = run.info.run_id, int(time.time() * 1000)
+        store.client.log_batch(
+            run_id,
+            [Metric(key, value, now, 0, model_id) for key, value in self.metrics.items()],
+            [Param(key, value) for key, value in self.params.items() if key not in run.data.params],
+            [RunTag(key, value) for key, value in self.tags.items() if key not in run.data.tags],
+            synchronous=True,
+        )
+        for name, text in self.files.items():
+            store.write_artifact(run, name, text)
+
+    @contextmanager
+    def as_child(self, store: Store, parent: Run) -> Iterator[Run]:
+        """A new run with this data, finished when the block ends."""
+        tags = {**self.tags, PARENT: parent.info.run_id}
+        run = store.client.create_run(parent.info.experiment_id, None, tags, self.name[:250])
+        with finishing(store, run):
+            self.write(store, run)
+            yield run
+
+    def write_child(self, store: Store, parent: Run) -> None:
+        with self.as_child(store, parent):
+            pass
+
+
 @contextmanager
-def finishing(store: Store, run: Run) -> Iterator[Run]:
-    """Ends `run` as FINISHED, FAILED or, on an interrupt, KILLED."""
+def failing(store: Store, run: Run) -> Iterator[None]:
+    """Ends `run` as FAILED on an error, and as KILLED on an interrupt."""
     try:
-        yield run
-        store.client.set_terminated(run.info.run_id)
+        yield
     except BaseException as error:
         status = "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED"
-        with suppress(MlflowException):  # the first failure is the one to tell
+        with if_possible():
             store.client.set_terminated(run.info.run_id, status)
         raise
 
 
-def child_run(store: Store, parent: Run, name: str, tags: Mapping[str, str]) -> Run:
-    tags = {**tags, PARENT: parent.info.run_id}
-    return store.client.create_run(parent.info.experiment_id, tags=tags, run_name=name)
+@contextmanager
+def finishing(store: Store, run: Run) -> Iterator[Run]:
+    with failing(store, run):
+        yield run
+        store.client.set_terminated(run.info.run_id)
 
 
-def log_values(
-    store: Store,
-    run: Run,
-    *,
-    metrics: Mapping[str, float] = {},
-    params: Mapping[str, Any] = {},
-    tags: Mapping[str, str] = {},
-    model_id: str | None = None,
-) -> None:
-    """Logs all in one call. Undefined metrics are left out, and params already there are kept."""
-    defined = {k: value for k, value in metrics.items() if value is not None and isfinite(value)}
-    now = int(time.time() * 1000)
-    store.client.log_batch(
-        run.info.run_id,
-        [Metric(_key(key), value, now, 0, model_id) for key, value in defined.items()],
-        [Param(key, str(value)) for key, value in params.items() if key not in run.data.params],
-        [RunTag(key, value) for key, value in tags.items()],
-        synchronous=True,
-    )
+def children(store: Store, parent: Run, view: int) -> list[Run]:
+    where = f"tags.`{PARENT}` = '{parent.info.run_id}'"
+    return store.runs(parent.info.experiment_id, where, view)
+
+
+def is_finished(run: Run) -> bool:
+    return run.info.status == "FINISHED"
+
+
+def is_deleted(run: Run) -> bool:
+    return run.info.lifecycle_stage != "active"
 
 
 def profile_metrics(profile: Mapping[str, float]) -> dict[str, float]:
@@ -68,9 +112,5 @@ def recipe_outline(recipe: Recipe) -> dict[str, Any]:
     return {"fusion": recipe.fusion, "members": len(recipe.members), "learners": " ".join(learners)}
 
 
-def log_recipe(store: Store, run: Run, recipe: Recipe) -> None:
-    store.client.log_text(run.info.run_id, recipe.model_dump_json(indent=1), RECIPE_FILE)
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[^\w\-. /]", "_", name)
+def recipe_file(recipe: Recipe) -> dict[str, str]:
+    return {RECIPE_FILE: recipe.model_dump_json(indent=1)}

@@ -1,59 +1,29 @@
 """A tracking store, reached through its own client so that MLflow's global state stays as it is."""
 
-import os
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import mlflow
-from filelock import FileLock
-from mlflow.artifacts import download_artifacts
 from mlflow.entities import Experiment, Run, ViewType
 from mlflow.exceptions import MlflowException
+from mlflow.store.artifact.artifact_repo import ArtifactRepository
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from sqlalchemy import make_url
-from sqlalchemy.exc import SQLAlchemyError
 
 from metacleo.errors import MetaCLEOError
+from metacleo.tracking.connecting import check_server, connect, database_file
 
-# MLflow takes these from the environment only. A value that the user has set wins.
-_SETTINGS = {
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",  # its own 7 wait four minutes for a dead server
-    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
-    "MLFLOW_UV_AUTO_DETECT": "false",  # a uv.lock nearby would replace a model's requirements
-}
 _PAGE = 1000
 
 
-@contextmanager
-def mlflow_calls() -> Iterator[None]:
-    """Applies our settings for a while, and words MLflow's failures for a user."""
-    added = {name: value for name, value in _SETTINGS.items() if name not in os.environ}
-    os.environ.update(added)
-    try:
-        yield
-    except (MlflowException, SQLAlchemyError, OSError) as error:
-        cause = without_login(" ".join(str(error).split()))
-        raise MetaCLEOError(f"MLflow failed: {cause}") from None
-    finally:
-        for name in added:
-            os.environ.pop(name, None)
-
-
-def without_login(text: str) -> str:
-    """`text` without the user and password of any URI in it."""
-    return re.sub(r"(?<=://)[^/\s]*@", "", text)
-
-
-def database_file(uri: str) -> Path | None:
-    """The file of a SQLite store."""
-    return Path(make_url(uri).database or "").resolve() if uri.startswith("sqlite:") else None
+def require_server() -> None:
+    """Refuses a dead server or a wrong login before any slow work, and creates nothing."""
+    check_server(mlflow.get_tracking_uri())
 
 
 def require_store() -> None:
-    """Refuses to make an empty SQLite store just to find nothing in it."""
+    """Refuses, too, to make an empty SQLite store just to find nothing in it."""
+    require_server()
     database = database_file(mlflow.get_tracking_uri())
     if database and not database.exists():
         raise MetaCLEOError(
@@ -70,16 +40,13 @@ def existing_store() -> "Store":
 class Store:
     """The store at `uri`, by default MLflow's own; a SQLite store is created if need be."""
 
-    @mlflow_calls()
     def __init__(self, uri: str | None = None) -> None:
         self.uri = uri or mlflow.get_tracking_uri()
         self.database = database_file(self.uri)
         self.artifacts = self.database.parent / "mlruns" / "metacleo" if self.database else None
         if self.database:  # MLflow keeps one connection per URI, wherever the process moves
             self.uri = make_url(self.uri).set(database=self.database.as_posix()).render_as_string()
-        # Two processes that create a database at once break each other's migrations.
-        with FileLock(f"{self.database}.lock") if self.database else nullcontext():
-            self.client = mlflow.MlflowClient(self.uri)
+        self.client = connect(self.uri)
 
     def find_experiment(self, name: str) -> Experiment | None:
         experiment = self.client.get_experiment_by_name(name)
@@ -115,8 +82,23 @@ class Store:
             if not (token := page.token):
                 return found
 
+    def files_at(self, artifact_uri: str) -> ArtifactRepository:
+        return get_artifact_repository(artifact_uri, self.uri)
+
     def read_artifact(self, run: Run, name: str) -> bytes:
+        """Empty if the run has no such file. An outage is an error, not a missing file."""
+        files = self.files_at(run.info.artifact_uri)
         with TemporaryDirectory() as folder:
-            address = f"{run.info.artifact_uri}/{name}"
-            copy = download_artifacts(address, dst_path=folder, tracking_uri=self.uri)
-            return Path(copy).read_bytes()
+            try:
+                return Path(files.download_artifacts(name, folder)).read_bytes()
+            except (MlflowException, OSError):
+                if any(file.path == name for file in files.list_artifacts()):
+                    raise
+                return b""
+
+    def write_artifact(self, run: Run, name: str, text: str) -> None:
+        """As the client's `log_text`, without asking the store again where the run's files lie."""
+        with TemporaryDirectory() as folder:
+            path = Path(folder, Path(name).name)
+            path.write_text(text, encoding="utf-8")
+            self.files_at(run.info.artifact_uri).log_artifact(str(path))

@@ -4,6 +4,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import mlflow
 from mlflow.artifacts import download_artifacts
@@ -15,21 +16,14 @@ from metacleo.ensembles.predictor import Predictor
 from metacleo.ensembles.recipe import Recipe
 from metacleo.errors import MetaCLEOError
 from metacleo.tables.imprint import Imprint
+from metacleo.tracking.failures import mlflow_calls
 from metacleo.tracking.models import requirements
 from metacleo.tracking.origin import Origin
 from metacleo.tracking.served import FORMAT_VERSION, save_served
-from metacleo.tracking.store import mlflow_calls, require_store
+from metacleo.tracking.store import require_store
 
 _PACKAGE = Path(__file__).parents[1]
-_NOT_FOR_PREDICTING = (
-    "cli",
-    "jobs",
-    "report",
-    "refinement",
-    "metalearning",
-    "repository",
-    "__pycache__",
-)
+_NOT_FOR_PREDICTING = ("cli", "jobs", "report", "refinement", "metalearning", "repository")
 _LOADER = "metacleo_loader"
 _FORMAT_KEY = "metacleo_format_version"
 
@@ -45,20 +39,19 @@ class Winner:
         return self.predictor.ensemble.recipe
 
 
-def save_winner(winner: Winner, *, path: str, mlflow_model: Model) -> None:
+def save_winner(winner: Winner, *, path: str, mlflow_model: Model | None = None) -> None:
     predictor = winner.predictor
     with TemporaryDirectory() as name:
         folder = Path(name)
         loader = shutil.copy(Path(__file__).with_name("loader.py"), folder / f"{_LOADER}.py")
-        left_out = shutil.ignore_patterns(*_NOT_FOR_PREDICTING)
-        shutil.copytree(_PACKAGE, folder / "carried" / "metacleo", ignore=left_out)
+        _pack_code(folder / "carried.zip")
         save_served(predictor, folder / "predictor.bin")
         example = predictor.schema.example()
         mlflow.pyfunc.save_model(
             path,
             loader_module=_LOADER,
             data_path=str(folder / "predictor.bin"),
-            code_paths=[str(loader), str(folder / "carried")],
+            code_paths=[str(loader), str(folder / "carried.zip")],
             mlflow_model=mlflow_model,
             signature=_signature(predictor.schema.columns, list(predictor.predict_frame(example))),
             input_example=example,
@@ -66,6 +59,14 @@ def save_winner(winner: Winner, *, path: str, mlflow_model: Model) -> None:
             metadata={_FORMAT_KEY: FORMAT_VERSION},
         )
     winner.origin.save(winner.imprint, Path(path))
+
+
+def _pack_code(path: Path) -> None:
+    """As one file, since a server takes a request for each."""
+    with ZipFile(path, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for module in sorted(_PACKAGE.rglob("*.py")):
+            if module.relative_to(_PACKAGE).parts[0] not in _NOT_FOR_PREDICTING:
+                archive.write(module, module.relative_to(_PACKAGE.parent))
 
 
 def _signature(inputs: list[str], outputs: list[str]) -> ModelSignature:

@@ -34,6 +34,10 @@ class Score(float):
         score.metric, score.interval, score.baseline = metric, interval, baseline
         return score
 
+    @property
+    def includes_baseline(self) -> bool:
+        return self.interval[0] <= self.baseline <= self.interval[1]
+
     def __repr__(self) -> str:
         low, high = self.interval
         return f"{self.metric} {self:.4f} (95%: {low:.4f} to {high:.4f})"

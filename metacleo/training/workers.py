@@ -5,7 +5,7 @@ import signal
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from multiprocessing import current_process
 from typing import Any
@@ -37,6 +37,11 @@ def allowed_cores(n_jobs: int | None) -> int:
     if n_jobs == 0:
         raise MetaCLEOError("Option n_jobs is 0: give the number of cores, or -1 for all.")
     return min(effective_n_jobs(n_jobs), cpu_count())
+
+
+def one_native_thread() -> AbstractContextManager:
+    """Our threads fill the cores, so the libraries' own would only compete with them."""
+    return _native_pools().limit(limits=1)
 
 
 def _one_openmp_thread() -> None:
@@ -81,7 +86,7 @@ class Workers(ThreadPoolExecutor):
 @contextmanager
 def workers(n_jobs: int | None, deadline: Deadline) -> Iterator[Workers]:
     """On an error or Ctrl-C, waiting work is dropped and running work is told to stop."""
-    with _native_pools().limit(limits=1), without_autologging(), warnings.catch_warnings():
+    with one_native_thread(), without_autologging(), warnings.catch_warnings():
         # Members are stopped early on purpose, and judged by their validation score alone.
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", module=r"sklearn\.")

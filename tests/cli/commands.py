@@ -1,5 +1,7 @@
 """Running commands in this process, and a small table to run them on."""
 
+import json
+
 import numpy as np
 import pandas as pd
 from click.testing import CliRunner
@@ -9,6 +11,12 @@ from metacleo.cli import main
 
 def run(*words):
     return CliRunner().invoke(main, [str(word) for word in words], catch_exceptions=False)
+
+
+def answer(*words):
+    result = run(*words, "--json")
+    assert result.exit_code == 0, result.stderr
+    return json.loads(result.stdout)
 
 
 def refusal(*words):

@@ -1,6 +1,5 @@
 """Refining, registering and retraining, in one store."""
 
-import json
 from pathlib import Path
 
 import mlflow
@@ -10,16 +9,10 @@ import pytest
 from metacleo.jobs.suggest import suggest
 from metacleo.tracking.store import Store
 from metacleo.tracking.trials import RunJournal
-from tests.cli.commands import customers, refusal, run
+from tests.cli.commands import answer, customers, refusal, run
 from tests.stores import runs_of, work_in
 
 LABEL = ("--target", "has left", "--no-remember")
-
-
-def answer(*words):
-    result = run(*words, "--json")
-    assert result.exit_code == 0, result.stderr
-    return json.loads(result.stdout)
 
 
 def aliases(name):

@@ -2,12 +2,8 @@
 
 import json
 import os
-import signal
-import socket
 import subprocess
 import sys
-import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import mlflow
@@ -17,40 +13,16 @@ import requests
 
 from metacleo.tracking.store import Store
 from tests.cli.commands import customers
+from tests.servers import MLFLOW, serving
 from tests.stores import runs_of, work_in
 
 PROJECT = Path(__file__).parents[2]
-MLFLOW = [sys.executable, "-m", "mlflow"]
-
-
-@contextmanager
-def serving(*words):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = free.getsockname()
-    process = subprocess.Popen(
-        [*MLFLOW, *words, "--workers=1", f"--port={address[1]}"],
-        env={**os.environ, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"},
-        start_new_session=True,
-    )
-    try:
-        while not _listens(address):
-            assert process.poll() is None
-            time.sleep(0.2)
-        yield f"http://127.0.0.1:{address[1]}"
-    finally:
-        os.killpg(process.pid, signal.SIGTERM)
-        process.wait()
 
 
 @pytest.fixture
 def server(store):
     with serving("server", f"--backend-store-uri={store.uri}") as address:
         yield address
-
-
-def _listens(address):
-    with socket.socket() as probe:
-        return probe.connect_ex(address) == 0
 
 
 def launched(entry_point, *given):

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
+from zipfile import ZipFile
 
 import mlflow
 import numpy as np
@@ -106,9 +107,9 @@ def test_pyfunc_takes_whatever_the_schema_can_read(first):
 def test_the_model_carries_code_enough_to_predict_and_no_seed(first):
     folder = Path(mlflow.artifacts.download_artifacts(first.model_uri, dst_path="copy"))
     assert "metacleo" not in (folder / "requirements.txt").read_text()
-    assert not list(folder.glob("code/**/repository/"))
+    assert not [name for name in ZipFile(folder / "code/carried.zip").namelist() if "seed" in name]
     code = (
-        "import sys; from pathlib import Path; sys.path.insert(0, 'copy/code/carried');"
+        "import sys; from pathlib import Path; sys.path.insert(0, 'copy/code/carried.zip');"
         "from metacleo.tracking import served; assert 'carried' in served.__file__;"
         "model = served.load_served(Path('copy/data/predictor.bin'));"
         "print(len(model.predict(model.get_raw_model().schema.example())))"

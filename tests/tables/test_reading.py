@@ -14,7 +14,8 @@ from pandas.testing import assert_frame_equal
 
 from metacleo.errors import MetaCLEOError
 from metacleo.tables import limits
-from metacleo.tables.reading import read_table, split_label
+from metacleo.tables.examples import Examples
+from metacleo.tables.reading import read_table
 
 CLEAN = pd.DataFrame(
     {
@@ -185,9 +186,9 @@ def test_unknown_names_point_at_the_closest(tmp_path):
     (tmp_path / "sales.csv").write_text(TEXT)
     with pytest.raises(MetaCLEOError, match=r"closest is 'sales\.csv'"):
         read_table(tmp_path / "sale.csv")
-    with pytest.raises(MetaCLEOError, match="closest is 'paid'"):
-        split_label(CLEAN, "payd")
-    X, y = split_label(read_table("sklearn:iris"), " Target")
+    with pytest.raises(MetaCLEOError, match="closest is 'target'"):
+        Examples.read("sklearn:iris", "targte")
+    X, y, _ = Examples.read("sklearn:iris", " Target")
     assert (X.shape, y.name) == ((150, 4), "target")
 
 

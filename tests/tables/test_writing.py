@@ -7,14 +7,14 @@ from pandas.testing import assert_frame_equal
 
 from metacleo.errors import MetaCLEOError
 from metacleo.tables.reading import read_table
-from metacleo.tables.writing import write_table
+from metacleo.tables.writing import write_table, write_text
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers():
     risky, harmless = ["=1+1", "@SUM(A1)", "-2+3", "\t=A1", "+A1"], ["-1", "+", "-0.5", "a=b"]
-    stream = io.StringIO()
-    write_table(pd.DataFrame({"=name": pd.Categorical(risky + harmless), "n": -1}), stream)
-    header, *rows = csv.reader(io.StringIO(stream.getvalue()))
+    stream = io.BytesIO()
+    write_text(pd.DataFrame({"=name": pd.Categorical(risky + harmless), "n": -1}), stream)
+    header, *rows = csv.reader(io.StringIO(stream.getvalue().decode()))
     assert header == ["'=name", "n"]
     assert rows == [[text, "-1"] for text in [f"'{text}" for text in risky] + harmless]
 

@@ -118,25 +118,39 @@ def test_a_half_written_task_is_unseen_until_a_rerun_completes_it(store, reposit
     assert len(store.client.search_logged_models([repository.experiment_id])) == 2
 
 
-@pytest.mark.parametrize("damage", ["cut", "gone", "newer", "unknown learner"])
+@pytest.mark.parametrize("damage", ["cut", "gone", "newer", "unknown learner", "absurd", "code"])
 def test_a_damaged_recipe_is_skipped_and_named(store, repository, tmp_path, damage):
     broken, sound = repository.ensembles(IDS[0])
     (path,) = tmp_path.glob(f"mlruns/*/{broken.run_id}/artifacts/recipe.json")
     recipe = json.loads(path.read_text())
+    member = next(one for one in recipe["members"] if one["params"])
+    absurd = dict.fromkeys(member["params"], 10**9)
     edits = {
         "cut": "{",
         "newer": json.dumps({**recipe, "format_version": 2}),
         "unknown learner": json.dumps({**recipe, "members": [{"learner": "x", "view": "x"}]}),
+        "absurd": json.dumps({**recipe, "members": [member | {"params": absurd}]}),
+        "code": json.dumps({**recipe, "members": [member | {"learner": "os.system"}]}),
     }
     path.unlink() if damage == "gone" else Path.write_text(path, edits[damage])
     assert repository.ensembles(IDS[0]) == [sound]
     assert [broken.run_id in notice["message"] for notice in repository.notices] == [True]
 
 
-def test_a_damaged_task_is_skipped_and_named(store, repository):
+def test_an_ensemble_with_an_absurd_score_is_skipped_and_named(store, repository):
+    broken, sound = repository.ensembles(IDS[0])
+    store.client.log_metric(broken.run_id, "double_fault", -5, step=1)
+    assert repository.ensembles(IDS[0]) == [sound]
+    assert broken.run_id in repository.notices[0]["message"]
+
+
+@pytest.mark.parametrize("edit", [{"profile": None}, {"format_version": 2}, {"rows": -1}])
+def test_a_damaged_task_is_skipped_and_named(store, repository, edit):
     repository.ensembles(IDS[0])
     (run,) = runs_of(store, "task")
-    store.client.set_tag(run.info.run_id, "metacleo.summary", "{}")
+    store.client.set_tag(
+        run.info.run_id, "metacleo.summary", json.dumps(dict(FIRST.summary) | edit)
+    )
     assert ids(repository) == IDS[1:]
     assert run.info.run_id in repository.notices[0]["message"]
 

@@ -1,24 +1,16 @@
 import os
-import socket
-import subprocess
-import sys
 
 import mlflow
 import pytest
 
 from metacleo import MetaCLEOError
-from metacleo.tracking.runs import finishing, log_values
-from metacleo.tracking.store import Store, mlflow_calls
+from metacleo.tracking.failures import mlflow_calls
+from metacleo.tracking.runs import RunData, finishing
+from metacleo.tracking.store import Store
 
 
 def new_run(store):
     return store.client.create_run(store.experiment("trial").experiment_id)
-
-
-def test_two_processes_create_one_store_at_once(tmp_path):
-    code = "from metacleo.tracking.store import Store; Store('sqlite:///a/b.db').experiment('x')"
-    starts = [subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path) for _ in range(2)]
-    assert [process.wait() for process in starts] == [0, 0]
 
 
 def test_artifacts_lie_beside_the_database_wherever_we_run(store, tmp_path, monkeypatch):
@@ -54,7 +46,8 @@ def test_a_run_always_ends(store, error, status):
 
 def test_undefined_metrics_are_left_out_and_odd_names_mended(store):
     run = new_run(store)
-    log_values(store, run, metrics={"a[0]": 1.5, "b": float("inf"), "c": float("nan"), "d": None})
+    metrics = {"a[0]": 1.5, "b": float("inf"), "c": float("nan"), "d": None}
+    RunData(metrics=metrics).write(store, run)
     assert store.client.get_run(run.info.run_id).data.metrics == {"a_0_": 1.5}
 
 
@@ -62,13 +55,3 @@ def test_a_deleted_experiment_is_named_with_the_way_out(store):
     store.client.delete_experiment(store.experiment("old").experiment_id)
     with pytest.raises(MetaCLEOError, match=r"'old' was deleted.*mlflow experiments restore"):
         store.experiment("old")
-
-
-def test_a_dead_server_is_one_message_without_the_password(monkeypatch):
-    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR", "0")
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        store = Store(f"http://ann:sesame@127.0.0.1:{deaf.getsockname()[1]}")
-        with pytest.raises(MetaCLEOError, match=r"127\.0\.0\.1") as caught, mlflow_calls():
-            store.experiment("x")
-    assert "sesame" not in str(caught.value)

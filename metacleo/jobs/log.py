@@ -1,0 +1,86 @@
+"""The log job: a fit that could not be logged waits in a folder, and is logged from there."""
+
+import shutil
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import ValidationError
+
+from metacleo.errors import MetaCLEOError, Notice, notice
+from metacleo.tracking.logbook import Logbook
+from metacleo.tracking.registry import Version, register_run
+from metacleo.tracking.repository import MlflowRepository, open_repository
+from metacleo.tracking.store import Store
+from metacleo.tracking.suggestion import SuggestionRun, find_suggestion
+from metacleo.tracking.winner import Winner, load_winner, save_winner
+
+_LOGBOOK = "logbook.json"
+
+
+@dataclass
+class Logged:
+    run_id: str
+    model_uri: str
+    version: Version | None = None  # if it was registered
+    remembered: bool = False
+    warnings: list[Notice] = field(default_factory=list)
+
+
+def log(folder: Path | str) -> Logged:
+    """Logs, registers and remembers a fit that was kept in `folder`. Repeating it is harmless."""
+    try:
+        logbook = Logbook.model_validate_json(Path(folder, _LOGBOOK).read_bytes())
+    except (OSError, ValidationError) as error:
+        raise MetaCLEOError(
+            f"{str(folder)!r} is not a folder in which this metacleo kept a fit: its {_LOGBOOK} is "
+            "missing, damaged or newer."
+        ) from error
+    store, winner = Store(), load_winner(str(folder))
+    run = SuggestionRun.resume(store, winner.origin.run_id, logbook)
+    if run.run_id != winner.origin.run_id:
+        with suppress(OSError):  # so that a second call finds this run
+            winner.origin.model_copy(update={"run_id": run.run_id}).save(
+                winner.imprint, Path(folder)
+            )
+    model_uri = run.complete(logbook, winner)
+    return share(run, model_uri, logbook, open_repository(None, logbook.repository_experiment))
+
+
+def share(
+    run: SuggestionRun, model_uri: str, logbook: Logbook, repository: MlflowRepository
+) -> Logged:
+    """Remembers and registers a finished run. A user who may only read still has the model."""
+    logged = Logged(run.run_id, model_uri)
+    try:
+        logged.remembered = logbook.task is not None and repository.add(logbook.task)
+    except MetaCLEOError as error:
+        logged.warnings.append(notice("memory", f"The task was not remembered. {error}"))
+    try:
+        if logbook.register_as:
+            finished = find_suggestion(run.store, run.run_id)
+            logged.version = register_run(run.store, finished, logbook.register_as, logbook.promote)
+    except MetaCLEOError as error:
+        raise MetaCLEOError(
+            f"The model is logged at {model_uri}, but not registered. {error} To try again: "
+            f"metacleo register {run.run_id} NAME"
+        ) from None
+    return logged
+
+
+def keep_for_later(logbook: Logbook, winner: Winner) -> Path | None:
+    """A model's folder with the logbook in it, in the first place that has room."""
+    for place in (Path.cwd, lambda: user_data_path("metacleo"), tempfile.gettempdir):
+        with suppress(OSError):
+            folder = Path(place(), f"metacleo-{winner.origin.run_id}")
+            folder.mkdir(0o700, parents=True)  # the model may hold rows
+            try:
+                save_winner(winner, path=str(folder))
+                (folder / _LOGBOOK).write_text(logbook.model_dump_json(), encoding="utf-8")
+            except OSError:
+                shutil.rmtree(folder)
+                raise
+            return folder
+    return None

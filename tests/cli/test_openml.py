@@ -1,0 +1,87 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+
+from metacleo import read_table
+from metacleo.jobs.repository import listed_tables
+from metacleo.tracking.repository import open_repository
+from tests.cli.commands import answer, refusal, run
+from tests.openml_server import TABLE, TEST_ROWS, openml_server
+
+
+@pytest.fixture
+def server(store, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    from openml import config
+
+    with openml_server() as server:
+        settings = {"server": server.api, "apikey": "sesame", "connection_n_retries": 1}
+        for name, value in (settings | {"_root_cache_directory": tmp_path / "openml"}).items():
+            monkeypatch.setattr(config, name, value)
+        yield server
+
+
+@pytest.mark.parametrize("address", ["openml:data/7", "OpenML:Task/31"])
+def test_id_and_ignored_columns_are_left_out_and_a_warm_cache_needs_no_server(server, address):
+    table = read_table(address)
+    expected = TABLE.drop(columns=["row", "note"])
+    pd.testing.assert_frame_equal(table.astype({"left": str, "plan": str}), expected)
+    server.answers.clear()
+    refusal("profile", "openml:task/99")
+    server.requests.clear()
+    assert read_table(address).equals(table)
+    assert not server.requests
+
+
+def test_a_task_brings_its_label_and_its_split(server):
+    result = answer("suggest", "openml:task/31", "--time-budget", 2)
+    run("predict", result["model_uri"], "openml:data/7", "--output", "scores.csv")
+    right = pd.read_csv("scores.csv").prediction == TABLE.left
+    assert result["test"]["accuracy"] == pytest.approx(right[TEST_ROWS].mean())
+    (task,) = [task for task in open_repository().tasks() if task.source == "openml:task/31"]
+    assert (task.name, task.credit, task.rows) == ("churn", "A. Maker", 60)
+    assert answer("refine", result["run_id"], "openml:task/31", "--trials", 1)["run_id"]
+
+
+@pytest.mark.parametrize(
+    ("address", "cause"),
+    [
+        ("openml:task/99", "Unknown task"),
+        ("openml:task/32", "not classification"),
+        ("openml:data/8", "Checksum"),
+        ("openml:data/9", "did not deliver"),
+        ("openml:31", "openml:task/31"),
+    ],
+)
+def test_a_failure_is_named(server, address, cause):
+    assert cause in refusal("profile", address)
+
+
+def test_a_dead_server_is_named_without_the_key(server):
+    server.shutdown()
+    server.server_close()
+    message = refusal("profile", "openml:task/31")
+    assert "127.0.0.1" in message
+    assert "sesame" not in message
+
+
+def test_a_list_of_tasks_is_built_past_one_that_fails(server):
+    Path("tasks.yaml").write_text("- 99\n- 31\n")
+    result = run("repository", "add", "--tasks", "tasks.yaml", "--n-jobs", 1)
+    assert result.exit_code == 2
+    assert "openml:task/99: OpenML did not deliver" in result.stderr
+    assert "openml:task/31: added 12 ensembles" in result.stdout
+    repository = open_repository()
+    (task,) = [task for task in repository.tasks() if task.name == "churn" and task.rows == 90]
+    accuracies = [
+        one.metrics["accuracy"] * len(TEST_ROWS) for one in repository.ensembles(task.task_id)
+    ]
+    assert accuracies == pytest.approx([round(right) for right in accuracies], abs=1e-3)
+
+
+def test_the_thesis_list_names_its_74_tasks():
+    path = Path(__file__).parents[2] / "conf" / "thesis_tasks.yaml"
+    assert listed_tables(path) == [f"openml:task/{n}" for n in yaml.safe_load(path.read_text())]
+    assert len(set(listed_tables(path))) == 74
