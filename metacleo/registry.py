@@ -23,6 +23,11 @@ class Registry(Generic[T]):
         added = {point.name: point.load() for point in entry_points(group=self._group)}
         return {**self._built_in, **added}
 
+    @property
+    def added(self) -> list[str]:
+        """The names that other packages brought."""
+        return sorted(set(self) - set(self._built_in))
+
     def __getitem__(self, name: str) -> T:
         if name not in self._definitions:
             raise unknown_name(self._what, name, self._definitions)

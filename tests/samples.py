@@ -18,20 +18,3 @@ def customers(rows=300, seed=0, share=0.4):
     )
     risk = (X.age - 45) / 6 + 2 * (X.plan == "basic") + rng.logistic(0, 0.7, rows)
     return X, pd.Series(np.where(risk > np.quantile(risk, 1 - share), "leaves", "stays"))
-
-
-def middle_member(learner, view=None):
-    """The member in the middle of a learner's search space."""
-    from metacleo.learners.catalogue import LEARNERS
-    from metacleo.learners.definition import Range
-    from metacleo.learners.member import Member
-
-    def middle(space):
-        if not isinstance(space, Range):
-            return space[0]
-        value = (space.low * space.high) ** 0.5 if space.log else (space.low + space.high) / 2
-        return round(value) if space.whole else value
-
-    definition = LEARNERS[learner]
-    params = {name: middle(space) for name, space in definition.space.items()}
-    return Member(learner=learner, view=view or definition.views[0], params=params)

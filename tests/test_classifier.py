@@ -240,3 +240,11 @@ def test_a_latency_limit_that_nothing_meets_leaves_one_member_and_a_warning():
     model = fit(*customers(), max_latency_ms=0.001)
     assert len(model.ensemble_.recipe.members) == 1
     assert "latency" in warning_kinds(model)
+
+
+def test_selection_keeps_within_a_latency_limit(monkeypatch):
+    monkeypatch.setattr("metacleo.ensembles.latency._milliseconds", lambda call: 1.0)
+    free, limited = fit(*customers()), fit(*customers(), max_latency_ms=5.5)
+    assert len(limited.ensemble_.recipe.members) <= 2 < len(free.ensemble_.recipe.members)
+    assert "latency" not in warning_kinds(limited)
+    assert limited.score_ > free.score_ - 0.03

@@ -1,14 +1,105 @@
+"""The manual's `sh` and `python` blocks, run in the folder that the tutorial fills."""
+
+import json
+import os
 import re
+import shlex
+import subprocess
+import sys
+import tomllib
+from contextlib import ExitStack
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
-DOCS = Path(__file__).parents[1] / "docs"
+from metacleo.tracking.store import Store
+from tests.cli.commands import run
+from tests.servers import METACLEO, MLFLOW, serving
+from tests.stores import work_in
+
+PROJECT = Path(__file__).parents[1]
+PAGES = {page.name: page for page in [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]}
 
 
-@pytest.mark.parametrize(("page", "result"), [("python.md", "model"), ("production.md", "study")])
-def test_the_example_runs(page, result):
-    (example,) = re.findall(r"```python\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
-    names = {}
-    exec(example, names)
-    assert (names[result].best_value if result == "study" else names[result].score_) > 0.9
+def blocks(page, languages="sh|python"):
+    return re.findall(rf"^```({languages})\n(.*?)^```", PAGES[page].read_text(), re.S | re.M)
+
+
+def follow(page):
+    """Returns what its commands printed."""
+    names, printed = {}, []
+    with ExitStack() as started:
+        for language, block in blocks(page):
+            if language == "python":
+                exec(block, names)
+                continue
+            for program, *words in (
+                shlex.split(line, comments=True) for line in block.splitlines()
+            ):
+                if program == "metacleo":
+                    result = run(*words)
+                    assert result.exit_code == 0, result.stderr
+                    printed.append(result.stdout)
+                elif words[:2] == ["models", "serve"]:
+                    address = started.enter_context(serving(*words))
+                elif program == "mlflow":
+                    subprocess.run([*MLFLOW, words[0], PROJECT, *words[2:]], check=True)
+                else:
+                    words = [word.replace("localhost:5001", address) for word in words]
+                    printed.append(subprocess.check_output([program, *words], text=True))
+    return printed
+
+
+@pytest.fixture(scope="module")
+def tutorial(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        work_in(tmp_path_factory.mktemp("manual"), patch)
+        patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+        yield follow("tutorial.md")
+
+
+def test_the_tutorial_ends_with_a_served_and_retrained_model(tutorial):
+    suggested, _, served, retrained = tutorial
+    assert "'customer_id' is left out" in suggested
+    scores = pd.read_csv("scores.csv").drop(columns="customer_id")
+    pd.testing.assert_frame_equal(pd.DataFrame(json.loads(served)["predictions"]), scores)
+    assert "neither trained on" in retrained
+    assert Store().client.get_model_version("churn", "2")
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page not in ("tutorial.md", "extending.md") and blocks(page)]
+)
+def test_the_page_can_be_followed(tutorial, page):
+    assert all("Traceback" not in text for text in follow(page))
+
+
+def test_the_example_package_takes_part_in_a_suggestion(tutorial, tmp_path):
+    (_, settings), (_, code) = blocks("extending.md", "toml|python")
+    (tmp_path / "my_package.py").write_text(code)
+    (about := tmp_path / "my_package-1.dist-info").mkdir()
+    (about / "METADATA").write_text("Name: my-package\nVersion: 1\n")
+    with (about / "entry_points.txt").open("w") as file:
+        for group, points in tomllib.loads(settings)["project"]["entry-points"].items():
+            print(f"[{group}]", *(f"{k} = {v}" for k, v in points.items()), sep="\n", file=file)
+    words = [*METACLEO, "suggest", "sklearn:iris", "--no-remember", "--json"]
+    result = json.loads(
+        subprocess.check_output(words, env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    )
+    where = "params.fusion = 'geometric_mean' and tags.`metacleo.kind` = 'candidate'"
+    (candidate,) = Store().runs(Store().experiment("metacleo").experiment_id, where)
+    assert candidate.data.tags["mlflow.parentRunId"] == result["run_id"]
+    assert "bagged_trees" in candidate.data.params["learners"]
+
+
+@pytest.mark.parametrize(
+    "page", [*PAGES.values(), PROJECT / "CONTRIBUTING.md"], ids=lambda page: page.name
+)
+def test_every_link_leads_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in {re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles}

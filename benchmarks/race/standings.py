@@ -34,6 +34,8 @@ def show(results: pd.DataFrame) -> None:
             f"(Wilcoxon p {wilcoxon(lead).pvalue:.3f}); our time "
             f"{gmean((seconds[US] / seconds[peer]).dropna()):.3f} of theirs"
         )
+    unfinished = results[results.error.isna()]
+    print("stopped:", ", ".join(unfinished.contestant + " on " + unfinished.task))
     losses = results.pivot(index="task", columns="contestant", values="log_loss")
     # Our probabilities are the same whatever the metric, which only sets the decision rule.
     ratios = losses[US] / losses["AutoGluon best" + _BY_LOG_LOSS]

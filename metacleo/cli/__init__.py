@@ -1,5 +1,7 @@
 """Commands, progress and terminal tables. Commands import their jobs late, for a quick `--help`."""
 
+import atexit
+import gc
 import os
 import signal
 from typing import Any
@@ -36,6 +38,9 @@ def main() -> None:
     """A table in, a tracked classifier ensemble with an honest score out."""
     os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+    # Libraries create a million lasting objects, which the collector would search again and again.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # ends the runs, as Ctrl-C does
 
 

@@ -22,6 +22,11 @@ class Range:
     def whole(self) -> bool:
         return isinstance(self.low, int) and isinstance(self.high, int)
 
+    @property
+    def middle(self) -> float:
+        value = (self.low * self.high) ** 0.5 if self.log else (self.low + self.high) / 2
+        return round(value) if self.whole else value
+
     def __contains__(self, value: Any) -> bool:
         allowed = (int,) if self.whole else (int, float)
         return type(value) in allowed and self.low <= value <= self.high

@@ -8,7 +8,7 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from metacleo.learners.catalogue import LEARNERS
-from metacleo.learners.definition import Learner
+from metacleo.learners.definition import Learner, Range
 
 
 class Member(BaseModel):
@@ -25,6 +25,16 @@ class Member(BaseModel):
         self.definition.check(self.view, self.params)
         return self
 
+    @classmethod
+    def middle(cls, learner: str, view: str | None = None) -> Self:
+        """In the middle of the learner's ranges, with the first of each of its choices."""
+        definition = LEARNERS[learner]
+        params = {
+            name: space.middle if isinstance(space, Range) else space[0]
+            for name, space in definition.space.items()
+        }
+        return cls(learner=learner, view=view or definition.views[0], params=params)
+
     @property
     def definition(self) -> Learner:
         return LEARNERS[self.learner]
@@ -37,3 +47,8 @@ class Member(BaseModel):
 
     def __hash__(self) -> int:
         return hash(self.name)
+
+
+def added_members() -> list[Member]:
+    """One for each learner of another package, of which past tasks know nothing."""
+    return [Member.middle(name) for name in LEARNERS.added]

@@ -12,7 +12,7 @@ from platformdirs import user_cache_path
 from metacleo.ensembles.estimator import RecipeClassifier
 from metacleo.ensembles.selection import Selection, Trial, ensemble_metrics
 from metacleo.errors import MetaCLEOError
-from metacleo.learners.member import Member
+from metacleo.learners.member import Member, added_members
 from metacleo.metalearning.profile import task_profile
 from metacleo.metalearning.remembering import rounded, summary_of
 from metacleo.repository.farm import farm
@@ -67,7 +67,8 @@ def build_records(
 ) -> Iterator[Built]:
     """Yields each source's result as it is finished. Members in `cache` are not fitted again."""
     with farm(len(sources), n_jobs, scheduler) as (parallel, threads):
-        build = _Builder(pool or SeedRepository().pool, cache, known, fitted, threads)
+        members = pool or [*SeedRepository().pool, *added_members()]
+        build = _Builder(members, cache, known, fitted, threads)
         yield from parallel(delayed(build)(_read(source)) for source in sources)
 
 
@@ -88,7 +89,7 @@ def _read(source: TableSource) -> _Table | Built:
         return Built(source, error=str(error).removeprefix(f"{data}: "))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # Dask hashes it
 class _Builder:
     pool: list[Member]
     cache: Path | None

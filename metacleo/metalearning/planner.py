@@ -85,6 +85,17 @@ class Planner:
         for step in running:
             finish(step)
 
+    def runners_up(self, observed: Observed, count: int) -> list[int]:
+        """The members that would add most to those fitted, each given the ones before it."""
+        self._learn(observed)
+        planned, seconds = list(observed.fitted), self._seconds(self._costs.predict()[0])
+        candidates = self._open & (seconds <= self._budget / 4)
+        for _ in range(min(count, int(candidates.sum()))):
+            gains = expected_gains(self._experience, self._analogy, planned)
+            planned.append(int(np.argmax(np.where(candidates, gains / seconds**0.2, -np.inf))))
+            candidates[planned[-1]] = False
+        return planned[len(observed.fitted) :]
+
     def want_only_large_gains(self) -> None:
         self._price, self._least_gain = self._price * 4, self._least_gain * 10
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import psutil
 
+from metacleo.ensembles.fusion import FUSIONS
 from metacleo.ensembles.gram import residual_gram
 from metacleo.ensembles.recipe import Recipe
 from metacleo.errors import MetaCLEOError
-from metacleo.learners.member import Member
+from metacleo.learners.member import Member, added_members
 from metacleo.metalearning.analogy import Observed
 from metacleo.metalearning.experience import Experience
 from metacleo.metalearning.neighborhood import Neighborhood
@@ -29,6 +30,7 @@ from metacleo.training.shape import shape_of
 from metacleo.training.validation import Order, Validation
 
 _MEMBER_MEGABYTES = 900
+_RUNNERS_UP = 10
 RECOMBINED = "recombined"
 RETRAINED = "retrained"
 
@@ -104,7 +106,10 @@ class Searcher:
             self._fit_first_answer()
         if observed := self._observed():
             self._planner.conduct(observed, self._start, self._finish)
-        return self._search(around, [self._recombined(), *self._inherited(around)], "brier")
+        if strangers := added_members():
+            self._fit_all(strangers)
+        recombined = [self._recombined(), *map(self._recombined, FUSIONS.added)]
+        return self._search(around, [*recombined, *self._inherited(around)], "brier")
 
     def _learned(self, tasks: list[TaskSummary]) -> list[Neighbor]:
         neighbors = learned_neighbors(tasks, self._profile, self._experience)
@@ -117,9 +122,12 @@ class Searcher:
             return Neighborhood.of(self._repository, digest, find, self._options)
 
     def _search(self, around: Neighborhood, candidates: list[Candidate], chosen_by: str) -> Search:
+        observed = self._observed() if self._options.refine_trials else None
+        places = self._planner.runners_up(observed, _RUNNERS_UP) if observed else []
+        best = [*(self._pool[place] for place in places), *around.best_members(self._experience)]
         promising = [
             member
-            for member in around.best_members(self._experience)
+            for member in dict.fromkeys(best)
             if self._allows(member) and member not in self._validation.members
         ]
         return Search(self._profile, around.neighbors, candidates, chosen_by, promising)
@@ -180,9 +188,12 @@ class Searcher:
             np.array([validation.members[member].rounds_done for member in members]),
         )
 
-    def _recombined(self) -> Candidate:
+    def _recombined(self, fusion: str | None = None) -> Candidate:
         members = tuple(self._validation.members)
-        return Candidate(RECOMBINED, Recipe(members=members, fusion="spread_weights"), len(members))
+        recipe = Recipe(members=members, fusion=fusion or "spread_weights")
+        return Candidate(
+            f"{RECOMBINED} by {fusion}" if fusion else RECOMBINED, recipe, len(members)
+        )
 
     def _inherited(self, around: Neighborhood) -> list[Candidate]:
         return [

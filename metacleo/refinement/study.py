@@ -15,6 +15,7 @@ from metacleo.refinement.journal import Journal, State, TrialRecord
 from metacleo.refinement.space import NOTHING_NEW, Space
 from metacleo.training.validation import Validation
 
+_MOST_PROMISING = 10
 _STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
 
 
@@ -28,6 +29,7 @@ class Study:
         promising: Sequence[Member],
         learners: Sequence[str],
     ) -> None:
+        promising = promising[:_MOST_PROMISING]
         self._validation, self._arena, self._promising = validation, arena, promising
         self._space = Space([*arena.best.recipe.members, *promising], learners)
         identity = f"{validation.task.digest} {validation.splitter.seed} {len(validation.rows)} "
@@ -46,7 +48,7 @@ class Study:
                 pruner=optuna.pruners.ThresholdPruner(lower=0.0),
             )
             self._resume(study, records)
-            queue = [NOTHING_NEW, *map(Space.params_of, self._promising[: max(1, trials // 5)])]
+            queue = [NOTHING_NEW, *map(Space.params_of, self._promising[: max(1, trials // 3)])]
             for params in queue[len(records) :]:
                 study.enqueue_trial(params)
             while len(records) < trials and not deadline.forbids(self._arena.order().seconds):

@@ -1,7 +1,9 @@
 """Columns of text as numbers, booleans and dates, wherever that is certain and loses nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -26,6 +28,8 @@ def _spellings(words: frozenset[str]) -> pa.Array:
 
 _GAPS, _ANY_GAP = _spellings(GAPS), _spellings(ANY_GAP)
 _GLANCE = 50
+_TALL = 20_000
+_MOST_THREADS = 8
 # A mark that cannot be one of thousands, going by the digits after it or before it.
 _ONLY_DECIMAL = r"[.,](\d{0,2}$|\d{4}|\d*[eE])|^[-+]?(0\d*|\d{4,})?[.,]"
 
@@ -45,7 +49,7 @@ def typed_frame(
     separator: str | None = None,
 ) -> pd.DataFrame:
     """`stated` holds the user's style for "number" and for "date". Empty rows are dropped."""
-    texts = [pc.utf8_trim_whitespace(column) for column in body.columns]
+    texts = _each(pc.utf8_trim_whitespace, body.columns)
     used_rows, names, kept = np.zeros(body.num_rows, bool), [], []
     for name, column in zip(header, texts, strict=True):
         filled = pc.binary_length(column).to_numpy() > 0
@@ -60,7 +64,7 @@ def typed_frame(
     doubt_points = bool(separator) and (
         stated["number"] == "comma" or (separator == ";" and not stated["number"])
     )
-    columns = [_examine(column, doubt_points) for column in kept]
+    columns = _each(partial(_examine, doubt_points=doubt_points), kept)
     styles = {
         kind: stated[kind] or common_style(c.shown_style for c in columns if c.kind == kind)
         for kind in STYLE_KEYS
@@ -69,6 +73,14 @@ def typed_frame(
     frame = pd.DataFrame(dict(zip(unique_names(names), values, strict=True)), copy=False)
     frame.attrs = {STYLE_KEYS[kind]: style for kind, style in styles.items() if style}
     return frame
+
+
+def _each(work: Callable[[pa.ChunkedArray], Any], columns: list[pa.ChunkedArray]) -> list[Any]:
+    """Arrow lets go of the interpreter, so tall columns gain from threads."""
+    if not columns or len(columns[0]) < _TALL:
+        return [work(column) for column in columns]
+    with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
+        return list(threads.map(work, columns))
 
 
 def _examine(texts: pa.ChunkedArray, doubt_points: bool) -> _Column:

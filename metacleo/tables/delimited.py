@@ -96,9 +96,7 @@ def _read_regular(content: bytes, separator: str, skipped: int, width: int) -> p
     try:
         return pyarrow.csv.read_csv(
             pa.BufferReader(content),
-            pyarrow.csv.ReadOptions(
-                column_names=names, skip_rows=skipped, block_size=2**24, use_threads=False
-            ),
+            pyarrow.csv.ReadOptions(column_names=names, skip_rows=skipped, block_size=2**23),
             pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )

@@ -61,21 +61,14 @@ def log_model(store: Store, run: Run, save: Callable[..., None], tags: Mapping[s
     return model.model_id
 
 
-def recipe_model_saver(estimator: Any, *, fitted: bool) -> Callable[..., None]:
+def recipe_model_saver(estimator: Any) -> Callable[..., None]:
     """Saves a `RecipeClassifier` in the scikit-learn flavor, with no copy of our code."""
     from mlflow.sklearn import save_model
 
-    if fitted:  # skops cannot hold every learner's fitted state
-        return partial(
-            save_model,
-            estimator,
-            serialization_format="cloudpickle",
-            pip_requirements=requirements("cloudpickle"),
-        )
+    # skops cannot hold every fitted learner, and is no safer: a model says itself what to trust.
     return partial(
         save_model,
         estimator,
-        serialization_format="skops",
-        skops_trusted_types=[f"{type(estimator).__module__}.{type(estimator).__name__}"],
-        pip_requirements=requirements("skops"),
+        serialization_format="cloudpickle",
+        pip_requirements=requirements("cloudpickle"),
     )

@@ -96,7 +96,7 @@ def _write_ensemble(
     )
     estimator = model if fitted else RecipeClassifier(recipe=recipe.model_dump(mode="json"))
     with data.as_child(store, parent) as run:
-        log_model(store, run, recipe_model_saver(estimator, fitted=fitted), holding)
+        log_model(store, run, recipe_model_saver(estimator), holding)
 
 
 def erase(store: Store, run: Run) -> None:

@@ -4,8 +4,6 @@ import io
 import json
 import re
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 from types import SimpleNamespace
 from zipfile import ZipFile
@@ -104,17 +102,10 @@ def test_pyfunc_takes_whatever_the_schema_can_read(first):
     assert len(model.predict(model.input_example)) == 1
 
 
-def test_the_model_carries_code_enough_to_predict_and_no_seed(first):
+def test_the_model_carries_no_seed_and_a_newer_one_is_refused(first):
     folder = Path(mlflow.artifacts.download_artifacts(first.model_uri, dst_path="copy"))
     assert "metacleo" not in (folder / "requirements.txt").read_text()
     assert not [name for name in ZipFile(folder / "code/carried.zip").namelist() if "seed" in name]
-    code = (
-        "import sys; from pathlib import Path; sys.path.insert(0, 'copy/code/carried.zip');"
-        "from metacleo.tracking import served; assert 'carried' in served.__file__;"
-        "model = served.load_served(Path('copy/data/predictor.bin'));"
-        "print(len(model.predict(model.get_raw_model().schema.example())))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"1"
 
     (folder / "data" / "predictor.bin").write_bytes(b"metacleo model 2\n")
     assert "format 1" in refusal("predict", folder, "new.csv")

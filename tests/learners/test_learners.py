@@ -10,8 +10,9 @@ from metacleo.ensembles.estimator import RecipeClassifier
 from metacleo.ensembles.recipe import Recipe
 from metacleo.learners.catalogue import LEARNERS
 from metacleo.learners.kernels import Kernel, solve_exactly, solve_on_centres
+from metacleo.learners.member import Member
 from metacleo.learners.views import DENSE_VIEWS, TREE_VIEWS
-from tests.samples import customers, middle_member
+from tests.samples import customers
 
 MEMBERS = [
     *((learner, None) for learner in LEARNERS),
@@ -21,7 +22,7 @@ MEMBERS = [
 
 
 def alone(learner, view=None):
-    recipe = Recipe(members=(middle_member(learner, view),), fusion="simple_average")
+    recipe = Recipe(members=(Member.middle(learner, view),), fusion="simple_average")
     return RecipeClassifier(recipe.model_dump(mode="json"), n_jobs=1)
 
 
@@ -89,7 +90,7 @@ def test_kernel_solvers_agree_with_scikit_learn():
     ],
 )
 def test_a_recipe_with_an_unknown_name_or_absurd_parameter_is_refused(change):
-    member = middle_member("logistic_regression").model_dump()
+    member = Member.middle("logistic_regression").model_dump()
     Recipe.model_validate({"members": [member], "fusion": "knn"})
     with pytest.raises(ValidationError):
         Recipe.model_validate({"members": [member | change], "fusion": "knn"})

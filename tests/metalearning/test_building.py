@@ -3,12 +3,13 @@ from itertools import combinations
 import pytest
 
 from metacleo.learners.catalogue import LEARNERS
+from metacleo.learners.member import Member
 from metacleo.metalearning.building import TableSource, build_records
 from metacleo.repository.seed import SeedRepository, write_seed
 from metacleo.training import validation
-from tests.samples import customers, middle_member
+from tests.samples import customers
 
-POOL = [middle_member(name) for name in ("lda", "qda", "knn", "sgd", "gaussian_nb", "lightgbm")]
+POOL = [Member.middle(name) for name in ("lda", "qda", "knn", "sgd", "gaussian_nb", "lightgbm")]
 
 
 @pytest.fixture

@@ -7,8 +7,9 @@ from sklearn.model_selection import cross_val_score
 
 from metacleo import MetaCLEOClassifier, seed_study
 from metacleo.ensembles.recipe import Recipe
+from metacleo.learners.member import Member
 from metacleo.refinement.journal import Journal
-from tests.samples import customers, middle_member
+from tests.samples import customers
 
 
 def rings(rows, seed):
@@ -25,7 +26,7 @@ class Notes(Journal):
 
 
 def test_a_real_gain_replaces_the_winner_but_not_its_score():
-    linear = Recipe(members=(middle_member("lda"),), fusion="simple_average")
+    linear = Recipe(members=(Member.middle("lda"),), fusion="simple_average")
     model, notes = MetaCLEOClassifier(refine_trials=8), Notes()
     model.fit_with_evidence(*rings(400, 0), recipe=linear, journal=notes)
     new, truth = rings(2000, 1)

@@ -45,7 +45,7 @@ def test_a_cluster_that_loses_a_worker_builds_what_one_machine_does(tmp_path, mo
             wait_until(lambda: any((tmp_path / "doomed").rglob("*.npz")))
             kill(workers[0])
 
-        (killer := Thread(target=kill_midway)).start()
+        (killer := Thread(target=kill_midway, daemon=True)).start()
         remote = {
             b.source.data: outcome(b) for b in build_records(sources, pool=pool, scheduler=address)
         }

@@ -1,0 +1,94 @@
+"""Packs a sample of each stored format: python -m tests.formats.write_samples FILE.tar.xz
+
+Run it when a format gets a new version. The files of earlier versions are never written again.
+"""
+
+import json
+import os
+import pickle
+import sys
+import tarfile
+from contextlib import chdir, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+from mlflow.artifacts import download_artifacts
+
+from metacleo import MetaCLEOError
+from metacleo.ensembles.fusion import FUSIONS
+from metacleo.ensembles.recipe import Recipe
+from metacleo.jobs.delivery import Delivery
+from metacleo.jobs.predict import predict
+from metacleo.jobs.repository import export_tasks
+from metacleo.jobs.tracked_fit import Fitting, tracked_fit
+from metacleo.learners.catalogue import LEARNERS
+from metacleo.learners.member import Member
+from metacleo.options import Options
+from metacleo.tables.examples import Examples
+from metacleo.tracking.repository import open_repository
+from metacleo.tracking.suggestion import SuggestionRun
+from tests.samples import customers
+from tests.stores import SmallSeed
+
+
+def every_learner_and_view():
+    members = {name: Member.middle(name) for name in LEARNERS}
+    for name in sorted(LEARNERS, key=lambda name: name not in ("decision_tree", "gaussian_nb")):
+        for view in LEARNERS[name].views:
+            if view not in {member.view for member in members.values()}:
+                members[view] = Member.middle(name, view)
+    return Recipe(members=tuple(members.values()), fusion="simple_average")
+
+
+def write_model():
+    """A fit that was kept for later: the folder of a winner, and its logbook."""
+    X, y = customers(80)
+    table = X.assign(remark=X.town + " pays for " + X.age.astype(str) + " months", label=y)
+    pd.concat([table, table[:12]]).to_csv("table.csv", index=False)
+    recipe, training = every_learner_and_view(), Examples.read("table.csv", "label")
+    Path("recipe.json").write_text(recipe.model_dump_json())
+    fitting = Fitting("table.csv", training, Options(), {}, recipe=recipe)
+    with (
+        patch.object(SuggestionRun, "complete", side_effect=MetaCLEOError("down")),
+        suppress(MetaCLEOError),
+    ):
+        tracked_fit(fitting, Delivery())
+    (folder,) = Path().glob("metacleo-*")
+    folder.rename("model")
+    Path("model/code/carried.zip").unlink()  # an installed metacleo goes first in any case
+    predict("model", "table.csv", output="predictions.csv")
+
+
+def write_fusions():
+    rng = np.random.default_rng(0)
+    members, y = rng.dirichlet([1, 1, 1], (3, 40)), rng.integers(0, 3, 40)
+    fitted = [FUSIONS[name]().fit(members, y) for name in FUSIONS]
+    content = members, [(fusion, fusion.fuse(members)) for fusion in fitted]
+    Path("fusions.pickle").write_bytes(pickle.dumps(content))
+
+
+def write_repository():
+    repository, seed = open_repository(), SmallSeed()
+    repository.add(seed.record(seed.tasks()[0].task_id))
+    export_tasks("export.json")
+    store, described = repository.store, []
+    for run in store.runs(repository.experiment_id, ""):
+        names = [file.path for file in store.client.list_artifacts(run.info.run_id)]
+        files = {name: store.read_artifact(run, name).decode() for name in names}
+        described.append({**run.data.to_dictionary(), "id": run.info.run_id, "files": files})
+    tags = store.client.get_experiment(repository.experiment_id).tags
+    Path("repository.json").write_text(json.dumps({"tags": tags, "runs": described}))
+    model = download_artifacts(f"models:/{run.outputs.model_outputs[0].model_id}", dst_path="copy")
+    Path(model, "model.pkl").rename("ensemble.pickle")
+
+
+if __name__ == "__main__":
+    with tarfile.open(sys.argv[1], "x:xz") as archive, TemporaryDirectory() as work, chdir(work):
+        os.environ["XDG_CACHE_HOME"] = f"{work}/cache"
+        write_model(), write_fusions(), write_repository()
+        for path in Path().iterdir():
+            if path.suffix in (".json", ".csv", ".pickle") or path.name == "model":
+                archive.add(path, filter=lambda one: None if "__pycache__" in one.name else one)
