@@ -17,7 +17,7 @@ from metacleo.refinement.arena import Arena
 from metacleo.refinement.journal import Journal, TrialRecord
 from metacleo.refinement.study import Study
 from metacleo.repository.seed import SeedRepository
-from metacleo.tables.task import Task
+from metacleo.tables.task import prepare_task
 from metacleo.training.deadline import Deadline
 from metacleo.training.decision import Goal
 from metacleo.training.metrics import Scorer
@@ -26,6 +26,7 @@ from metacleo.training.workers import workers
 
 _COLD_LEARNERS = ("lightgbm", "catboost", "mlp", "kernel_ridge", "logistic_regression")
 _COLD_TRIALS = 50
+_cached = Memory(CACHE / "refinement", verbose=0).cache
 
 
 class Losses(Journal):
@@ -36,7 +37,9 @@ class Losses(Journal):
         self.briers.append(record.brier)
 
 
-def cold_result(task: Task) -> float:
+@_cached
+def cold_result(name: str) -> float:
+    task = prepare_task(*train_and_test(name)[::2])
     (bayes,) = (member for member in SeedRepository().pool if member.learner == "gaussian_nb")
     start, deadline = Recipe(members=(bayes,), fusion="simple_average"), Deadline()
     with workers(-1, deadline) as executor:
@@ -47,14 +50,14 @@ def cold_result(task: Task) -> float:
         return study.run(_COLD_TRIALS, Journal(), no_progress)[-1].brier
 
 
-@Memory(CACHE / "refinement", verbose=0).cache
+@_cached
 def measure(name: str) -> dict:
     X, X_test, y, y_test = train_and_test(name)
     options = {"metric": "accuracy", "repository": SeedRepository([task_index().family[name]])}
     plain = MetaCLEOClassifier(**options).fit(X, y)
     refined, warm = MetaCLEOClassifier(**options, refine_trials=REFINE_TRIALS), Losses()
-    task = refined.fit_with_evidence(X, y, journal=warm).task
-    reached = np.flatnonzero(np.array(warm.briers) <= cold_result(task))
+    refined.fit_with_evidence(X, y, journal=warm)
+    reached = np.flatnonzero(np.array(warm.briers) <= cold_result(name))
     before, after = (model.predictor_.evaluate(X_test, y_test) for model in (plain, refined))
     return {
         "task": name,
@@ -66,11 +69,20 @@ def measure(name: str) -> dict:
 
 
 def main() -> None:
-    names = sample_of_families("300 <= rows <= 1600 and features <= 30 and classes <= 4", 20)
-    table = pd.DataFrame(measure(name) for name in names).set_index("task")
-    print(table.round(4).to_string())
-    print(f"warm trials to reach the cold study's result: median {table.trials.median():g}")
-    print(table.drop(columns="trials").mean().round(4).to_string())
+    sizes = {
+        "small": sample_of_families("300 <= rows <= 1600 and features <= 30 and classes <= 4", 20),
+        "larger": sample_of_families("1600 < rows <= 6000 and features <= 40 and classes <= 6", 10),
+    }
+    parts = {
+        size: pd.DataFrame(map(measure, names)).set_index("task") for size, names in sizes.items()
+    }
+    parts["all"] = pd.concat(parts.values())
+    print(parts["all"].round(4).to_string())
+    # Trials are those that a warm study needs to reach the cold one's result.
+    summary = {
+        size: {**part.mean(), "trials": part.trials.median()} for size, part in parts.items()
+    }
+    print(pd.DataFrame(summary).round(4).to_string())
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from metacleo.ensembles.fusion import FUSIONS
 from metacleo.learners.member import Member
 
+MOST_MEMBERS = 200
+
 
 class Recipe(BaseModel):
     """Members and a fusion method. Parsing one checks every name and parameter in it."""
@@ -14,7 +16,7 @@ class Recipe(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     format_version: Literal[1] = 1
-    members: tuple[Member, ...] = Field(min_length=1, max_length=200)
+    members: tuple[Member, ...] = Field(min_length=1, max_length=MOST_MEMBERS)
     fusion: str
 
     @field_validator("fusion")

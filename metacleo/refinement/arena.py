@@ -1,19 +1,21 @@
 """Where proposed members are tried: on the search rows, with others kept back to confirm."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from metacleo.ensembles.gram import residual_gram
 from metacleo.ensembles.latency import Latency
-from metacleo.ensembles.recipe import Recipe
-from metacleo.ensembles.selection import Selection
+from metacleo.ensembles.recipe import MOST_MEMBERS, Recipe
+from metacleo.ensembles.selection import Selection, Trial
 from metacleo.learners.member import Member
-from metacleo.learners.scores import one_hot
 from metacleo.training.decision import Goal
 from metacleo.training.metrics import Outcome
 from metacleo.training.validation import Order, Validation
 
 _FUSIONS = ("spread_weights", "simple_average", "logistic_stacking")
 _SEARCH_SHARE = 0.6
+_FAR_AHEAD = 0.9
 
 
 def search_and_check_rows(validation: Validation) -> tuple[np.ndarray, np.ndarray]:
@@ -55,9 +57,8 @@ class Arena:
 
     def admit(self, member: Member) -> float:
         """Chooses members and fusion anew, with a fitted member on offer; returns their loss."""
-        offered = dict.fromkeys([*self._first_fitted, *self.best.recipe.members, member])
-        weighed = self._latency.within(Recipe(members=tuple(offered), fusion=_FUSIONS[0]))
-        members = self._selection.essential(self._selection.trial(weighed)).recipe.members
+        weighed = self._weighed([*self._first_fitted, *self.best.recipe.members, member])
+        members = self._selection.essential(weighed).recipe.members
         trials = [self._selection.trial(Recipe(members=members, fusion=name)) for name in _FUSIONS]
         best = min(trials, key=lambda trial: trial.metrics["brier"])
         if best.metrics["brier"] < self.best.metrics["brier"]:
@@ -74,16 +75,29 @@ class Arena:
         fitted = [self._validation.members[member] for member in self._start.members]
         return Order(max(f.rows for f in fitted), min(f.fit_seconds for f in fitted))
 
-    def gain_holds(self) -> bool:
-        """Whether the best recipe beats the first on the rows that no trial was scored on."""
-        if self.best.recipe == self._start or not len(self._checked):
+    def finalist(self) -> Recipe:
+        """All members weighed together, unless the best trial is far ahead: it had some luck."""
+        everyone = self._weighed(
+            [*self._first_fitted, *self.best.recipe.members, *self._validation.members]
+        )
+        margin = self.best.metrics["brier"] / max(everyone.metrics["brier"], 1e-12)
+        return self.best.recipe if margin < _FAR_AHEAD else everyone.recipe
+
+    def gain_holds(self, recipe: Recipe) -> bool:
+        """Whether `recipe` beats the first on the rows that no trial was scored on."""
+        if set(recipe.members) <= set(self._first_fitted) or not len(self._checked):
             return False
         scorer = self._selection.goal.scorer
-        before, after = self._check(self._start), self._check(self.best.recipe)
-        gains = (_squared_errors(before) - _squared_errors(after)) * before.weights
-        is_clear = gains.mean() > gains.std() / np.sqrt(len(gains))  # by a standard error
-        is_better = scorer.measure("log_loss", after) < scorer.measure("log_loss", before)
-        return is_clear and is_better and scorer.sign * (scorer(after) - scorer(before)) >= 0
+        before, after = self._check(self._start), self._check(recipe)
+        losses = ("brier", "log_loss")
+        is_better = all(
+            scorer.measure(loss, after) < scorer.measure(loss, before) for loss in losses
+        )
+        return is_better and scorer.sign * (scorer(after) - scorer(before)) >= 0
+
+    def _weighed(self, members: Iterable[Member]) -> Trial:
+        recipe = Recipe(members=tuple(dict.fromkeys(members))[:MOST_MEMBERS], fusion=_FUSIONS[0])
+        return self._selection.trial(self._latency.within(recipe))
 
     def _check(self, recipe: Recipe) -> Outcome:
         validation, rows, trial = self._validation, self._checked, self._selection.trial(recipe)
@@ -91,8 +105,3 @@ class Arena:
         probabilities = trial.calibration(fused)
         y, weights = validation.y[rows], validation.weights[rows]
         return Outcome(y, weights, probabilities, trial.rule(probabilities))
-
-
-def _squared_errors(outcome: Outcome) -> np.ndarray:
-    truth = one_hot(outcome.y, outcome.probabilities.shape[1])
-    return np.square(outcome.probabilities - truth).sum(axis=1)

@@ -28,10 +28,10 @@ def refined(
         study = Study(validation, arena, contest.search.promising, learners)
         done = len(study.run(options.refine_trials, journal, progress))
     trials = f"Refinement ran {done} of {options.refine_trials} trials"
-    if not arena.gain_holds():
+    recipe = arena.finalist()
+    if not arena.gain_holds(recipe):
         message = f"{trials}, and found no gain that held on rows outside its search."
         return contest, notice("refinement", message)
-    recipe = arena.best.recipe
     trial = selection.trial(recipe)
     standings = [(Candidate(REFINED, recipe, len(recipe.members)), trial), *contest.standings]
     message = (

@@ -1,7 +1,8 @@
 """Logging a model with a run, and the model of a repository's ensemble."""
 
+import logging
 from collections.abc import Callable, Mapping
-from functools import cache, partial
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -65,10 +66,19 @@ def recipe_model_saver(estimator: Any) -> Callable[..., None]:
     """Saves a `RecipeClassifier` in the scikit-learn flavor, with no copy of our code."""
     from mlflow.sklearn import save_model
 
-    # skops cannot hold every fitted learner, and is no safer: a model says itself what to trust.
-    return partial(
-        save_model,
-        estimator,
-        serialization_format="cloudpickle",
-        pip_requirements=requirements("cloudpickle"),
-    )
+    # MLflow would urge skops at every model. That cannot hold every fitted learner, and is no
+    # safer on a shared store, where a model says itself which types to trust.
+    def is_news(record: logging.LogRecord) -> bool:
+        return "skops" not in record.getMessage()
+
+    def save(**where: Any) -> None:
+        (logger := logging.getLogger("mlflow.sklearn")).addFilter(is_news)
+        try:
+            needs = requirements("cloudpickle")
+            save_model(
+                estimator, serialization_format="cloudpickle", pip_requirements=needs, **where
+            )
+        finally:
+            logger.removeFilter(is_news)
+
+    return save
