@@ -10,7 +10,8 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from contextlib import chdir
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import chdir, suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +19,7 @@ from timeit import repeat
 
 import numpy as np
 import pandas as pd
+import psutil
 import requests
 
 from benchmarks.tasks import CACHE, ROOT
@@ -67,13 +69,15 @@ def seconds(call: Callable[[], object]) -> float:
 def run(*words: object) -> tuple[float, str, float]:
     """Its seconds, its output and its peak memory in GB."""
     start = time.perf_counter()
-    process = subprocess.Popen(
-        [*map(str, words)], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    )
-    output = process.stdout.read().decode()
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, words
-    return time.perf_counter() - start, output, usage.ru_maxrss / 1e6
+    process = psutil.Popen([*map(str, words)], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    peak = 0
+    with ThreadPoolExecutor(1) as reader, suppress(psutil.Error):
+        reading = reader.submit(process.stdout.read)
+        while not wait([reading], 0.05).done:
+            peak = max(peak, process.memory_info().rss)
+    output = reading.result().decode()
+    assert process.wait() == 0, words
+    return time.perf_counter() - start, output, peak / 1e9
 
 
 def show(what: str, taken: float, remark: str = "") -> None:
@@ -181,11 +185,14 @@ def _commands_on(path: Path, later: Path, size: str, bare: float, allowance: flo
 
 def predict() -> None:
     """The command on a million rows, against reading them plus the members' own time."""
+    for rows in (300, 20_000):  # a light model and a heavy one
+        _predict_with_model_of(rows)
+
+
+def _predict_with_model_of(rows: int) -> None:
     path = table_file(MILLION, seed=3)
-    uri = json.loads(run("metacleo", "suggest", table_file(20_000), *LABEL, "--json")[1])[
-        "model_uri"
-    ]
-    # First, since a child's peak memory counts what its parent held.
+    fitted = run("metacleo", "suggest", table_file(rows), *LABEL, "--json", "--no-remember")[1]
+    uri = json.loads(fitted)["model_uri"]
     taken, _, gigabytes = run("metacleo", "predict", uri, path, "--output", "scores.csv")
     predictor, plain = load_winner(uri).predictor, seconds(lambda: pd.read_csv(path))
     start = time.perf_counter()

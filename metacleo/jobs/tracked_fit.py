@@ -29,6 +29,8 @@ from metacleo.tracking.store import Store
 from metacleo.tracking.suggestion import SuggestionRun
 from metacleo.tracking.trials import RunJournal
 from metacleo.tracking.winner import Winner
+from metacleo.training.deadline import Deadline
+from metacleo.training.workers import workers
 
 
 @dataclass(frozen=True)
@@ -113,13 +115,17 @@ def _logbook(
     repository_id: str | None,
 ) -> Logbook:
     model, task, training = result.model, evidence.task, fitting.training
-    profile = task_profile(task.table, task.y) | evidence.profile
+    with workers(fitting.options.n_jobs, Deadline()) as executor:
+        measuring = executor.submit(task_profile, task.table, task.y)
+        importances = executor.submit(evidence.importances).result()
+        profile = measuring.result() | evidence.profile
     page = render_report(
         model,
         evidence,
         title=training.title,
         target=str(training.y.name),
         profile=profile,
+        importances=importances,
         test_scores=result.test,
     )
     board = result.leaderboard

@@ -4,6 +4,7 @@ from metacleo.learners.boosting import CATBOOST, LIGHTGBM
 from metacleo.learners.classic import CLASSIC_LEARNERS
 from metacleo.learners.kernel_ridge import KERNEL_RIDGE
 from metacleo.learners.mlp import MLP
+from metacleo.learners.rbf_svm import RBF_SVM
 from metacleo.registry import Registry
 
 LEARNERS = Registry(
@@ -11,6 +12,7 @@ LEARNERS = Registry(
     "metacleo.learners",
     {
         **CLASSIC_LEARNERS,
+        "rbf_svm": RBF_SVM,
         "lightgbm": LIGHTGBM,
         "catboost": CATBOOST,
         "kernel_ridge": KERNEL_RIDGE,

@@ -10,7 +10,6 @@ from sklearn import discriminant_analysis, ensemble, linear_model, naive_bayes, 
 from sklearn.utils.validation import has_fit_parameter
 
 from metacleo.learners.definition import Learner, Lesson, Range
-from metacleo.learners.kernels import typical_distance
 from metacleo.learners.scores import softmax
 from metacleo.learners.views import DENSE_VIEWS, TREE_VIEWS
 
@@ -58,11 +57,6 @@ def _fit_knn(lesson: Lesson, *, n_neighbors: int, weights: str) -> _Fitted:
     count = min(n_neighbors, len(lesson.y))
     estimator = neighbors.KNeighborsClassifier(count, weights=weights, algorithm="brute")
     return _Fitted(estimator.fit(lesson.X + noise, lesson.y))
-
-
-def _fit_rbf_svm(lesson: Lesson, *, C: float, bandwidth: float) -> _Fitted:
-    gamma = (bandwidth * typical_distance(lesson.X)) ** -2
-    return _fit(svm.SVC, lesson, C=C, gamma=gamma, max_iter=20 * len(lesson.y) + 1000)
 
 
 def _fit_discriminant(make: Any, lesson: Lesson, **params: Any) -> _Fitted:
@@ -185,12 +179,5 @@ CLASSIC_LEARNERS = {
         {"C": Range(0.003, 1000.0, log=True)},
         DENSE_VIEWS,
         max_rows=200_000,
-    ),
-    "rbf_svm": Learner(
-        _fit_rbf_svm,
-        {"C": Range(0.1, 300.0, log=True), "bandwidth": Range(0.2, 5.0, log=True)},
-        DENSE_VIEWS,
-        stores_rows=True,
-        max_rows=5000,
     ),
 }

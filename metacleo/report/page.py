@@ -23,6 +23,7 @@ def render_report(
     title: str,
     target: str,
     profile: dict[str, float],
+    importances: dict[str, float],
     test_scores: dict[str, float] | None = None,
 ) -> str:
     """The page for a fitted `model`. `profile` is the task's full `task_profile`."""
@@ -47,7 +48,7 @@ def render_report(
         positive=None if rule.positive is None else names[rule.positive],
         curve=plots.ranking_curve(outcome, rule.positive, task.stray_classes),
         calibration=plots.calibration(outcome, rule.positive),
-        importances=importance_bars(evidence.importances()),
+        importances=importance_bars(importances),
         hardness=hardness(profile, peers),
         peers=len(peers),
         neighbors=model.neighbors_.to_dict("records"),

@@ -2,15 +2,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from pydantic import ValidationError
+from sklearn.datasets import make_blobs
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.svm import SVC
 
 from metacleo.ensembles.estimator import RecipeClassifier
 from metacleo.ensembles.recipe import Recipe
 from metacleo.learners.catalogue import LEARNERS
-from metacleo.learners.kernels import Kernel, solve_exactly, solve_on_centres
+from metacleo.learners.definition import Lesson
+from metacleo.learners.kernels import Kernel, solve_exactly, solve_on_centres, typical_distance
 from metacleo.learners.member import Member
+from metacleo.learners.scores import softmax
 from metacleo.learners.views import DENSE_VIEWS, TREE_VIEWS
 from tests.samples import customers
 
@@ -94,3 +98,13 @@ def test_a_recipe_with_an_unknown_name_or_absurd_parameter_is_refused(change):
     Recipe.model_validate({"members": [member], "fusion": "knn"})
     with pytest.raises(ValidationError):
         Recipe.model_validate({"members": [member | change], "fusion": "knn"})
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+def test_the_svm_predicts_as_libsvm_does(classes):
+    X, y = make_blobs(200, centers=classes, cluster_std=3, random_state=0)
+    X = X.astype(np.float32)
+    lesson = Lesson(X[:150], y[:150], np.ones(150), classes, [], 0, None)
+    ours = LEARNERS["rbf_svm"].fit(lesson, C=3.0, bandwidth=0.5).predict_proba(X)
+    theirs = SVC(C=3, gamma=(0.5 * typical_distance(X[:150])) ** -2).fit(X[:150], y[:150])
+    np.testing.assert_allclose(ours, softmax(theirs.decision_function(X)), atol=1e-8)

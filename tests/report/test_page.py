@@ -25,6 +25,7 @@ class Page(HTMLParser):
             self.model,
             self.evidence,
             title=title,
+            importances=self.evidence.importances(),
             target=title,
             profile=profile,
             test_scores=test_scores,
