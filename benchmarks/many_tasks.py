@@ -7,18 +7,20 @@ The copies' ensembles lack the `mf.` metrics, except those of the nearest task.
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from sqlalchemy import create_engine, text
 
 from metacleo.metalearning.experience import Experience
 from metacleo.metalearning.neighborhood import Neighborhood
-from metacleo.metalearning.similarity import learned_neighbors, versions_first
+from metacleo.metalearning.similarity import learned_neighbors
 from metacleo.options import Options
+from metacleo.repository.catalogue import Catalogue
 from metacleo.repository.seed import SeedRepository
 from metacleo.tracking.index import announce_addition
 from metacleo.tracking.repository import MlflowRepository, open_repository
+from metacleo.tracking.task_runs import task_runs
 from tests.stack.native import native_stack
 
 TASKS = 10_000
@@ -72,9 +74,9 @@ def main() -> None:
     experience, own = Experience.of(seed), seed.tasks()[0]
     sketch = tuple(range(32))
 
-    def find(tasks: list) -> list:
+    def find(tasks: Catalogue) -> Iterator:
         assert len(tasks) >= TASKS
-        return versions_first(learned_neighbors(tasks, own.profile, experience), sketch)
+        return learned_neighbors(tasks, own.profile, experience, sketch)
 
     def consult() -> Neighborhood:
         return Neighborhood.of(open_repository(), "new", find, Options())
@@ -92,7 +94,10 @@ def main() -> None:
         for _ in range(3):
             around = timed("with a warm index (target 1 s)", consult)
         assert len(around.records) == Options.top_h
-        repository.forget(around.neighbors[1].task.task_id)
+        (second,) = task_runs(
+            repository.store, repository.experiment_id, around.neighbors[1].task.task_id
+        )
+        repository.store.client.delete_run(second.info.run_id)
         assert around.neighbors[1].task not in consult().neighbors
 
 

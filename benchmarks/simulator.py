@@ -22,6 +22,7 @@ from metacleo.metalearning.planner import Planner, Step
 from metacleo.metalearning.ranking import RANKINGS, ranked
 from metacleo.metalearning.similarity import thesis_neighbors
 from metacleo.options import Options
+from metacleo.repository.catalogue import Catalogue
 from metacleo.repository.seed import SeedRepository
 from metacleo.training.shape import Shape
 
@@ -95,9 +96,24 @@ def planned(analogy: type[Analogy], replay: Replay) -> list[int]:
 
 def nearest(replay: Replay) -> list[int]:
     """The members of the thesis's nearest task's top ensembles, recombined."""
-    neighbor = thesis_neighbors(replay.past.tasks, replay.profile)[0]
+    neighbor = next(thesis_neighbors(Catalogue.of(replay.past.tasks), replay.profile))
     best = ranked(SEED.ensembles(neighbor.task.task_id), RANKINGS[Options.ranking])[: Options.top_h]
     return list(dict.fromkeys(SEED.pool.index(m) for each in best for m in each.recipe.members))
+
+
+def foreseeing(replay: Replay) -> list[int]:
+    """A bound, not a strategy: it knows each member's out-of-fold result and time beforehand."""
+    gram, seconds = replay.own.selection_gram[0], replay.own.fit_seconds[0]
+    rows = replay.shape.held_rows * replay.shape.folds
+    members = [int(np.argmin(log_brier(gram.diagonal()) + 0.5 * np.log(seconds)))]
+    while len(members) < 15:
+        options = np.array([[*members, other] for other in range(len(gram))])
+        grams = gram[options[:, :, None], options[:, None, :]].astype(float)
+        losses = log_brier(brier_of(spread_weights(grams, rows), grams))
+        worth = (losses[members[0]] - losses) / seconds**0.8
+        worth[members] = -np.inf
+        members.append(int(np.argmax(worth)))
+    return members
 
 
 # A strategy lists the members that it fits, in order, as places in the pool.
@@ -106,26 +122,22 @@ STRATEGIES: dict[str, Callable[[Replay], list[int]]] = {
     "static": partial(planned, _NoAnalogy),
     "random": partial(planned, _RandomAnalogy),
     "nearest": nearest,
+    "foreseeing": foreseeing,
 }
 
 
-def outcome(replay: Replay, members: list[int]) -> tuple[float, float, float, int]:
-    """The final regret, the mean regret over time, the seconds and the number of members."""
+def outcome(replay: Replay, members: list[int]) -> list[float]:
+    """The final regret, the seconds, the number of members, and the regret at each time."""
     everything = list(range(len(replay.own.pool)))
     prefixes = [members[:count] for count in range(1, len(members) + 1)]
     regrets = log_brier(np.array([replay.brier(prefix) for prefix in prefixes]))
     regrets = np.minimum(regrets - log_brier(replay.brier(everything)), _WORST_REGRET)
     seconds = [replay.seconds(prefix) for prefix in prefixes]
     finished = np.searchsorted(seconds, _TIME_SHARES * replay.seconds(everything), side="right")
-    return (
-        regrets[-1],
-        np.append(_WORST_REGRET, regrets)[finished].mean(),
-        seconds[-1],
-        len(members),
-    )
+    return [regrets[-1], seconds[-1], len(members), *np.append(_WORST_REGRET, regrets)[finished]]
 
 
-def replayed(strategy: str, place: int) -> tuple[float, float, float, int]:
+def replayed(strategy: str, place: int) -> list[float]:
     replay = Replay.of(Experience.of(SEED), place)
     return outcome(replay, STRATEGIES[strategy](replay))
 
@@ -140,10 +152,11 @@ def main() -> None:
     for name in arguments.strategies:
         start = time.perf_counter()
         rows = np.array(Parallel(-1)(delayed(replayed)(name, place) for place in places))
-        final, area, _, members = rows.mean(axis=0)
+        final, _, members, *by_time = rows.mean(axis=0)
+        thirds = ", ".join(f"{part.mean():.2%}" for part in np.split(np.array(by_time), 3))
         print(
-            f"{name:8} regret {final:.2%} at the end, {area:.2%} over time; {members:.1f} members "
-            f"in {np.exp(np.log(rows[:, 2]).mean()):.2f} s; "
+            f"{name:8} regret {final:.2%} at the end, {np.mean(by_time):.2%} over time "
+            f"({thirds} by thirds); {members:.1f} members in {np.exp(np.log(rows[:, 1]).mean()):.2f} s; "
             f"{len(rows)} tasks replayed in {time.perf_counter() - start:.0f} s"
         )
 

@@ -1,10 +1,8 @@
 """The way of a table: from rows and labels to a fitted ensemble with an honest score."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any, Self
 
-from metacleo.ensembles.caveats import fit_notices, latency_notices, with_suspects_scored
 from metacleo.ensembles.estimator import PredictingEstimator
 from metacleo.ensembles.evidence import Evidence
 from metacleo.ensembles.recall import Recall
@@ -13,11 +11,10 @@ from metacleo.metalearning.contest import Contest
 from metacleo.options import Options, Progress, checked_options, no_progress
 from metacleo.refinement.journal import Journal
 from metacleo.refinement.refining import refined
-from metacleo.repository.records import Repository
+from metacleo.repository.catalogue import Repository
 from metacleo.repository.seed import SeedRepository
 from metacleo.tables.task import prepare_task
 from metacleo.training.deadline import Deadline
-from metacleo.training.refitting import final_models
 from metacleo.training.workers import workers
 
 
@@ -53,31 +50,18 @@ class MetaCLEOClassifier(Options, PredictingEstimator):
             progress("Checking the table", 0, 0)
             task = prepare_task(X, y, sample_weight, **options.about_columns())
             recall = Recall.of(task) if options.stored_rows else None
-            if task.suspects:  # such a table is searched twice
-                options = replace(options, time_budget=options.time_budget / 2)
-            run = partial(Contest.run, options, repository, executor, deadline, progress, recipe)
-            contest, notices = run(task), task.notices
-            if task.suspects:
-                without = run(task.without(task.suspects))
-                notices = with_suspects_scored(task, contest.score, without.score)
+            # Folds, similar tasks, each member fitted once, candidates fused and scored.
+            contest = Contest.run(task, options, repository, executor, deadline, progress, recipe)
             if options.refine_trials:
-                contest, outcome = refined(contest, options, journal or Journal(), progress)
-                notices = [*notices, outcome]
-
+                contest = refined(contest, options, journal or Journal(), progress)
             progress("Refitting on all rows", 0, 0)
-            selection, winner = contest.selection, contest.winner
-            models = final_models(selection.validation, winner.recipe.members)
-            if options.max_latency_ms:  # no averaging of fold models
-                models = {member: of_member[:1] for member, of_member in models.items()}
-            predictor = selection.predictor(winner, models)
-            self.adopt(replace(predictor, recall=recall, n_jobs=options.n_jobs), X)
+            predictor = contest.refit_winner(options)
 
+        self.adopt(replace(predictor, recall=recall, n_jobs=options.n_jobs), X)
         self.score_, self.kinds_ = contest.score, task.kinds
         self.leaderboard_, self.neighbors_ = contest.leaderboard(), contest.neighbors()
-        caveats = fit_notices(selection.validation, contest.score, options.metric)
-        caveats += latency_notices(contest.latency.allows(winner.recipe.members))
         self.members_ = contest.members(SeedRepository().pool)
-        self.warnings_ = notices + caveats + repository.notices
+        self.warnings_ = contest.warnings(options) + repository.notices
         return contest.evidence()
 
 

@@ -68,14 +68,9 @@ def _pairs(context: click.Context, option: click.Parameter, texts: Sequence[str]
 
 
 def _read_config(path: Path) -> dict[str, Any]:
-    import yaml  # imported late to keep `--help` quick
+    from metacleo.tables.yaml_files import read_yaml  # imported late to keep `--help` quick
 
-    try:
-        # Values stay text: YAML would turn a class `no` into False and a column `007` into 7.
-        content = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}
-    except (OSError, yaml.YAMLError) as error:
-        cause = " ".join(str(error).split())
-        raise MetaCLEOError(f"Cannot read the config file {str(path)!r}: {cause}") from error
+    content = read_yaml(path) or {}
     if not isinstance(content, dict):
         raise MetaCLEOError(f"The config file {str(path)!r} must hold `option: value` lines.")
     values = {key.replace("-", "_"): value for key, value in content.items() if value not in _NULLS}

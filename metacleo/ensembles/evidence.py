@@ -66,7 +66,7 @@ class Evidence:
         sample = self.task.take(slice(max(500, min(5000, 500_000 // table.width))))
         features = np.hstack([sample.table.numbers.clip(-LARGEST, LARGEST), sample.table.codes])
         order = np.argsort(-forest.fit(features, sample.y).feature_importances_, kind="stable")
-        sources = table.number_sources + table.code_sources
+        sources = table.feature_sources
         return list(dict.fromkeys(sources[i] for i in order))[:_MOST_COLUMNS]
 
 

@@ -7,8 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-import yaml
-
 from metacleo.errors import MetaCLEOError, unknown_name
 from metacleo.metalearning.building import Built, TableSource, build_records, pool_cache
 from metacleo.options import Progress, checked_options, no_progress
@@ -17,6 +15,7 @@ from metacleo.repository.records import TaskSummary
 from metacleo.tables.places import Place, check_destination
 from metacleo.tables.s3 import is_s3
 from metacleo.tables.sources import is_named
+from metacleo.tables.yaml_files import read_yaml
 from metacleo.tracking import REPOSITORY_EXPERIMENT
 from metacleo.tracking.repository import MlflowRepository, open_repository
 
@@ -62,11 +61,7 @@ def add_tables(
 
 def listed_tables(path: Path) -> list[str]:
     """The tables of a YAML list. A number is an OpenML task, and a path starts at the list's."""
-    try:
-        entries = yaml.load(path.read_bytes(), yaml.BaseLoader)
-    except (OSError, yaml.YAMLError) as error:
-        cause = " ".join(str(error).split())
-        raise MetaCLEOError(f"Cannot read the list {str(path)!r}: {cause}") from error
+    entries = read_yaml(path)
     if not isinstance(entries, list) or not all(isinstance(entry, str) for entry in entries):
         raise MetaCLEOError(f"{str(path)!r} must hold one `- 31` or `- table.csv` on each line.")
     return [_listed(entry, path.parent) for entry in entries if entry]

@@ -1,22 +1,27 @@
 """One task's candidates: fitted, compared, and the winner scored."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import pandas as pd
 
+from metacleo.ensembles.caveats import fit_notices, latency_notices, with_suspects_scored
 from metacleo.ensembles.evidence import Evidence
 from metacleo.ensembles.latency import Latency
+from metacleo.ensembles.predictor import Predictor
 from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.selection import Selection, Trial
+from metacleo.errors import Notice
 from metacleo.learners.member import Member
 from metacleo.metalearning.strategies import Candidate, Search, Searcher
 from metacleo.options import Options, Progress
-from metacleo.repository.records import Repository
+from metacleo.repository.catalogue import Repository
 from metacleo.tables.task import Task
 from metacleo.training.deadline import Deadline
 from metacleo.training.decision import Goal
 from metacleo.training.metrics import Outcome
+from metacleo.training.refitting import final_models
 from metacleo.training.score import Score
 from metacleo.training.validation import Validation
 from metacleo.training.workers import Workers
@@ -31,9 +36,31 @@ class Contest:
     score: Score
     outcome: Outcome  # what `score` was measured on
     latency: Latency
+    notices: list[Notice]
 
     @classmethod
     def run(
+        cls,
+        task: Task,
+        options: Options,
+        repository: Repository,
+        executor: Workers,
+        deadline: Deadline,
+        progress: Progress,
+        given: Recipe | None,
+    ) -> Self:
+        """A table with suspect columns is searched twice, to tell what it scores without them."""
+        if task.suspects:
+            options = replace(options, time_budget=options.time_budget / 2)
+        once = partial(cls._once, options, repository, executor, deadline, progress, given)
+        contest = once(task)
+        if not task.suspects:
+            return contest
+        without = once(task.without(task.suspects))
+        return replace(contest, notices=with_suspects_scored(task, contest.score, without.score))
+
+    @classmethod
+    def _once(
         cls,
         options: Options,
         repository: Repository,
@@ -57,7 +84,18 @@ class Contest:
         standings = [(candidates[place], trials[place]) for place in places]
         winner = selection.essential(trials[places[0]])
         score, outcome = selection.honest_score(trials, search.chosen_by)
-        return cls(search, selection, standings, winner, score, outcome, latency)
+        return cls(search, selection, standings, winner, score, outcome, latency, task.notices)
+
+    def refit_winner(self, options: Options) -> Predictor:
+        models = final_models(self.selection.validation, self.winner.recipe.members)
+        if options.max_latency_ms:  # no averaging of fold models
+            models = {member: of_member[:1] for member, of_member in models.items()}
+        return self.selection.predictor(self.winner, models)
+
+    def warnings(self, options: Options) -> list[Notice]:
+        caveats = fit_notices(self.selection.validation, self.score, options.metric)
+        is_quick_enough = self.latency.allows(self.winner.recipe.members)
+        return self.notices + caveats + latency_notices(is_quick_enough)
 
     def leaderboard(self) -> pd.DataFrame:
         table = pd.DataFrame(

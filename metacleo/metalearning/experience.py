@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from metacleo.learners.member import Member
-from metacleo.repository.records import Repository, TaskSummary
+from metacleo.repository.catalogue import Repository
+from metacleo.repository.records import TaskSummary
 from metacleo.repository.seed import SeedRepository
 from metacleo.training.shape import Shape
 

@@ -1,8 +1,8 @@
 """What the repository has to say of a task: its neighbours and their best recipes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import Self
 
 from metacleo.learners.member import Member
@@ -10,7 +10,8 @@ from metacleo.metalearning.experience import Experience
 from metacleo.metalearning.ranking import RANKINGS, ranked
 from metacleo.metalearning.similarity import Neighbor
 from metacleo.options import Options
-from metacleo.repository.records import EnsembleRecord, Repository, TaskSummary
+from metacleo.repository.catalogue import Catalogue, Repository
+from metacleo.repository.records import EnsembleRecord
 
 WINNER = "winner"  # the name under which a suggestion's winner is remembered
 _SHOWN = 5
@@ -28,13 +29,13 @@ class Neighborhood:
         cls,
         repository: Repository,
         digest: str,
-        find: Callable[[list[TaskSummary]], list[Neighbor]],
+        find: Callable[[Catalogue], Iterator[Neighbor]],
         options: Options,
     ) -> Self:
         """From the nearest task that still has ensembles. A table is not its own neighbour."""
-        tasks = [task for task in repository.tasks() if task.task_id != digest]
-        neighbors = find(tasks) if tasks else []
-        for place, neighbor in enumerate(neighbors):
+        tasks = repository.catalogue().without(digest)
+        neighbors = find(tasks) if tasks else iter(())
+        for neighbor in neighbors:
             records = repository.ensembles(neighbor.task.task_id)
             if not records:
                 continue
@@ -43,7 +44,7 @@ class Neighborhood:
                 winner = min(records, key=lambda r: (r.name != WINNER, r.metrics.get("brier", 2)))
             best = ranked(records, RANKINGS[options.ranking])
             best.sort(key=lambda record: record is not winner)
-            return cls(neighbors[place:][:_SHOWN], best[: options.top_h], winner)
+            return cls([neighbor, *islice(neighbors, _SHOWN - 1)], best[: options.top_h], winner)
         return cls()
 
     def best_members(self, experience: Experience) -> list[Member]:

@@ -1,6 +1,6 @@
 """The two ways to use past tasks: each finds neighbours, fits members and names candidates."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,14 +17,9 @@ from metacleo.metalearning.neighborhood import Neighborhood
 from metacleo.metalearning.planner import Planner, Step
 from metacleo.metalearning.profile import quick_profile, task_profile
 from metacleo.metalearning.ranking import RANKINGS
-from metacleo.metalearning.similarity import (
-    Neighbor,
-    learned_neighbors,
-    thesis_neighbors,
-    versions_first,
-)
+from metacleo.metalearning.similarity import Neighbor, learned_neighbors, thesis_neighbors
 from metacleo.options import Options, Progress
-from metacleo.repository.records import Repository, TaskSummary
+from metacleo.repository.catalogue import Catalogue, Repository
 from metacleo.training.folds import folds_for_known_members
 from metacleo.training.shape import shape_of
 from metacleo.training.validation import Order, Validation
@@ -111,11 +106,11 @@ class Searcher:
         recombined = [self._recombined(), *map(self._recombined, FUSIONS.added)]
         return self._search(around, [*recombined, *self._inherited(around)], "brier")
 
-    def _learned(self, tasks: list[TaskSummary]) -> list[Neighbor]:
-        neighbors = learned_neighbors(tasks, self._profile, self._experience)
-        return versions_first(neighbors, self._validation.task.sketch)
+    def _learned(self, tasks: Catalogue) -> Iterator[Neighbor]:
+        sketch = self._validation.task.sketch
+        return learned_neighbors(tasks, self._profile, self._experience, sketch)
 
-    def _consult(self, find: Callable[[list[TaskSummary]], list[Neighbor]]) -> Neighborhood:
+    def _consult(self, find: Callable[[Catalogue], Iterator[Neighbor]]) -> Neighborhood:
         self._progress("Finding similar tasks", 0, 0)
         digest = self._validation.task.digest
         with self._validation.deadline.paused():  # a slow server is not fitting time

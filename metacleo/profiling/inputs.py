@@ -6,12 +6,10 @@ import numpy as np
 import pandas as pd
 
 from metacleo.errors import MetaCLEOError, Notice
-from metacleo.tables.frames import as_frame, dtype_kinds
+from metacleo.tables.frames import NUMERIC, as_frame, dtype_kinds
 from metacleo.tables.labels import encode_labels
 from metacleo.tables.schema import infer_schema
 from metacleo.tables.table import Table
-
-_NUMERIC = "iuf"
 
 
 def labelled_table(X: Any, y: Any) -> tuple[Table, np.ndarray]:
@@ -35,14 +33,14 @@ def table_as_given(frame: pd.DataFrame) -> Table:
 
     A fit leaves out constant columns and identifiers, but the published measures count them.
     """
-    if all(kind in _NUMERIC for kind in dtype_kinds(frame)):
+    if all(kind in NUMERIC for kind in dtype_kinds(frame)):
         numbers = frame.to_numpy(float, na_value=np.nan)
         if not np.isinf(numbers).any():  # nothing to parse, so a tall table is not even copied
             return Table(numbers, np.empty((len(frame), 0), np.int32), (), tuple(frame), ())
     kinds = {
-        str(name): "number" if dtype.kind in _NUMERIC else "category"
+        str(name): "number" if dtype.kind in NUMERIC else "category"
         for name, dtype in frame.dtypes.items()
-        if dtype.kind in _NUMERIC or isinstance(dtype, pd.CategoricalDtype)
+        if dtype.kind in NUMERIC or isinstance(dtype, pd.CategoricalDtype)
     }
     return measurable(infer_schema(frame, kinds)[1])
 

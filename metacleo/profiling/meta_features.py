@@ -1,6 +1,6 @@
 """The five standard groups of meta-features, under pymfe's names."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -48,14 +48,11 @@ def meta_features(X: Any, y: Any) -> pd.Series:
     return pd.Series(table_meta_features(*labelled_table(X, y)), name="meta_features")
 
 
-def table_meta_features(
-    table: Table, y: np.ndarray, groups: Iterable[str] = META_FEATURES
-) -> dict[str, float]:
-    """The meta-features of `groups`, by default of all that are registered."""
+def table_meta_features(table: Table, y: np.ndarray) -> dict[str, float]:
     sample = Sample(table, y, sample_rows(table, y, ROWS))
     with without_autologging():
         return {
             name: float(value) if np.isfinite(value) else np.nan
-            for group in groups
+            for group in META_FEATURES
             for name, value in META_FEATURES[group](sample).items()
         }

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from metacleo.errors import Notice, notice
+from metacleo.errors import notice
 from metacleo.metalearning.contest import Contest
 from metacleo.metalearning.strategies import Candidate
 from metacleo.options import Options, Progress
@@ -13,9 +13,7 @@ from metacleo.training.refitting import refit_seconds
 REFINED = "refined"
 
 
-def refined(
-    contest: Contest, options: Options, journal: Journal, progress: Progress
-) -> tuple[Contest, Notice]:
+def refined(contest: Contest, options: Options, journal: Journal, progress: Progress) -> Contest:
     """The score stays that of the unrefined winner, which no trial has had a chance to flatter."""
     from metacleo.refinement.study import Study  # only a study pays for importing Optuna
 
@@ -31,12 +29,15 @@ def refined(
     recipe = arena.finalist()
     if not arena.gain_holds(recipe):
         message = f"{trials}, and found no gain that held on rows outside its search."
-        return contest, notice("refinement", message)
+        return _told(contest, message)
     trial = selection.trial(recipe)
     standings = [(Candidate(REFINED, recipe, len(recipe.members)), trial), *contest.standings]
     message = (
         f"{trials}, and its gain held on rows outside its search. The expected score is still "
         "that of the model before refinement, so it may be a little low."
     )
-    contest = replace(contest, standings=standings, winner=selection.essential(trial))
-    return contest, notice("refinement", message)
+    return _told(replace(contest, standings=standings, winner=selection.essential(trial)), message)
+
+
+def _told(contest: Contest, message: str) -> Contest:
+    return replace(contest, notices=[*contest.notices, notice("refinement", message)])

@@ -1,16 +1,16 @@
 """What a repository remembers of a task. None of it is a row of the table."""
 
-from typing import Annotated, Literal, Protocol
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator
 
 from metacleo.ensembles.recipe import Recipe
-from metacleo.errors import Notice
 from metacleo.learners.member import Member
 from metacleo.tables.sketch import SKETCH_SIZE
 
 _RANKED_BY = ("accuracy", "double_fault", "disagreement")
 _Name = Annotated[str, Field(pattern=r"^[0-9A-Za-z]{1,64}$")]  # safe in a filter and in a path
+_Hash = Annotated[int, Field(ge=0, lt=2**24)]
 
 
 class _Record(BaseModel):
@@ -31,7 +31,7 @@ class TaskSummary(_Record):
     columns: int = Field(ge=0)
     classes: PositiveInt
     profile: dict[str, float]  # undefined values are absent
-    sketch: tuple[int, ...] = Field((), max_length=SKETCH_SIZE)  # hashes of its column names
+    sketch: tuple[_Hash, ...] = Field((), max_length=SKETCH_SIZE)  # of its column names
     remembered_at: float = 0  # Unix time, if a suggestion added it
 
 
@@ -70,15 +70,3 @@ class TaskRecord(_Record):
     summary: TaskSummary
     ensembles: list[EnsembleRecord]
     pool: PoolResults | None = None  # a remembered suggestion fitted only some of the pool
-
-
-class Repository(Protocol):
-    """Where the meta-learner reads past tasks."""
-
-    notices: list[Notice]  # about anything damaged that was skipped
-
-    def tasks(self) -> list[TaskSummary]:
-        """Every task that may be a neighbour."""
-
-    def ensembles(self, task_id: str) -> list[EnsembleRecord]:
-        """A task's usable ensembles: none if a user has deleted them."""

@@ -11,6 +11,7 @@ import numpy as np
 from metacleo.ensembles.recipe import Recipe
 from metacleo.errors import MetaCLEOError, Notice
 from metacleo.learners.member import Member
+from metacleo.repository.catalogue import Catalogue
 from metacleo.repository.records import EnsembleRecord, PoolResults, TaskRecord, TaskSummary
 
 SEED_FOLDER = Path(__file__).with_name("seed_data")
@@ -62,6 +63,9 @@ class SeedRepository:
 
     def tasks(self) -> list[TaskSummary]:
         return [t for t in _files(self.folder).tasks if t.family not in self.without_families]
+
+    def catalogue(self) -> Catalogue:
+        return Catalogue.of(self.tasks())
 
     def ensembles(self, task_id: str) -> list[EnsembleRecord]:
         files = _files(self.folder)

@@ -9,11 +9,6 @@ from metacleo.tables.table import MISSING, Table
 _CELLS = 2**18  # sorted at a time
 
 
-def feature_names(table: Table) -> tuple[str, ...]:
-    """The user's column behind each feature: the numbers, then the categories."""
-    return table.number_sources + table.code_sources
-
-
 def feature_values(table: Table, feature: int, rows: np.ndarray) -> np.ndarray:
     """One feature on some rows, with NaN for a gap."""
     if feature < table.numbers.shape[1]:

@@ -7,13 +7,7 @@ import numpy as np
 import pandas as pd
 
 from metacleo.errors import Notice, notice
-from metacleo.tables.agreement import (
-    beyond_chance,
-    count_neighbors,
-    feature_names,
-    feature_values,
-    likeliest,
-)
+from metacleo.tables.agreement import beyond_chance, count_neighbors, feature_values, likeliest
 from metacleo.tables.identifiers import named_like_id
 from metacleo.tables.schema import entity_codes
 from metacleo.tables.table import Table
@@ -83,7 +77,7 @@ def _candidates(
     rows: np.ndarray,
     exempt: Collection[str],
 ) -> Iterator[tuple[str, np.ndarray]]:
-    names = feature_names(table)
+    names = table.feature_sources
     for feature in _promising(table, kinds, y, rows):
         if names[feature] not in exempt:
             yield names[feature], feature_values(table, feature, rows)
@@ -111,7 +105,7 @@ def _promising(
     # Small entities seldom meet in a sample of a large table, so few ties count in favour.
     agreement = beyond_chance((pairs.tied_and_agreeing + 1) / (pairs.tied + 1), y[some])
     plausible = (len(some) - pairs.tied >= 8) & (pairs.tied >= 10 * (len(some) == len(rows)))
-    names, scores = feature_names(table), np.where(plausible & (agreement >= 0.4), agreement, 0)
+    names, scores = table.feature_sources, np.where(plausible & (agreement >= 0.4), agreement, 0)
     for place in np.flatnonzero(scores):
         scores[place] += _named_like_entity(names[eligible[place]], 100)
     return eligible[likeliest(scores, 0.4, _MOST_CANDIDATES)].tolist()

@@ -38,7 +38,7 @@ class Imprint:
         noise = 3 * _BINS * (1 / old[0].sum() + 1 / new[0].sum())
         old, new = old / old[0].sum(), new / new[0].sum()
         indices = ((new - old) * np.log(new / old)).sum(axis=1)
-        sources = table.number_sources + table.code_sources
+        sources = table.feature_sources
         drifted: dict[str, float] = {}
         for feature in np.argsort(-indices, kind="stable"):
             if indices[feature] > _DRIFTED + noise:

@@ -8,13 +8,7 @@ import pandas as pd
 from scipy.special import gammaln
 
 from metacleo.errors import Notice, notice
-from metacleo.tables.agreement import (
-    beyond_chance,
-    count_neighbors,
-    feature_names,
-    feature_values,
-    likeliest,
-)
+from metacleo.tables.agreement import beyond_chance, count_neighbors, feature_values, likeliest
 from metacleo.tables.presence import Presence
 from metacleo.tables.separation import separates
 from metacleo.tables.table import Table
@@ -68,7 +62,7 @@ class LeakSearch:
         candidates = likeliest(agreement / filled.clip(0.3), 0.6, _MOST_CANDIDATES)
         closer = _balanced(self.rows, self.y, _CLOSER_LOOK_ROWS) if candidates else sample
         for feature in candidates:
-            name = feature_names(self.table)[feature]
+            name = self.table.feature_sources[feature]
             values = feature_values(self.table, feature, closer)
             if _recodes(values, self.y[closer]) and _recodes(
                 feature_values(self.table, feature, self.rows), self.y[self.rows]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from metacleo.errors import MetaCLEOError, Notice, notice
-from metacleo.tables.frames import find_column
+from metacleo.tables.frames import NUMERIC, find_column
 from metacleo.tables.schema import entity_codes, time_order
 
 
@@ -46,7 +46,7 @@ class Roles:
         )
         if both := sorted(roles.drop & roles.trust):
             raise MetaCLEOError(f"Column {both[0]!r} is in both --drop and --trust. Choose one.")
-        if roles.time and frame[roles.time].dtype.kind in "iuf":
+        if roles.time and frame[roles.time].dtype.kind in NUMERIC:
             roles.kinds.setdefault(roles.time, "number")  # though it may look like a row counter
         return roles
 

@@ -27,8 +27,13 @@ class Table:
         return self.numbers.shape[1] + self.codes.shape[1]
 
     @property
+    def feature_sources(self) -> tuple[str, ...]:
+        """The user's column behind each feature: the numbers, then the categories."""
+        return self.number_sources + self.code_sources
+
+    @property
     def sources(self) -> list[str]:
-        return list(dict.fromkeys(self.number_sources + self.code_sources))
+        return list(dict.fromkeys(self.feature_sources))
 
     def take(self, rows: np.ndarray | slice) -> Self:
         return replace(self, numbers=self.numbers[rows], codes=self.codes[rows])

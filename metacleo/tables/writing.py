@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from metacleo.errors import MetaCLEOError
+from metacleo.tables.frames import NUMERIC
 from metacleo.tables.places import Place, writable
 
 # What a spreadsheet would run. A lone sign and a signed number are harmless, and stay as they are.
@@ -59,7 +60,7 @@ def write_text(frame: pd.DataFrame, stream: BinaryIO, separator: str = ",") -> N
 
 
 def _cells(column: pd.Series) -> pa.Array:
-    if column.dtype.kind in "iuf":
+    if column.dtype.kind in NUMERIC:
         return pa.array(column)
     rows, distinct = pd.factorize(column.astype("str"))
     texts = pa.array([_inert(text) for text in distinct.tolist()], pa.string())

@@ -5,14 +5,15 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from secrets import token_hex
-from tempfile import NamedTemporaryFile
-from typing import Literal
 
+import pandas as pd
 from mlflow.entities import Experiment, Run, ViewType
 from platformdirs import user_cache_path
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
+from metacleo.repository.catalogue import Catalogue
 from metacleo.repository.records import TaskSummary
+from metacleo.tables.places import writable
 from metacleo.tracking.runs import KIND, is_deleted
 from metacleo.tracking.store import Store
 from metacleo.tracking.task_runs import SUMMARY, TASK_ID
@@ -23,20 +24,6 @@ _CLOCK_SLACK = 600  # seconds by which another writer's clock may be behind ours
 _LIFETIME = 86_400  # only a full reading notices runs that were edited or purged
 
 
-class Entry(BaseModel):
-    task_id: str
-    summary: TaskSummary | None  # None if it is damaged
-    deleted: bool
-
-
-class _Index(BaseModel):
-    layout: Literal[2] = 2
-    created: float
-    refreshed: float = 0
-    last_addition: str | None = None
-    entries: dict[str, Entry] = {}  # by run id
-
-
 def announce_addition(store: Store, experiment_id: str) -> None:
     store.client.set_experiment_tag(experiment_id, _LAST_ADDITION, token_hex(8))
 
@@ -45,54 +32,59 @@ def forget_index(store: Store, experiment: Experiment) -> None:
     _path(store, experiment).unlink(missing_ok=True)
 
 
-def read_index(store: Store, experiment: Experiment) -> dict[str, Entry]:
-    """Every finished task run by its id. Only the recent and the deleted are fetched again."""
+def read_index(store: Store, experiment: Experiment) -> pd.DataFrame:
+    """A catalogue's rows by run id, with `deleted`. A damaged task has no `about`.
+
+    Only the recent and the deleted runs are fetched again.
+    """
     path, now = _path(store, experiment), time.time()
-    index = _cached(path, now)
     deleted = store.runs(experiment.experiment_id, _FINISHED_TASKS, ViewType.DELETED_ONLY)
-    was_deleted = {run_id for run_id, entry in index.entries.items() if entry.deleted}
-    if was_deleted - {run.info.run_id for run in deleted}:  # restored or purged since
-        index = _Index(created=now)
+    index, state = _cached(path, now, {run.info.run_id for run in deleted})
     addition = experiment.tags.get(_LAST_ADDITION)
-    has_grown = addition != index.last_addition
-    since = int(1000 * max(0, index.refreshed - has_grown * _CLOCK_SLACK))
-    recent = store.runs(
-        experiment.experiment_id, f"{_FINISHED_TASKS} and attributes.end_time >= {since}"
-    )
-    fetched = {run.info.run_id: _entry(run) for run in recent + deleted}
-    if has_grown or any(index.entries.get(run_id) != entry for run_id, entry in fetched.items()):
-        index.entries |= fetched
-        index.refreshed, index.last_addition = now, addition
-        _keep(path, index)
-    return index.entries
+    has_grown = addition != state["last_addition"]
+    since = int(1000 * max(0, state["refreshed"] - has_grown * _CLOCK_SLACK))
+    where = f"{_FINISHED_TASKS} and attributes.end_time >= {since}"
+    known = set(index.index[index.deleted])
+    news = store.runs(experiment.experiment_id, where)
+    news += [run for run in deleted if run.info.run_id not in known]
+    if has_grown or news:
+        rows = _rows(news)
+        index = pd.concat([index.drop(rows.index, errors="ignore"), rows])
+        index.attrs = state | {"refreshed": now, "last_addition": addition}
+        with suppress(ValueError), writable(path) as draft:  # without it, reading is only slower
+            index.to_parquet(draft)
+    return index
 
 
-def _entry(run: Run) -> Entry:
-    task_id, summary = run.data.tags.get(TASK_ID, ""), None
+def _rows(runs: list[Run]) -> pd.DataFrame:
+    by_id = {run.info.run_id: run for run in runs}
+    sound = {run_id: summary for run_id, run in by_id.items() if (summary := _summary(run))}
+    rows = Catalogue.of(sound.values()).rows.set_axis(list(sound)).reindex(list(by_id))
+    ids = pd.Series([run.data.tags.get(TASK_ID, "") for run in by_id.values()], rows.index, "str")
+    deleted = pd.Series([*map(is_deleted, by_id.values())], rows.index, bool)
+    return rows.assign(task_id=ids, deleted=deleted)
+
+
+def _summary(run: Run) -> TaskSummary | None:
     with suppress(ValidationError):
         summary = TaskSummary.model_validate_json(run.data.tags.get(SUMMARY, ""))
-    is_its_own = summary and summary.task_id == task_id
-    return Entry(task_id=task_id, summary=summary if is_its_own else None, deleted=is_deleted(run))
+        return summary if summary.task_id == run.data.tags.get(TASK_ID) else None
+    return None
 
 
 def _path(store: Store, experiment: Experiment) -> Path:
     """A store that was made anew gets another file."""
     identity = f"{store.uri} {experiment.experiment_id} {experiment.creation_time}"
     name = sha256(identity.encode()).hexdigest()[:24]
-    return user_cache_path("metacleo") / "repositories" / f"{name}.json"
+    return user_cache_path("metacleo") / "repositories" / f"{name}.parquet"
 
 
-def _cached(path: Path, now: float) -> _Index:
-    with suppress(OSError, ValidationError):
-        index = _Index.model_validate_json(path.read_bytes())
-        if 0 <= now - index.created < _LIFETIME:
-            return index
-    return _Index(created=now)
-
-
-def _keep(path: Path, index: _Index) -> None:
-    with suppress(OSError):  # without a cache, reading is only slower
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with NamedTemporaryFile(dir=path.parent, delete=False) as file:
-            file.write(index.model_dump_json().encode())
-        Path(file.name).replace(path)
+def _cached(path: Path, now: float, deleted: set[str]) -> tuple[pd.DataFrame, dict]:
+    """Nothing if the cache is old or damaged, or a deleted run was since restored or purged."""
+    with suppress(OSError, ValueError, KeyError):
+        index = pd.read_parquet(path)
+        if 0 <= now - index.attrs["created"] < _LIFETIME and deleted >= {
+            *index.index[index.deleted]
+        }:
+            return index, index.attrs
+    return _rows([]), {"created": now, "refreshed": 0, "last_addition": None}

@@ -4,16 +4,19 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from mlflow.entities import Experiment, Run, ViewType
 from pydantic import ValidationError
 
 from metacleo.ensembles.recipe import Recipe
 from metacleo.errors import Notice, notice
+from metacleo.repository.catalogue import Catalogue
 from metacleo.repository.records import EnsembleRecord, PoolResults, TaskRecord, TaskSummary
 from metacleo.repository.seed import SeedRepository
 from metacleo.tracking import REPOSITORY_EXPERIMENT
 from metacleo.tracking.failures import NotAllowed, mlflow_calls
-from metacleo.tracking.index import Entry, announce_addition, forget_index, read_index
+from metacleo.tracking.index import announce_addition, forget_index, read_index
 from metacleo.tracking.lease import sole_writer
 from metacleo.tracking.runs import RECIPE_FILE, children, is_deleted, is_finished
 from metacleo.tracking.store import Store
@@ -42,24 +45,28 @@ class MlflowRepository:
         with mlflow_calls():
             self.experiment_id = store.experiment(experiment).experiment_id
 
-    def tasks(self) -> list[TaskSummary]:
+    def catalogue(self) -> Catalogue:
         """The stored tasks and the seed tasks still to import, in an order that imports keep."""
-        experiment, entries = self._index()
-        kept = {
-            run_id: entry
-            for run_id, entry in entries.items()
-            if experiment.tags.get(_IMPORTED + entry.task_id) != _FORGOTTEN
-        }
-        found = self._unimported(experiment, entries) | self._stored(kept)
-        order = dict.fromkeys([*self._seed_tasks, *sorted(found)])
-        return [found[task_id] for task_id in order if task_id in found]
+        experiment, index = self._index()
+        forgotten = [key for key, mark in _marks(experiment).items() if mark == _FORGOTTEN]
+        kept = index[~index.task_id.isin([*forgotten, *index.task_id[index.deleted]])]
+        for run_id in kept.index[kept.about.isna()]:
+            self._skip("task", run_id)
+        stored = kept.dropna(subset="about").drop_duplicates("task_id").drop(columns="deleted")
+        rows = pd.concat([stored, Catalogue.of(self._unimported(experiment, index)).rows])
+        places = pd.Index(list(self._seed_tasks)).get_indexer(rows.task_id)
+        places[places < 0] = len(self._seed_tasks)
+        return Catalogue(rows.iloc[np.lexsort((rows.task_id.to_numpy(str), places))])
+
+    def tasks(self) -> list[TaskSummary]:
+        return list(self.catalogue())
 
     def unimported(self) -> list[TaskSummary]:
-        return list(self._unimported(*self._index()).values())
+        return self._unimported(*self._index())
 
     def written(self) -> set[str]:
         """The ids of all tasks that were ever written whole, deleted ones too."""
-        return self._written(*self._index())
+        return _written(*self._index())
 
     @mlflow_calls()
     def forget_cache(self) -> None:
@@ -121,34 +128,16 @@ class MlflowRepository:
         return self.store.experiment(self._name)
 
     @mlflow_calls()
-    def _index(self) -> tuple[Experiment, dict[str, Entry]]:
+    def _index(self) -> tuple[Experiment, pd.DataFrame]:
         experiment = self._experiment()
         return experiment, read_index(self.store, experiment)
 
     def _parents(self, task_id: str) -> list[Run]:
         return list(filter(is_finished, task_runs(self.store, self.experiment_id, task_id)))
 
-    def _written(self, experiment: Experiment, entries: dict[str, Entry]) -> set[str]:
-        marked = {tag.removeprefix(_IMPORTED) for tag in experiment.tags if _IMPORTED in tag}
-        return marked | {entry.task_id for entry in entries.values()}
-
-    def _unimported(
-        self, experiment: Experiment, entries: dict[str, Entry]
-    ) -> dict[str, TaskSummary]:
-        written = self._written(experiment, entries)
-        return {key: task for key, task in self._seed_tasks.items() if key not in written}
-
-    def _stored(self, entries: dict[str, Entry]) -> dict[str, TaskSummary]:
-        deleted = {entry.task_id for entry in entries.values() if entry.deleted}
-        stored: dict[str, TaskSummary] = {}
-        for run_id, entry in entries.items():
-            if entry.task_id in deleted:
-                continue
-            if entry.summary:
-                stored.setdefault(entry.task_id, entry.summary)
-            else:
-                self._skip("task", run_id)
-        return stored
+    def _unimported(self, experiment: Experiment, index: pd.DataFrame) -> list[TaskSummary]:
+        written = _written(experiment, index)
+        return [task for key, task in self._seed_tasks.items() if key not in written]
 
     def _read_ensemble(self, run: Run) -> EnsembleRecord | None:
         metrics = {key: value for key, value in run.data.metrics.items() if key[:3] != "mf."}
@@ -171,3 +160,12 @@ class MlflowRepository:
         )
         if skipped not in self.notices:
             self.notices.append(skipped)
+
+
+def _marks(experiment: Experiment) -> dict[str, str]:
+    tags = experiment.tags.items()
+    return {key.removeprefix(_IMPORTED): mark for key, mark in tags if key.startswith(_IMPORTED)}
+
+
+def _written(experiment: Experiment, index: pd.DataFrame) -> set[str]:
+    return {*_marks(experiment), *index.task_id.tolist()}

@@ -1,3 +1,5 @@
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from metacleo.metalearning.experience import Experience
 from metacleo.metalearning.ranking import RANKINGS, ranked
 from metacleo.metalearning.similarity import learned_neighbors, thesis_neighbors
 from metacleo.profiling.meta_features import THESIS_FEATURES
+from metacleo.repository.catalogue import Catalogue
 from metacleo.repository.seed import SeedRepository
 
 SEED = SeedRepository()
@@ -20,13 +23,13 @@ def test_the_thesis_distance_is_euclidean_after_min_max_scaling():
     profiles = profiles.loc[:, profiles[1:].nunique() > 1]
     scaled = MinMaxScaler().fit(profiles[1:]).transform(profiles)
     (distances,), (places,) = NearestNeighbors(n_neighbors=3).fit(scaled[1:]).kneighbors(scaled[:1])
-    found = thesis_neighbors(PAST, profiles.iloc[0].to_dict())[:3]
+    found = list(islice(thesis_neighbors(Catalogue.of(PAST), profiles.iloc[0].to_dict()), 3))
     assert [neighbor.task for neighbor in found] == [PAST[place] for place in places]
     assert [neighbor.distance for neighbor in found] == pytest.approx(distances)
 
 
 def test_a_known_task_is_its_own_nearest():
-    nearest = learned_neighbors(SEED.tasks(), NEW.profile, Experience.of(SEED))[0]
+    nearest = next(learned_neighbors(SEED.catalogue(), NEW.profile, Experience.of(SEED)))
     assert (nearest.task, nearest.distance) == (NEW, 0)
 
 

@@ -9,8 +9,7 @@ from pymfe.mfe import MFE
 from sklearn.datasets import load_iris, load_wine, make_classification
 
 from metacleo import MetaCLEOError, meta_features
-from metacleo.profiling.inputs import labelled_table
-from metacleo.profiling.meta_features import THESIS_FEATURES, table_meta_features
+from metacleo.profiling.meta_features import THESIS_FEATURES
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -93,11 +92,6 @@ def test_rows_without_a_label_are_left_out():
 def test_bad_input_is_named(X, y, message):
     with pytest.raises(MetaCLEOError, match=message):
         meta_features(X, y)
-
-
-def test_an_unknown_group_names_the_closest():
-    with pytest.raises(MetaCLEOError, match="'landmarking'"):
-        table_meta_features(*labelled_table(*load_iris(return_X_y=True)), groups=["landmark"])
 
 
 def test_another_package_can_add_a_group(tmp_path):
