@@ -96,14 +96,12 @@ def tracked_fit(
             with suppress(MetaCLEOError):
                 _write_report(logbook, delivery.report)
             raise
-    logged = share(run, result.model_uri, logbook, repository)
+    try:
+        logged = share(run, result.model_uri, logbook, repository)
+    finally:
+        _write_report(logbook, delivery.report, f"It is in run {run.run_id}, with the model.")
     result.version, result.remembered = logged.version, logged.remembered
     model.warnings_ += logged.warnings
-    try:
-        _write_report(logbook, delivery.report)
-    except MetaCLEOError as error:
-        error.add_note(f"The report is in run {run.run_id}, and the model at {result.model_uri}.")
-        raise
     return result
 
 
@@ -161,7 +159,11 @@ def _rescue(logbook: Logbook, winner: Winner) -> str:
     return f"The model is saved, and `metacleo predict` takes its folder. Log it later: {command}"
 
 
-def _write_report(logbook: Logbook, destination: Place | None) -> None:
-    if destination:
-        with writable(destination) as path:
-            path.write_text(logbook.result.files["report.html"], encoding="utf-8")
+def _write_report(logbook: Logbook, destination: Place | None, elsewhere: str = "") -> None:
+    try:
+        if destination:
+            with writable(destination) as path:
+                path.write_text(logbook.result.files["report.html"], encoding="utf-8")
+    except MetaCLEOError as error:
+        error.add_note(elsewhere)
+        raise

@@ -113,7 +113,7 @@ class _Builder:
             fit.fit(self.pool, keep_models=self.fitted)
             selection = Selection(fit.validation, Goal(Scorer.of(task, "accuracy")))
             trials = {name: selection.trial(r) for name, r in search_recipes(selection).items()}
-            description = {**table.examples.description(), **source.description}
+            description = {**table.examples.description, **source.description}
             profile = task_profile(task.table, task.y)
             record = TaskRecord(
                 summary=summary_of(task, description, len(fit.validation.task), profile),

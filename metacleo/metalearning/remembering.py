@@ -47,7 +47,7 @@ def remembered_record(
         )
         for place, row in enumerate(leaderboard)
     ]
-    summary = summary_of(evidence.task, examples.description(), len(evidence.task), profile)
+    summary = summary_of(evidence.task, examples.description, len(evidence.task), profile)
     summary = summary.model_copy(update={"remembered_at": time.time()})
     return TaskRecord(summary=summary, ensembles=ensembles)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -11,7 +12,6 @@ import pandas as pd
 from metacleo.errors import MetaCLEOError
 from metacleo.tables.files import PARQUET_START, checked_stream
 from metacleo.tables.formats import parquet_batches
-from metacleo.tables.frames import as_frame
 from metacleo.tables.places import Place, readable
 from metacleo.tables.reading import parse_table, read_table
 from metacleo.tables.sources import is_named
@@ -36,18 +36,23 @@ def map_batches(
 
 
 def _batches(path: Path, read_options: Mapping[str, Any]) -> Iterator[pd.DataFrame]:
+    parse = partial(parse_table, **read_options)
     with checked_stream(path) as stream:
         head = _whole_rows(stream, _HEAD_BYTES)
         if head.startswith(PARQUET_START):
-            yield from map(as_frame, parquet_batches(path, _PART_BYTES))
+            yield from map(parse, parquet_batches(path, _PART_BYTES))
             return
-        part = _whole_rows(stream, _PART_BYTES)
-        if not part or b"\0" in head:
-            raise MetaCLEOError("The file is small, or not text that can be cut at any line.")
+        if b"\0" in head:  # a workbook, or UTF-16, cannot be cut at any line
+            yield parse(head + stream.read())
+            return
         # Each part is read behind the head, so that all get the same header and separator.
-        head_rows, first = len(parse_table(head, **read_options)), None
+        part, first = _whole_rows(stream, _PART_BYTES), None
+        if not part:
+            yield parse(head)
+            return
+        head_rows = len(parse(head))
         while part:
-            frame = parse_table(head + part, **read_options)
+            frame = parse(head + part)
             ends_in_totals = _TOTALS.match(part.rstrip(b"\r\n,;\t ").rpartition(b"\n")[2])
             if ends_in_totals or (first or _reading(frame)) != _reading(frame):
                 raise MetaCLEOError("Only the whole file tells how to read this part.")

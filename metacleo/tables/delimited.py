@@ -69,6 +69,8 @@ def read_delimited(
     body = _read_regular(content, separator, header_end, len(header))
     if body is None:
         body = _read_by_row(chain(head[place + 1 :], rows), head[place])
+    if all(len(name) > 1 and name[0] == name[-1] == "'" for name in header):
+        header = [name[1:-1] for name in header]
     return header, body
 
 

@@ -33,14 +33,20 @@ class Examples(NamedTuple):
     ) -> Self:
         """Without a `target`, the label is the one that the source names."""
         frame = read_table(source, **read_options)
-        target = target or frame.attrs.get("target") or _unnamed_label(frame, label_is_last)
+        stated = dict(frame.attrs) if is_named(source) else {}
+        target = target or stated.get("target") or _unnamed_label(frame, label_is_last)
         label = find_column(target, frame.columns)
         if frame.shape[1] == 1:
             raise MetaCLEOError(
                 f"The table has no column to learn from beside the label {label!r}."
             )
-        frame.attrs["source"] = str(source) if is_named(source) else ""
-        frame.attrs["title"] = frame.attrs.get("name") or Path(source).name
+        # A file's folder is nobody else's business.
+        frame.attrs["title"] = stated.get("name") or Path(source).name
+        frame.attrs["description"] = {
+            "name": stated.get("name") or Path(source).stem,
+            "source": str(source) if is_named(source) else "",
+            "credit": stated.get("credit", ""),
+        }
         X = frame.drop(columns=label)
         weights = None if weight is None else X.pop(find_column(weight, X.columns))
         return cls(X, frame[label], weights)
@@ -49,11 +55,10 @@ class Examples(NamedTuple):
     def title(self) -> str:
         return self.X.attrs["title"]
 
+    @property
     def description(self) -> dict[str, str]:
-        """What a repository says of the table. A file's folder is nobody else's business."""
-        about = self.X.attrs
-        name = about.get("name") or Path(self.title).stem
-        return {"name": name, "source": about["source"], "credit": about.get("credit", "")}
+        """What a repository says of the table."""
+        return self.X.attrs["description"]
 
     def part(self, source: Place, use: Literal["training", "test"]) -> Self:
         """All rows, unless the source has its own split."""

@@ -50,7 +50,7 @@ def read_table(
         raise MetaCLEOError(f"{source}: {error}") from error.__cause__
 
 
-def parse_table(content: bytes, **options: Any) -> pd.DataFrame:
+def parse_table(content: bytes | pd.DataFrame, **options: Any) -> pd.DataFrame:
     """`read_table` for a file's content."""
     return _parser(**options)(content)
 

@@ -60,7 +60,7 @@ def check_server(uri: str) -> None:
 
 def _create(database: Path) -> None:
     """Apart, since a database whose creator was killed could never be opened."""
-    with TemporaryDirectory(dir=database.parent, ignore_cleanup_errors=True) as folder:
+    with TemporaryDirectory(prefix=".", dir=database.parent, ignore_cleanup_errors=True) as folder:
         new = Path(folder, "new.db")
         MlflowClient(make_url("sqlite://").set(database=new.as_posix()).render_as_string())
         Path(shutil.copy(new, f"{new}.closed")).replace(database)

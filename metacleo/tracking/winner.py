@@ -41,7 +41,7 @@ class Winner:
 
 def save_winner(winner: Winner, *, path: str, mlflow_model: Model | None = None) -> None:
     predictor = winner.predictor
-    with TemporaryDirectory() as name:
+    with TemporaryDirectory(dir=Path(path).parent) as name:  # other disks may be full
         folder = Path(name)
         loader = shutil.copy(Path(__file__).with_name("loader.py"), folder / f"{_LOADER}.py")
         _pack_code(folder / "carried.zip")

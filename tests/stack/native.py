@@ -1,6 +1,7 @@
 """The stack of docker/compose.yaml without containers: the same scripts, on free ports."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -11,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import requests
+import yaml
 
 from tests.servers import free_ports, running, wait_until
 
@@ -42,6 +44,12 @@ def _environment(added):
     return {**os.environ, "PATH": path, **added}
 
 
+def _of_server(setting):
+    """As the Compose file has it, with the defaults of its variables."""
+    services = yaml.safe_load((DOCKER / "compose.yaml").read_text())["services"]
+    return re.sub(r"\$\{\w+:-(.*?)\}", r"\1", services["mlflow"]["environment"][setting])
+
+
 def postgres_program(name):
     debians = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
     return str(debians[-1]) if debians else shutil.which(name)
@@ -63,6 +71,7 @@ def native_stack():
             "MLFLOW_AUTH_ADMIN_PASSWORD": secrets["ADMIN_PASSWORD"],
             "MLFLOW_FLASK_SERVER_SECRET_KEY": secrets["SESSION_KEY"],
             "MLFLOW_WORKERS": "1",
+            "MLFLOW_SERVER_ALLOWED_HOSTS": _of_server("MLFLOW_SERVER_ALLOWED_HOSTS"),
         }
         command = ["sh", DOCKER / "start-server.sh", f"--port={port}"]
         environment = _environment(s3 | database | settings)

@@ -68,7 +68,8 @@ def test_one_user_registers_from_s3_and_another_builds_on_it(stack, become, s3):
 
 def test_nothing_is_open_without_a_login_and_a_wrong_one_is_named(stack, become):
     search = f"{stack.address}/api/2.0/mlflow/experiments/search?max_results=1"
-    assert requests.get(search).status_code == 401
+    for host in ("localhost:5000", "mlflow:5000"):
+        assert requests.get(search, headers={"Host": host}).status_code == 401
     assert requests.get(f"{stack.s3['MLFLOW_S3_ENDPOINT_URL']}/mlflow").status_code == 403
     become("ann", MLFLOW_TRACKING_URI=f"{stack.address}/", MLFLOW_TRACKING_PASSWORD="not-hers")
     message = refusal("suggest", "absent.csv", *QUICK)

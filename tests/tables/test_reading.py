@@ -212,3 +212,7 @@ def test_too_many_columns_or_cells(read):
     book.save(buffer)
     with pytest.raises(MetaCLEOError, match="XFD1000000"):
         read(buffer.getvalue())
+
+
+def test_single_quotes_around_every_name_are_no_part_of_it(read):
+    assert list(read(b"'age'\t'vote'\n36\t1\n20\t0\n")) == ["age", "vote"]
