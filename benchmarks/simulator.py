@@ -156,7 +156,8 @@ def main() -> None:
         thirds = ", ".join(f"{part.mean():.2%}" for part in np.split(np.array(by_time), 3))
         print(
             f"{name:8} regret {final:.2%} at the end, {np.mean(by_time):.2%} over time "
-            f"({thirds} by thirds); {members:.1f} members in {np.exp(np.log(rows[:, 1]).mean()):.2f} s; "
+            f"({thirds} by thirds); {members:.1f} members "
+            f"in {np.exp(np.log(rows[:, 1]).mean()):.2f} s; "
             f"{len(rows)} tasks replayed in {time.perf_counter() - start:.0f} s"
         )
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,7 +12,7 @@ from metacleo.errors import MetaCLEOError
 from metacleo.tables.files import PARQUET_START, checked_stream
 from metacleo.tables.formats import parquet_batches
 from metacleo.tables.places import Place, readable
-from metacleo.tables.reading import parse_table, read_table
+from metacleo.tables.reading import read_table, table_parser
 from metacleo.tables.sources import is_named
 
 _HEAD_BYTES = 2**19
@@ -36,7 +35,7 @@ def map_batches(
 
 
 def _batches(path: Path, read_options: Mapping[str, Any]) -> Iterator[pd.DataFrame]:
-    parse = partial(parse_table, **read_options)
+    parse = table_parser(**read_options)
     with checked_stream(path) as stream:
         head = _whole_rows(stream, _HEAD_BYTES)
         if head.startswith(PARQUET_START):

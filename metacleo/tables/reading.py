@@ -1,7 +1,6 @@
 """Reading a table from a file, however it was saved."""
 
 from collections.abc import Callable
-from typing import Any
 
 import pandas as pd
 
@@ -43,19 +42,14 @@ def read_table(
         decimal: `point` or `comma`, for numbers such as 1,234.
         date_order: `dmy`, `mdy` or `ymd`, for dates such as 01/02/2024.
     """
-    parse = _parser(sheet, encoding, separator, header_row, decimal, date_order)
+    parse = table_parser(sheet, encoding, separator, header_row, decimal, date_order)
     try:
         return parse(fetch(source))
     except MetaCLEOError as error:
         raise MetaCLEOError(f"{source}: {error}") from error.__cause__
 
 
-def parse_table(content: bytes | pd.DataFrame, **options: Any) -> pd.DataFrame:
-    """`read_table` for a file's content."""
-    return _parser(**options)(content)
-
-
-def _parser(
+def table_parser(
     sheet: str | int | None = None,
     encoding: str | None = None,
     separator: str | None = None,
@@ -63,6 +57,7 @@ def _parser(
     decimal: str | None = None,
     date_order: str | None = None,
 ) -> Callable[[bytes | pd.DataFrame], pd.DataFrame]:
+    """What `read_table` does with a source's content."""
     styles = {"number": _style("number", decimal), "date": _style("date", date_order)}
     separator = separator and _SEPARATOR_NAMES.get(separator.lower(), separator)
     if separator and (len(separator.encode()) != 1 or separator in '"\r\n'):
