@@ -244,7 +244,7 @@ def test_a_latency_limit_that_nothing_meets_leaves_one_member_and_a_warning():
 
 def test_selection_keeps_within_a_latency_limit(monkeypatch):
     monkeypatch.setattr("metacleo.ensembles.latency._milliseconds", lambda call: 1.0)
-    free, limited = fit(*customers()), fit(*customers(), max_latency_ms=5.5)
+    free, limited = (fit(*customers(), strategy="nearest", max_latency_ms=ms) for ms in (None, 5.5))
     assert len(limited.ensemble_.recipe.members) <= 2 < len(free.ensemble_.recipe.members)
     assert "latency" not in warning_kinds(limited)
     assert limited.score_ > free.score_ - 0.03

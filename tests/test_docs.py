@@ -97,7 +97,7 @@ def test_the_example_package_takes_part_in_a_suggestion(tutorial, tmp_path):
     "page", [*PAGES.values(), PROJECT / "CONTRIBUTING.md"], ids=lambda page: page.name
 )
 def test_every_link_leads_somewhere(page):
-    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:

@@ -84,8 +84,8 @@ def load_winner(model_uri: str) -> Winner:
     if model_uri.startswith(("models:", "runs:")):
         require_store()
     with TemporaryDirectory() as folder:
-        local = model_uri if Path(model_uri).is_dir() else None
-        local = local or download_artifacts(model_uri, dst_path=folder)
+        is_path = ":/" not in model_uri or Path(model_uri).is_dir()
+        local = model_uri if is_path else download_artifacts(model_uri, dst_path=folder)
         described = Path(local, "MLmodel").is_file()
         if not described or _FORMAT_KEY not in (Model.load(local).metadata or {}):
             raise MetaCLEOError(f"{model_uri!r} is not a model that `metacleo suggest` logged.")
