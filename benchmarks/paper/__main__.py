@@ -79,7 +79,7 @@ def stacking() -> Findings:
     errors = stacking_errors().unstack("group")[list(GROUPS)]
     tests = errors.groupby(["regressor", "classifier"]).apply(_friedman)
     counts = tests.drop(columns="p").groupby("regressor").sum()
-    stated = "PCM beats STD in 7 of the 10 of DWNN and SVR; no other difference"
+    stated = "PCM beats STD in 7 of the 10 of DWNN and SVR; PCM and CM never differ"
     figure, row = panels(3, sharey=True)
     for axes, (regressor, of_regressor) in zip(row, errors.groupby("regressor"), strict=True):
         of_regressor.plot.box(ax=axes, title=regressor, rot=40, showfliers=False)
