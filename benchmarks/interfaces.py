@@ -217,12 +217,15 @@ def _predict_with_model_of(rows: int) -> None:
 
 def served() -> None:
     uri = suggest(table_file(20_000), "left").model_uri
-    lines = table_file(20_000).read_text().splitlines(keepends=True)
+    table = pd.read_csv(table_file(20_000)).drop(columns=["id", "left"])
     start = time.perf_counter()
     with serving("models", "serve", f"--model-uri={uri}", "--env-manager=local") as address:
         show("mlflow models serve, until it listens", time.perf_counter() - start)
         for rows, calls in ((1, 50), (10_000, 3)):
-            request = {"data": "".join(lines[: rows + 1]), "headers": {"Content-Type": "text/csv"}}
+            request = {
+                "data": table[:rows].to_csv(index=False),
+                "headers": {"Content-Type": "text/csv"},
+            }
             post = partial(requests.post, f"{address}/invocations", **request)
             post().raise_for_status()
             show(f"a request of {rows:,} rows", np.median(repeat(post, number=1, repeat=calls)))

@@ -35,8 +35,8 @@ def fluent_seconds(record: TaskRecord, folder: Path) -> float:
             mlflow.sklearn.log_model(
                 RecipeClassifier(recipe=recipe),
                 name="model",
-                pip_requirements=requirements("skops"),
-                skops_trusted_types=[f"{RecipeClassifier.__module__}.RecipeClassifier"],
+                pip_requirements=requirements("cloudpickle"),
+                serialization_format="cloudpickle",
             )
     return (time.process_time() - start) / len(record.ensembles)
 

@@ -4,6 +4,7 @@ import argparse
 import subprocess
 import venv
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from benchmarks.race.standings import draw, show
@@ -15,10 +16,10 @@ from metacleo.repository.seed import SeedRepository
 _PEERS = CACHE / "race" / "venv"
 
 
-def metacleo(entry: Entry) -> Callable[[], Fitted]:
+def metacleo(metric: str, entry: Entry) -> Callable[[], Fitted]:
     repository = SeedRepository([entry.family])
     # Only a full budget makes the warm-up import every learner.
-    model = MetaCLEOClassifier(time_budget=60, metric="accuracy", repository=repository)
+    model = MetaCLEOClassifier(time_budget=60, metric=metric, repository=repository)
 
     def fit() -> Fitted:
         model.fit(entry.X, entry.y)
@@ -50,7 +51,12 @@ def main() -> None:
         results = read_results()
         write_results(results[~results.contestant.str.startswith(again)])
     run_peers()
-    run({"metacleo": metacleo})
+    run(
+        {
+            "metacleo": partial(metacleo, "accuracy"),
+            "metacleo, log loss": partial(metacleo, "log_loss"),
+        }
+    )
     results = read_results()
     show(results)
     draw(results, ROOT / "docs" / "images" / "race.png")

@@ -37,11 +37,11 @@ def show(results: pd.DataFrame) -> None:
     unfinished = results[results.error.isna()]
     print("stopped:", ", ".join(unfinished.contestant + " on " + unfinished.task))
     losses = results.pivot(index="task", columns="contestant", values="log_loss")
-    # Our probabilities are the same whatever the metric, which only sets the decision rule.
-    ratios = losses[US] / losses["AutoGluon best" + _BY_LOG_LOSS]
+    ratios = losses[US + _BY_LOG_LOSS] / losses["AutoGluon best" + _BY_LOG_LOSS]
     print(
         f"log loss over AutoGluon best's: median {ratios.median():.3f}; "
-        f"lower on {sum(ratios < 1)} of {ratios.count()} tasks"
+        f"lower on {sum(ratios < 1)} of {ratios.count()} tasks, in "
+        f"{gmean(results.seconds[results.contestant == US + _BY_LOG_LOSS]):.1f} s"
     )
     print("median milliseconds for one row:")
     print((1000 * _by_task(results, "row_seconds").median()).round(1).to_string(header=False))

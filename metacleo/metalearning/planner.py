@@ -96,6 +96,9 @@ class Planner:
             candidates[planned[-1]] = False
         return planned[len(observed.fitted) :]
 
+    def want_small_gains_too(self) -> None:
+        self._price, self._least_gain = self._price / 5, self._least_gain / 5
+
     def want_only_large_gains(self) -> None:
         self._price, self._least_gain = self._price * 4, self._least_gain * 10
 

@@ -136,7 +136,10 @@ class Searcher:
         memory = min(_MEMBER_MEGABYTES, psutil.virtual_memory().total / 8e6)
         allowed = np.array([self._allows(member) for member in self._pool])
         shape, budget = shape_of(self._validation), self._options.time_budget
-        return Planner(self._experience, shape, self._profile, budget, memory, allowed)
+        planner = Planner(self._experience, shape, self._profile, budget, memory, allowed)
+        if self._options.metric == "log_loss":  # it shows gains that would change no prediction
+            planner.want_small_gains_too()
+        return planner
 
     def _fit_all(self, wanted: Iterable[Member]) -> None:
         members = list(dict.fromkeys(filter(self._allows, wanted)))
