@@ -10,6 +10,7 @@ from platformdirs import user_data_path
 from pydantic import ValidationError
 
 from metacleo.errors import MetaCLEOError, Notice, notice
+from metacleo.tables.places import writable
 from metacleo.tracking.logbook import Logbook
 from metacleo.tracking.registry import Version, register_run
 from metacleo.tracking.repository import MlflowRepository, open_repository
@@ -42,11 +43,15 @@ def log(folder: Path | str) -> Logged:
     run = SuggestionRun.resume(store, winner.origin.run_id, logbook)
     if run.run_id != winner.origin.run_id:
         with suppress(OSError):  # so that a second call finds this run
-            winner.origin.model_copy(update={"run_id": run.run_id}).save(
-                winner.imprint, Path(folder)
-            )
+            origin = winner.origin.model_copy(update={"run_id": run.run_id})
+            origin.save(winner.imprint, Path(folder))
     model_uri = run.complete(logbook, winner)
-    return share(run, model_uri, logbook, open_repository(None, logbook.repository_experiment))
+    logged = share(run, model_uri, logbook, open_repository(None, logbook.repository_experiment))
+    if logbook.register_as:  # a second call must not take the aliases back from later versions
+        with suppress(MetaCLEOError), writable(Path(folder, _LOGBOOK)) as path:
+            done = logbook.model_copy(update={"register_as": None})
+            path.write_text(done.model_dump_json(), encoding="utf-8")
+    return logged
 
 
 def share(

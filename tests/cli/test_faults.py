@@ -138,7 +138,7 @@ def test_on_a_full_disk_the_model_goes_where_there_is_room(store, folder, monkey
     logged, again = answer("log", kept), answer("log", kept)
     event.remove(Engine, "before_cursor_execute", any_pages)
     assert (logged["remembered"], logged["version"]["alias"]) == (True, "champion")
-    assert again == logged | {"remembered": False}
+    assert again == logged | {"remembered": False, "version": None}
     (suggestion,) = runs_of(store, "suggestion")
     assert (suggestion.info.status, len(suggestion.outputs.model_outputs)) == ("FINISHED", 1)
     names = [one.info.run_name for one in runs_of(store, "candidate")]
