@@ -126,8 +126,9 @@ def _logbook(
         importances=importances,
         test_scores=result.test,
     )
-    board = result.leaderboard
-    record = remembered_record(training, evidence, model.ensemble_.recipe, board, profile)
+    board, record = result.leaderboard, None
+    if delivery.remember and not task.suspects:
+        record = remembered_record(training, evidence, model.ensemble_.recipe, board, profile)
     return Logbook(
         experiment=delivery.experiment,
         data=str(fitting.data),
@@ -139,7 +140,7 @@ def _logbook(
         ],
         register_as=None if task.suspects else delivery.register,
         promote=delivery.promote and result.objection is None,
-        task=record if delivery.remember and not task.suspects else None,
+        task=record,
         repository_experiment=delivery.repository_experiment,
     )
 

@@ -1,7 +1,6 @@
 """One task's candidates: fitted, compared, and the winner scored."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Self
 
 import pandas as pd
@@ -52,24 +51,6 @@ class Contest:
         """A table with suspect columns is searched twice, to tell what it scores without them."""
         if task.suspects:
             options = replace(options, time_budget=options.time_budget / 2)
-        once = partial(cls._once, options, repository, executor, deadline, progress, given)
-        contest = once(task)
-        if not task.suspects:
-            return contest
-        without = once(task.without(task.suspects))
-        return replace(contest, notices=with_suspects_scored(task, contest.score, without.score))
-
-    @classmethod
-    def _once(
-        cls,
-        options: Options,
-        repository: Repository,
-        executor: Workers,
-        deadline: Deadline,
-        progress: Progress,
-        given: Recipe | None,
-        task: Task,
-    ) -> Self:
         goal = Goal.of(task, options)
         validation = Validation(task, options.seed(), executor, deadline)
         with deadline.reserving(validation.seconds_to_finish()):
@@ -84,7 +65,12 @@ class Contest:
         standings = [(candidates[place], trials[place]) for place in places]
         winner = selection.essential(trials[places[0]])
         score, outcome = selection.honest_score(trials, search.chosen_by)
-        return cls(search, selection, standings, winner, score, outcome, latency, task.notices)
+        notices = task.notices
+        if task.suspects:
+            cleared = task.without(task.suspects)
+            without = cls.run(cleared, options, repository, executor, deadline, progress, given)
+            notices = with_suspects_scored(task, score, without.score)
+        return cls(search, selection, standings, winner, score, outcome, latency, notices)
 
     def refit_winner(self, options: Options) -> Predictor:
         models = final_models(self.selection.validation, self.winner.recipe.members)

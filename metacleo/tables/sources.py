@@ -48,6 +48,4 @@ def _bundled(name: str) -> pd.DataFrame:
 
     if name not in _BUNDLED:
         raise unknown_name("scikit-learn table", name, _BUNDLED)
-    frame = getattr(datasets, f"load_{name}")(as_frame=True).frame
-    frame.attrs["target"] = "target"
-    return frame
+    return getattr(datasets, f"load_{name}")(as_frame=True).frame

@@ -9,7 +9,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError, StatementError
 
-from metacleo.errors import MetaCLEOError
+from metacleo.errors import MetaCLEOError, without_secrets
 
 _SETTINGS = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",  # its own 7 wait four minutes for a dead server
@@ -63,5 +63,5 @@ def _worded(error: Exception) -> StoreFailure:
         )
     cause = " ".join(str(error.orig if isinstance(error, StatementError) else error).split())
     kind = {"PERMISSION_DENIED": NotAllowed, "RESOURCE_DOES_NOT_EXIST": Missing}.get(str(code))
-    whole = str(MetaCLEOError(cause))  # cut only once a login is out of it
+    whole = without_secrets(cause)  # cut only once a login is out of it
     return (kind or StoreFailure)(f"MLflow failed: {whole[:_LONGEST_CAUSE].rstrip('.')}.")

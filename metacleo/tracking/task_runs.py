@@ -7,6 +7,7 @@ from mlflow.entities import Run, ViewType
 
 from metacleo.ensembles.estimator import RecipeClassifier
 from metacleo.errors import MetaCLEOError
+from metacleo.metalearning.remembering import rounded
 from metacleo.repository.records import EnsembleRecord, TaskRecord, TaskSummary
 from metacleo.tracking import runs
 from metacleo.tracking.failures import if_possible
@@ -55,8 +56,7 @@ def write_task(
 
 
 def _summary_tag(summary: TaskSummary) -> str:
-    rounded = {name: float(f"{value:.6g}") for name, value in summary.profile.items()}
-    text = summary.model_copy(update={"profile": rounded}).model_dump_json()
+    text = summary.model_copy(update={"profile": rounded(summary.profile)}).model_dump_json()
     if len(text) > _TAG_LIMIT:
         raise MetaCLEOError(
             f"The summary of task {summary.name[:80]!r} has {len(text):,} characters, and MLflow "

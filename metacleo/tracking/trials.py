@@ -28,7 +28,8 @@ class RunJournal(Journal):
         where = f"tags.`{_STUDY}` = '{study}' and attributes.status != 'FINISHED'"
         with if_possible():
             for parent in store.runs(self._parent.info.experiment_id, where):
-                for child in runs.children(store, parent, ViewType.ACTIVE_ONLY):
+                children = runs.children(store, parent, ViewType.ACTIVE_ONLY)
+                for child in (run for run in children if run.data.tags.get(runs.KIND) == "trial"):
                     with suppress(ValidationError):  # it is run again
                         record = TrialRecord.model_validate_json(store.read_artifact(child, _FILE))
                         records[record.number] = record
