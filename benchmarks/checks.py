@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.tasks import load, task_index
-from metacleo.tables.task import Task, prepare_task
+from metacleo.checks.task import Task, prepare_task
 
 PLANTED_ROWS = 3_000
 COLUMN = "extra"  # a name that gives no hint

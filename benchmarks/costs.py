@@ -13,12 +13,12 @@ from sklearn.datasets import make_classification
 
 from benchmarks.simulator import SEED, STRATEGIES, Replay
 from benchmarks.tasks import CACHE
-from metacleo.metalearning.analogy import Analogy, Outline
+from metacleo.checks.task import prepare_task
 from metacleo.metalearning.costs import CostModel
-from metacleo.metalearning.experience import Experience
-from metacleo.metalearning.profile import quick_profile
-from metacleo.repository.measuring import PoolFit
-from metacleo.tables.task import prepare_task
+from metacleo.metalearning.past_results import PastResults
+from metacleo.metalearning.task_model import Outline, TaskModel
+from metacleo.profiling.task_profile import quick_profile
+from metacleo.repository.building.measuring import PoolFit
 from metacleo.training.deadline import Deadline
 from metacleo.training.shape import Shape
 from metacleo.training.workers import workers
@@ -34,8 +34,8 @@ def log_errors(replay: Replay) -> Iterator[tuple[str, str, np.ndarray]]:
     outline = Outline.of(replay.past, replay.shape, replay.profile)
     moments = {"before any fit": None, f"after {_PROBES} members": replay.observed(probes)}
     for when, observed in moments.items():
-        analogy = Analogy(replay.past, outline, observed)
-        predicted = CostModel(replay.past, replay.shape, analogy).predict()
+        task_model = TaskModel(replay.past, outline, observed)
+        predicted = CostModel(replay.past, replay.shape, task_model).predict()
         for (kind, least), values in zip(_KINDS.items(), predicted, strict=True):
             actual = getattr(replay.own, kind)[0]
             judged = actual > least
@@ -57,44 +57,48 @@ def report(title: str, replays: Iterator[Replay]) -> None:
             )
 
 
-def one_per_learner(experience: Experience) -> Experience:
+def one_per_learner(past_results: PastResults) -> PastResults:
     """The whole pool would take most of an hour on the tall table."""
-    places = sorted({m.learner: place for place, m in enumerate(experience.pool)}.values())
+    places = sorted({m.learner: place for place, m in enumerate(past_results.pool)}.values())
     arrays = {
-        name: getattr(experience, name)[:, places] for name in (*_KINDS, "accuracy", "rounds")
+        name: getattr(past_results, name)[:, places] for name in (*_KINDS, "accuracy", "rounds")
     }
     for name in ("selection_gram", "scoring_gram"):
-        arrays[name] = getattr(experience, name)[:, places][:, :, places]
-    return replace(experience, pool=[experience.pool[place] for place in places], **arrays)
+        arrays[name] = getattr(past_results, name)[:, places][:, :, places]
+    return replace(past_results, pool=[past_results.pool[place] for place in places], **arrays)
 
 
-def measured(experience: Experience, rows: int, columns: int) -> Replay:
+def measured(past_results: PastResults, rows: int, columns: int) -> Replay:
     """The pool, fitted on `rows` rows."""
     X, y = make_classification(
         rows + min(rows // 2, 70_000), columns, n_informative=15, flip_y=0.1, random_state=0
     )
     task = prepare_task(X, y)
-    summary = experience.tasks[0].model_copy(update={"profile": quick_profile(task.table, task.y)})
+    summary = past_results.tasks[0].model_copy(
+        update={"profile": quick_profile(task.table, task.y)}
+    )
     with workers(1, Deadline()) as executor:
         fit = PoolFit(task, None, rows, CACHE / "costs", executor)
-        fit.fit(experience.pool, keep_models=False)
+        fit.fit(past_results.pool, keep_models=False)
     results = fit.results()
     arrays = {k: np.array([v]) for k, v in vars(results).items() if k not in ("members", "shape")}
-    own = replace(experience, tasks=[summary], shapes=np.array([Shape(**results.shape)]), **arrays)
-    return Replay(own, experience)
+    own = replace(
+        past_results, tasks=[summary], shapes=np.array([Shape(**results.shape)]), **arrays
+    )
+    return Replay(own, past_results)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--extremes", action="store_true")
-    experience = Experience.of(SEED)
+    past_results = PastResults.of(SEED)
     if parser.parse_args().extremes:
-        experience = one_per_learner(experience)
+        past_results = one_per_learner(past_results)
         for rows, columns in EXTREMES:
-            report(f"{rows:,} rows by {columns:,} columns", [measured(experience, rows, columns)])
+            report(f"{rows:,} rows by {columns:,} columns", [measured(past_results, rows, columns)])
     else:
-        places = range(len(experience.tasks))
-        report("Held-out families", (Replay.of(experience, place) for place in places))
+        places = range(len(past_results.tasks))
+        report("Held-out families", (Replay.of(past_results, place) for place in places))
 
 
 if __name__ == "__main__":

@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from sqlalchemy import create_engine, text
 
-from metacleo.metalearning.experience import Experience
 from metacleo.metalearning.neighborhood import Neighborhood
+from metacleo.metalearning.past_results import PastResults
 from metacleo.metalearning.similarity import learned_neighbors
 from metacleo.options import Options
 from metacleo.repository.catalogue import Catalogue
@@ -71,12 +71,12 @@ def timed(what: str, call: Callable[[], object]) -> object:
 
 def main() -> None:
     seed = SeedRepository()
-    experience, own = Experience.of(seed), seed.tasks()[0]
+    past_results, own = PastResults.of(seed), seed.tasks()[0]
     sketch = tuple(range(32))
 
     def find(tasks: Catalogue) -> Iterator:
         assert len(tasks) >= TASKS
-        return learned_neighbors(tasks, own.profile, experience, sketch)
+        return learned_neighbors(tasks, own.profile, past_results, sketch)
 
     def consult() -> Neighborhood:
         return Neighborhood.of(open_repository(), "new", find, Options())

@@ -7,8 +7,8 @@ import pandas as pd
 
 from benchmarks.tasks import load, task_index
 from metacleo import meta_features
-from metacleo.metalearning.profile import quick_profile, task_profile
 from metacleo.profiling.inputs import labelled_table
+from metacleo.profiling.task_profile import quick_profile, task_profile
 
 TARGET_SECONDS = 1
 

@@ -16,10 +16,10 @@ import pandas as pd
 from scipy.stats import gmean
 
 from benchmarks.tasks import load, sample_of_families, task_index, train_and_test
+from metacleo.checks.sketch import name_sketch
 from metacleo.jobs.retrain import retrain
 from metacleo.jobs.suggest import suggest
 from metacleo.repository.seed import SeedRepository
-from metacleo.tables.sketch import name_sketch
 
 
 def measure(name: str) -> dict:

@@ -13,7 +13,7 @@ from sklearn.model_selection import GroupKFold
 from benchmarks.predicted_complexity_base import meta_base
 from benchmarks.predicted_complexity_regressors import MEASURES, REGRESSORS, whole_tables
 from benchmarks.tasks import ROOT
-from metacleo.metalearning.complexity_model import MODEL_FILE, ComplexityModel
+from metacleo.profiling.complexity.model import MODEL_FILE, ComplexityModel
 
 FOLDS = 5
 
@@ -48,7 +48,7 @@ def compare(base: pd.DataFrame) -> None:
 
 
 def rebuild(base: pd.DataFrame) -> None:
-    path = ROOT / "metacleo" / "metalearning" / MODEL_FILE
+    path = ROOT / "metacleo" / "profiling" / "complexity" / MODEL_FILE
     path.write_text(ComplexityModel.fit(base["pilot"], base["exact"]).model_dump_json() + "\n")
     print(f"Wrote {path.name}: {len(base)} examples, {path.stat().st_size / 1e6:.2f} MB.")
 

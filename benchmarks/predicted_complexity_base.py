@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.tasks import CACHE, load, task_index
-from metacleo.metalearning.complexity import table_complexity
-from metacleo.metalearning.complexity_pilot import pilot
-from metacleo.profiling.exact_complexity import Problem, row_limit
+from metacleo.columns.table import Table
+from metacleo.profiling.complexity.exact import Problem, row_limit
+from metacleo.profiling.complexity.measures import table_complexity
+from metacleo.profiling.complexity.pilot import pilot
 from metacleo.profiling.inputs import labelled_table
 from metacleo.profiling.meta_features import table_meta_features
-from metacleo.profiling.sampling import sample_rows
-from metacleo.tables.table import Table
+from metacleo.profiling.sample import sample_rows
 
 FOLDER = CACHE / "complexity_meta_base"
 SUBSAMPLES = 3

@@ -20,14 +20,14 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVR
 
-from metacleo.metalearning.complexity_model import (
+from metacleo.profiling.complexity.exact import COSTLY_MEASURES
+from metacleo.profiling.complexity.model import (
     ComplexityModel,
     corrected,
     model_inputs,
     observed_slopes,
 )
-from metacleo.metalearning.complexity_pilot import SHORTFALLS
-from metacleo.profiling.exact_complexity import COSTLY_MEASURES
+from metacleo.profiling.complexity.pilot import SHORTFALLS
 
 MEASURES = list(COSTLY_MEASURES)
 DWNN_NEIGHBOURS = 7

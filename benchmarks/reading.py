@@ -15,8 +15,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from metacleo.tables.reading import read_table
-from metacleo.tables.schema import infer_schema
+from metacleo.columns.schema import infer_schema
+from metacleo.sources.reading import read_table
 
 MOST_GROWTH = 13  # in time and in memory, for ten times the rows
 

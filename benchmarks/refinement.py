@@ -10,18 +10,18 @@ from joblib import Memory
 
 from benchmarks.tasks import CACHE, sample_of_families, task_index, train_and_test
 from metacleo import MetaCLEOClassifier
+from metacleo.checks.task import prepare_task
 from metacleo.ensembles.latency import Latency
 from metacleo.ensembles.recipe import Recipe
 from metacleo.options import REFINE_TRIALS, no_progress
-from metacleo.refinement.arena import Arena
 from metacleo.refinement.journal import Journal, TrialRecord
 from metacleo.refinement.study import Study
+from metacleo.refinement.trial_evaluator import TrialEvaluator
 from metacleo.repository.seed import SeedRepository
-from metacleo.tables.task import prepare_task
+from metacleo.targets.decision import Goal
+from metacleo.targets.metrics import Scorer
 from metacleo.training.deadline import Deadline
-from metacleo.training.decision import Goal
-from metacleo.training.metrics import Scorer
-from metacleo.training.validation import Order, Validation
+from metacleo.training.validation import FitLimits, Validation
 from metacleo.training.workers import workers
 
 _COLD_LEARNERS = ("lightgbm", "catboost", "mlp", "kernel_ridge", "logistic_regression")
@@ -44,9 +44,11 @@ def cold_result(name: str) -> float:
     start, deadline = Recipe(members=(bayes,), fusion="simple_average"), Deadline()
     with workers(-1, deadline) as executor:
         validation = Validation(task, 0, executor, deadline)
-        validation.add({bayes: Order()})
-        arena = Arena(validation, Goal(Scorer.of(task)), Latency(validation, None), start)
-        study = Study(validation, arena, [], _COLD_LEARNERS)
+        validation.add({bayes: FitLimits()})
+        evaluator = TrialEvaluator(
+            validation, Goal(Scorer.of(task)), Latency(validation, None), start
+        )
+        study = Study(validation, evaluator, [], _COLD_LEARNERS)
         return study.run(_COLD_TRIALS, Journal(), no_progress)[-1].brier
 
 

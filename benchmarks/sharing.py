@@ -11,10 +11,10 @@ from benchmarks.tasks import task_index, train_and_test
 from metacleo import MetaCLEOClassifier
 from metacleo.ensembles.selection import Selection
 from metacleo.repository.seed import SeedRepository
+from metacleo.targets.decision import Goal
+from metacleo.targets.metrics import Scorer
 from metacleo.training.deadline import Deadline
-from metacleo.training.decision import Goal
-from metacleo.training.metrics import Scorer
-from metacleo.training.validation import Order, Validation
+from metacleo.training.validation import FitLimits, Validation
 from metacleo.training.workers import workers
 
 TASKS = ("diabetes", "credit-g", "ilpd", "eucalyptus", "cells")
@@ -32,7 +32,7 @@ def compare(name: str) -> tuple[float, float]:
         deadline = Deadline()
         with workers(-1, deadline) as executor:
             validation = Validation(task, 0, executor, deadline)
-            validation.add(dict.fromkeys(recipe.members, Order()))
+            validation.add(dict.fromkeys(recipe.members, FitLimits()))
             Selection(validation, Goal(Scorer.of(task))).trial(recipe)
     return shared, time.perf_counter() - start
 

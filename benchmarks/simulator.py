@@ -16,11 +16,11 @@ from joblib import Parallel, delayed
 
 from benchmarks.tasks import task_index
 from metacleo.ensembles.gram import brier_of, spread_weights
-from metacleo.metalearning.analogy import Analogy, Observed
-from metacleo.metalearning.experience import Experience, log_brier
+from metacleo.metalearning.past_results import PastResults, log_brier
 from metacleo.metalearning.planner import Planner, Step
 from metacleo.metalearning.ranking import RANKINGS, ranked
 from metacleo.metalearning.similarity import thesis_neighbors
+from metacleo.metalearning.task_model import Observed, TaskModel
 from metacleo.options import Options
 from metacleo.repository.catalogue import Catalogue
 from metacleo.repository.seed import SeedRepository
@@ -36,14 +36,14 @@ _WORST_REGRET = 0.5  # also that of having no model yet
 class Replay:
     """One task's stored results, and those of all other families."""
 
-    own: Experience
-    past: Experience
+    own: PastResults
+    past: PastResults
 
     @classmethod
-    def of(cls, experience: Experience, place: int) -> "Replay":
-        families = np.array([task.family for task in experience.tasks])
+    def of(cls, past_results: PastResults, place: int) -> "Replay":
+        families = np.array([task.family for task in past_results.tasks])
         others = np.flatnonzero(families != families[place])
-        return cls(experience.take(np.array([place])), experience.take(others))
+        return cls(past_results.take(np.array([place])), past_results.take(others))
 
     @property
     def shape(self) -> Shape:
@@ -68,7 +68,7 @@ class Replay:
         return float(self.own.fit_seconds[0, members].sum() * (self.shape.folds + 1))
 
 
-class _NoAnalogy(Analogy):
+class _NoAnalogy(TaskModel):
     """Every past task counts alike, so every table of one shape gets the same portfolio."""
 
     def outcomes(self, past: np.ndarray) -> np.ndarray:
@@ -76,13 +76,13 @@ class _NoAnalogy(Analogy):
         return past
 
 
-class _RandomAnalogy(Analogy):
+class _RandomAnalogy(TaskModel):
     def outcomes(self, past: np.ndarray) -> np.ndarray:
         return super().outcomes(np.random.default_rng(0).permutation(past))
 
 
-def planned(analogy: type[Analogy], replay: Replay) -> list[int]:
-    rival = type("Rival", (Planner,), {"analogy_type": analogy})
+def planned(task_model: type[TaskModel], replay: Replay) -> list[int]:
+    rival = type("Rival", (Planner,), {"task_model_type": task_model})
     planner = rival(replay.past, replay.shape, replay.profile, Options.time_budget)
     members = [planner.first_answer().member]
 
@@ -118,7 +118,7 @@ def foreseeing(replay: Replay) -> list[int]:
 
 # A strategy lists the members that it fits, in order, as places in the pool.
 STRATEGIES: dict[str, Callable[[Replay], list[int]]] = {
-    "auto": partial(planned, Analogy),
+    "auto": partial(planned, TaskModel),
     "static": partial(planned, _NoAnalogy),
     "random": partial(planned, _RandomAnalogy),
     "nearest": nearest,
@@ -138,7 +138,7 @@ def outcome(replay: Replay, members: list[int]) -> list[float]:
 
 
 def replayed(strategy: str, place: int) -> list[float]:
-    replay = Replay.of(Experience.of(SEED), place)
+    replay = Replay.of(PastResults.of(SEED), place)
     return outcome(replay, STRATEGIES[strategy](replay))
 
 

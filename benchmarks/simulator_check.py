@@ -12,24 +12,24 @@ import numpy as np
 from benchmarks.simulator import SEED, STRATEGIES, Replay
 from benchmarks.tasks import load, task_index
 from metacleo import MetaCLEOClassifier, classifier
-from metacleo.learners.scores import brier
-from metacleo.metalearning.experience import Experience
-from metacleo.repository.machine import slowness
-from metacleo.repository.measuring import known_and_held
+from metacleo.checks.task import prepare_task
+from metacleo.metalearning.past_results import PastResults
+from metacleo.repository.building.machine import slowness
+from metacleo.repository.building.measuring import known_and_held
 from metacleo.repository.seed import SeedRepository
-from metacleo.tables.task import prepare_task
+from metacleo.targets.scores import brier
 
 
 def main() -> None:
-    experience = Experience.of(SEED)
+    past_results = PastResults.of(SEED)
     chosen = task_index().query("not race and 500 <= rows <= 10000 and features < 100")
     names = set(chosen.sample(10, random_state=0).index)
     MetaCLEOClassifier().fit(*load("iris"))  # imports are not fitting time
     ratios = []
-    for place, summary in enumerate(experience.tasks):
+    for place, summary in enumerate(past_results.tasks):
         if summary.name not in names:
             continue
-        replay = Replay.of(experience, place)
+        replay = Replay.of(past_results, place)
         members = STRATEGIES["auto"](replay)
         X, y = load(summary.name)
         known, held = known_and_held(prepare_task(X, y), summary.rows_used)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from metacleo.classifier import MetaCLEOClassifier
     from metacleo.errors import MetaCLEOError
-    from metacleo.metalearning.complexity import complexity
+    from metacleo.profiling.complexity.measures import complexity
     from metacleo.profiling.meta_features import meta_features
     from metacleo.refinement.seeding import seed_study
-    from metacleo.tables.reading import read_table
+    from metacleo.sources.reading import read_table
 
 __all__ = [
     "MetaCLEOClassifier",
@@ -24,9 +24,9 @@ __all__ = [
 _HOMES = {
     "MetaCLEOClassifier": "classifier",
     "MetaCLEOError": "errors",
-    "complexity": "metalearning.complexity",
+    "complexity": "profiling.complexity.measures",
     "meta_features": "profiling.meta_features",
-    "read_table": "tables.reading",
+    "read_table": "sources.reading",
     "seed_study": "refinement.seeding",
 }
 

@@ -3,17 +3,17 @@
 from dataclasses import replace
 from typing import Any, Self
 
+from metacleo.checks.task import prepare_task
 from metacleo.ensembles.estimator import PredictingEstimator
-from metacleo.ensembles.evidence import Evidence
-from metacleo.ensembles.recall import Recall
+from metacleo.ensembles.fit_diagnostics import FitDiagnostics
 from metacleo.ensembles.recipe import Recipe
-from metacleo.metalearning.contest import Contest
+from metacleo.metalearning.model_search import ModelSearch
 from metacleo.options import Options, Progress, checked_options, no_progress
 from metacleo.refinement.journal import Journal
 from metacleo.refinement.refining import refined
 from metacleo.repository.catalogue import Repository
 from metacleo.repository.seed import SeedRepository
-from metacleo.tables.task import prepare_task
+from metacleo.runtime.duplicate_lookup import DuplicateLookup
 from metacleo.training.deadline import Deadline
 from metacleo.training.workers import workers
 
@@ -41,7 +41,7 @@ class MetaCLEOClassifier(Options, PredictingEstimator):
         progress: Progress = no_progress,
         recipe: Recipe | None = None,
         journal: Journal | None = None,
-    ) -> Evidence:
+    ) -> FitDiagnostics:
         """Fit, from a `recipe` if one is given, and return the material for a report."""
         options = checked_options(self.get_params(deep=False))
         repository = _open(options.repository)
@@ -49,9 +49,11 @@ class MetaCLEOClassifier(Options, PredictingEstimator):
         with workers(options.n_jobs, deadline) as executor:
             progress("Checking the table", 0, 0)
             task = prepare_task(X, y, sample_weight, **options.about_columns())
-            recall = Recall.of(task) if options.stored_rows else None
+            recall = DuplicateLookup.of(task) if options.stored_rows else None
             # Folds, similar tasks, each member fitted once, candidates fused and scored.
-            contest = Contest.run(task, options, repository, executor, deadline, progress, recipe)
+            contest = ModelSearch.run(
+                task, options, repository, executor, deadline, progress, recipe
+            )
             if options.refine_trials:
                 contest = refined(contest, options, journal or Journal(), progress)
             progress("Refitting on all rows", 0, 0)

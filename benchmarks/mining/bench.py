@@ -7,13 +7,13 @@ import numpy as np
 from joblib import Memory
 
 from benchmarks.tasks import CACHE, load, task_index
+from metacleo.checks.task import Task, prepare_task
 from metacleo.ensembles.gram import greedy_weights
 from metacleo.learners.member import Member
-from metacleo.learners.scores import one_hot
-from metacleo.tables.task import Task, prepare_task
+from metacleo.targets.scores import one_hot
 from metacleo.training.deadline import Deadline
 from metacleo.training.splitting import Splitter
-from metacleo.training.validation import Order, Validation
+from metacleo.training.validation import FitLimits, Validation
 from metacleo.training.workers import Workers
 
 BRIER_FLOOR = 0.004  # differences among all but perfect scores count for little
@@ -80,7 +80,7 @@ class Bench:
         result = self.results.setdefault(member, Result(member))
         pending = self.validations[len(result.seconds) : tasks]
         for validation in pending:
-            validation.add({member: Order()})
+            validation.add({member: FitLimits()})
             if member in validation.failures:
                 raise RuntimeError(f"{member}: {validation.failures[member]}")
             fitted = validation.members.pop(member)

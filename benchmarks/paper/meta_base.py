@@ -19,12 +19,12 @@ from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
 from benchmarks.tasks import CACHE, load, task_index
-from metacleo.metalearning.complexity import table_complexity
-from metacleo.metalearning.complexity_pilot import pilot
-from metacleo.profiling.exact_complexity import Problem, row_limit
+from metacleo.profiling.complexity.exact import Problem, row_limit
+from metacleo.profiling.complexity.measures import table_complexity
+from metacleo.profiling.complexity.pilot import pilot
 from metacleo.profiling.inputs import labelled_table
 from metacleo.profiling.meta_features import table_meta_features
-from metacleo.profiling.sampling import sample_rows
+from metacleo.profiling.sample import sample_rows
 
 cached = Memory(CACHE / "paper", verbose=0).cache
 _LIMITS = "rows <= 10000 and features <= 500 and classes <= 10 and missing_share == 0"

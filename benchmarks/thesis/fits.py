@@ -8,15 +8,15 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks.tasks import CACHE, stock_forest, task_index, train_and_test
 from metacleo import MetaCLEOClassifier
+from metacleo.checks.task import prepare_task
 from metacleo.ensembles.ensemble import member_probabilities
 from metacleo.ensembles.selection import Selection
 from metacleo.metalearning.strategies import Searcher
 from metacleo.options import Options, no_progress
 from metacleo.repository.seed import SeedRepository
-from metacleo.tables.labels import match_labels
-from metacleo.tables.task import prepare_task
+from metacleo.targets.decision import Goal
+from metacleo.targets.labels import match_labels
 from metacleo.training.deadline import Deadline
-from metacleo.training.decision import Goal
 from metacleo.training.refitting import final_models
 from metacleo.training.validation import Validation
 from metacleo.training.workers import workers

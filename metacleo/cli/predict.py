@@ -29,7 +29,7 @@ def predict(
     Writes a prediction column, then one probability per class.
     """
     from metacleo.jobs import predict as job
-    from metacleo.tables.writing import write_text
+    from metacleo.sources.writing import write_text
 
     with progress_display() as progress:
         result = job.predict(

@@ -1,7 +1,7 @@
 """What a user should know about a finished fit."""
 
+from metacleo.checks.task import Task
 from metacleo.errors import Notice, notice
-from metacleo.tables.task import Task
 from metacleo.training.score import Score
 from metacleo.training.validation import Validation
 

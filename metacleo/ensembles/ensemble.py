@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from metacleo.columns.table import Table
 from metacleo.ensembles.fusion import Fusion, GreedyWeights
 from metacleo.ensembles.recipe import Recipe
 from metacleo.learners.views.cache import Encoders, Matrices
-from metacleo.tables.table import Table
-from metacleo.training.calibration import Calibration
+from metacleo.targets.calibration import Calibration
 from metacleo.training.fitting import FittedMember
 
 _CELLS_AT_ONCE = 1_000_000

@@ -8,17 +8,17 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from metacleo.checks.task import prepare_task
 from metacleo.ensembles.predictor import Predictor
 from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.selection import Selection
 from metacleo.errors import MetaCLEOError
-from metacleo.tables.frames import as_frame
-from metacleo.tables.task import prepare_task
+from metacleo.sources.frames import as_frame
+from metacleo.targets.decision import Goal
+from metacleo.targets.metrics import Scorer
 from metacleo.training.deadline import Deadline
-from metacleo.training.decision import Goal
-from metacleo.training.metrics import Scorer
 from metacleo.training.refitting import final_models
-from metacleo.training.validation import Order, Validation
+from metacleo.training.validation import FitLimits, Validation
 from metacleo.training.workers import workers
 
 
@@ -73,7 +73,7 @@ class RecipeClassifier(PredictingEstimator):
         task, deadline = prepare_task(X, y, sample_weight), Deadline()
         with workers(self.n_jobs, deadline) as executor:
             validation = Validation(task, self.random_state, executor, deadline)
-            validation.add(dict.fromkeys(recipe.members, Order()))
+            validation.add(dict.fromkeys(recipe.members, FitLimits()))
             validation.raise_failures()
             models = final_models(validation, recipe.members)
             selection = Selection(validation, Goal(Scorer.of(task, "accuracy")))

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
+from metacleo.columns.schema import Schema
 from metacleo.ensembles.ensemble import Ensemble
-from metacleo.ensembles.recall import Recall
 from metacleo.errors import MetaCLEOError
-from metacleo.tables.frames import as_frame
-from metacleo.tables.labels import match_labels
-from metacleo.tables.schema import Schema
-from metacleo.training.decision import Rule
-from metacleo.training.metrics import METRICS, Outcome, Scorer
+from metacleo.runtime.duplicate_lookup import DuplicateLookup
+from metacleo.sources.frames import as_frame
+from metacleo.targets.decision import Rule
+from metacleo.targets.labels import match_labels
+from metacleo.targets.metrics import METRICS, Outcome, Scorer
 from metacleo.training.workers import allowed_cores, one_native_thread
 
 _BATCH_CELLS = 1_000_000
@@ -28,7 +28,7 @@ class Predictor:
     ensemble: Ensemble
     rule: Rule
     scorer: Scorer
-    recall: Recall | None = None
+    recall: DuplicateLookup | None = None
     n_jobs: int | None = -1
 
     @property

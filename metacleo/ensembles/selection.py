@@ -11,10 +11,10 @@ from metacleo.ensembles.fusion import FUSIONS, Fusion, GreedyWeights
 from metacleo.ensembles.predictor import Predictor
 from metacleo.ensembles.recipe import Recipe
 from metacleo.learners.member import Member
-from metacleo.training.calibration import Calibration
-from metacleo.training.decision import Goal, Rule
+from metacleo.targets.calibration import Calibration
+from metacleo.targets.decision import Goal, Rule
+from metacleo.targets.metrics import Outcome, Scorer
 from metacleo.training.fitting import FittedMember
-from metacleo.training.metrics import Outcome, Scorer
 from metacleo.training.refitting import with_needed_encoders
 from metacleo.training.score import Score
 from metacleo.training.validation import Validation
@@ -29,7 +29,7 @@ def ensemble_metrics(scorer: Scorer, outcome: Outcome, members: np.ndarray) -> d
 
 
 @dataclass(frozen=True)
-class Trial:
+class ScoredRecipe:
     """A recipe as it did on rows that neither its members nor its fusion were fitted on."""
 
     recipe: Recipe
@@ -56,7 +56,7 @@ class Selection:
         self._splitter = splitter.take(self._scored)
         self._y, self._weights = self._all_y[self._scored], self._all_weights[self._scored]
 
-    def trial(self, recipe: Recipe) -> Trial:
+    def trial(self, recipe: Recipe) -> ScoredRecipe:
         scorer, members = self.goal.scorer, self._members(recipe)
         supports = self.supports(recipe.fusion, members)
         calibration = Calibration.fit(supports, self._y, self._weights)
@@ -64,7 +64,7 @@ class Selection:
         rule = self.goal.rule(probabilities, self._y, self._weights)
         outcome = Outcome(self._y, self._weights, probabilities, rule(probabilities))
         metrics = ensemble_metrics(scorer, outcome, members[:, self._scored])
-        return Trial(recipe, supports, calibration, rule, outcome, metrics)
+        return ScoredRecipe(recipe, supports, calibration, rule, outcome, metrics)
 
     def supports(self, fusion: str, members: np.ndarray) -> np.ndarray:
         """A fusion's output on the scored rows; a trained one is fitted without them."""
@@ -81,7 +81,7 @@ class Selection:
     def accuracy(self, supports: np.ndarray) -> float:
         return float(np.average(supports.argmax(axis=1) == self._y, weights=self._weights))
 
-    def honest_score(self, trials: Sequence[Trial], by: str) -> tuple[Score, Outcome]:
+    def honest_score(self, trials: Sequence[ScoredRecipe], by: str) -> tuple[Score, Outcome]:
         """Repeats the choice of winner, calibration and rule without the rows it then scores."""
         everything = np.arange(len(self._y))
         splits = self._splitter.split() or [(everything, everything)]
@@ -99,7 +99,7 @@ class Selection:
         return Score.of(outcome, self.goal.scorer, self._splitter.take(rows)), outcome
 
     def ranked(
-        self, trials: Sequence[Trial], by: str, rows: np.ndarray | slice = slice(None)
+        self, trials: Sequence[ScoredRecipe], by: str, rows: np.ndarray | slice = slice(None)
     ) -> list[int]:
         """The trials' places, best first, by "brier" or by the user's "score" and then Brier."""
         scorer = self.goal.scorer
@@ -111,7 +111,7 @@ class Selection:
 
         return sorted(range(len(trials)), key=losses)
 
-    def essential(self, trial: Trial) -> Trial:
+    def essential(self, trial: ScoredRecipe) -> ScoredRecipe:
         """The trial, its recipe without the members that the fusion gives no weight."""
         fusion, recipe = self.fusion(trial.recipe), trial.recipe
         if not isinstance(fusion, GreedyWeights):
@@ -119,7 +119,9 @@ class Selection:
         kept = tuple(recipe.members[i] for i in np.flatnonzero(fusion.weights))
         return replace(trial, recipe=Recipe(members=kept, fusion=recipe.fusion))
 
-    def predictor(self, trial: Trial, models: Mapping[Member, list[FittedMember]]) -> Predictor:
+    def predictor(
+        self, trial: ScoredRecipe, models: Mapping[Member, list[FittedMember]]
+    ) -> Predictor:
         recipe, task = trial.recipe, self.validation.task
         ensemble = Ensemble(
             recipe,

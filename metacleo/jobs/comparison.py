@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from metacleo.ensembles.evidence import Evidence
-from metacleo.tables.examples import Examples
-from metacleo.tables.labels import match_labels
+from metacleo.ensembles.fit_diagnostics import FitDiagnostics
+from metacleo.sources.examples import Examples
+from metacleo.targets.labels import match_labels
+from metacleo.targets.metrics import Outcome, Scorer
 from metacleo.tracking.winner import Winner
-from metacleo.training.metrics import Outcome, Scorer
 
 _FEWEST_ROWS = 20
 
@@ -22,7 +22,7 @@ class Comparison:
     new: float | None = None
 
     @classmethod
-    def of(cls, old: Winner, examples: Examples, evidence: Evidence, scorer: Scorer) -> Self:
+    def of(cls, old: Winner, examples: Examples, evidence: FitDiagnostics, scorer: Scorer) -> Self:
         """The new model's answers are out of fold, from models of fewer rows than the final one."""
         rows = examples.X.iloc[evidence.winner_rows]
         fresh = np.flatnonzero(~old.imprint.has_seen(old.predictor.schema.parse(rows)))

@@ -10,15 +10,15 @@ from platformdirs import user_data_path
 from pydantic import ValidationError
 
 from metacleo.errors import MetaCLEOError, Notice, notice
-from metacleo.tables.places import writable
-from metacleo.tracking.logbook import Logbook
+from metacleo.sources.places import writable
+from metacleo.tracking.pending_run import PendingRun
 from metacleo.tracking.registry import Version, register_run
 from metacleo.tracking.repository import MlflowRepository, open_repository
 from metacleo.tracking.store import Store
 from metacleo.tracking.suggestion import SuggestionRun, find_suggestion
 from metacleo.tracking.winner import Winner, load_winner, save_winner
 
-_LOGBOOK = "logbook.json"
+_FILE = "logbook.json"
 
 
 @dataclass
@@ -33,40 +33,40 @@ class Logged:
 def log(folder: Path | str) -> Logged:
     """Logs, registers and remembers a fit that was kept in `folder`. Repeating it is harmless."""
     try:
-        logbook = Logbook.model_validate_json(Path(folder, _LOGBOOK).read_bytes())
+        pending = PendingRun.model_validate_json(Path(folder, _FILE).read_bytes())
     except (OSError, ValidationError) as error:
         raise MetaCLEOError(
-            f"{str(folder)!r} is not a folder in which this metacleo kept a fit: its {_LOGBOOK} is "
+            f"{str(folder)!r} is not a folder in which this metacleo kept a fit: its {_FILE} is "
             "missing, damaged or newer."
         ) from error
     store, winner = Store(), load_winner(str(folder))
-    run = SuggestionRun.resume(store, winner.origin.run_id, logbook)
+    run = SuggestionRun.resume(store, winner.origin.run_id, pending)
     if run.run_id != winner.origin.run_id:
         with suppress(OSError):  # so that a second call finds this run
             origin = winner.origin.model_copy(update={"run_id": run.run_id})
             origin.save(winner.imprint, Path(folder))
-    model_uri = run.complete(logbook, winner)
-    logged = share(run, model_uri, logbook, open_repository(None, logbook.repository_experiment))
-    if logbook.register_as:  # a second call must not take the aliases back from later versions
-        with suppress(MetaCLEOError), writable(Path(folder, _LOGBOOK)) as path:
-            done = logbook.model_copy(update={"register_as": None})
+    model_uri = run.complete(pending, winner)
+    logged = share(run, model_uri, pending, open_repository(None, pending.repository_experiment))
+    if pending.register_as:  # a second call must not take the aliases back from later versions
+        with suppress(MetaCLEOError), writable(Path(folder, _FILE)) as path:
+            done = pending.model_copy(update={"register_as": None})
             path.write_text(done.model_dump_json(), encoding="utf-8")
     return logged
 
 
 def share(
-    run: SuggestionRun, model_uri: str, logbook: Logbook, repository: MlflowRepository
+    run: SuggestionRun, model_uri: str, pending: PendingRun, repository: MlflowRepository
 ) -> Logged:
     """Remembers and registers a finished run. A user who may only read still has the model."""
     logged = Logged(run.run_id, model_uri)
     try:
-        logged.remembered = logbook.task is not None and repository.add(logbook.task)
+        logged.remembered = pending.task is not None and repository.add(pending.task)
     except MetaCLEOError as error:
         logged.warnings.append(notice("memory", f"The task was not remembered. {error}"))
     try:
-        if logbook.register_as:
+        if pending.register_as:
             finished = find_suggestion(run.store, run.run_id)
-            logged.version = register_run(run.store, finished, logbook.register_as, logbook.promote)
+            logged.version = register_run(run.store, finished, pending.register_as, pending.promote)
     except MetaCLEOError as error:
         raise MetaCLEOError(
             f"The model is logged at {model_uri}, but not registered. {error} To try again: "
@@ -75,15 +75,15 @@ def share(
     return logged
 
 
-def keep_for_later(logbook: Logbook, winner: Winner) -> Path | None:
-    """A model's folder with the logbook in it, in the first place that has room."""
+def keep_for_later(pending: PendingRun, winner: Winner) -> Path | None:
+    """A model's folder with the pending run in it, in the first place that has room."""
     for place in (Path.cwd, lambda: user_data_path("metacleo"), tempfile.gettempdir):
         with suppress(OSError):
             folder = Path(place(), f"metacleo-{winner.origin.run_id}")
             folder.mkdir(0o700, parents=True)  # the model may hold rows
             try:
                 save_winner(winner, path=str(folder))
-                (folder / _LOGBOOK).write_text(logbook.model_dump_json(), encoding="utf-8")
+                (folder / _FILE).write_text(pending.model_dump_json(), encoding="utf-8")
             except OSError:
                 shutil.rmtree(folder)
                 raise

@@ -7,10 +7,10 @@ import pandas as pd
 
 from metacleo.errors import MetaCLEOError
 from metacleo.options import Progress, no_progress
-from metacleo.tables.batches import map_batches
-from metacleo.tables.frames import find_column
-from metacleo.tables.places import Place, check_destination
-from metacleo.tables.writing import check_format, write_table
+from metacleo.sources.batches import map_batches
+from metacleo.sources.frames import find_column
+from metacleo.sources.places import Place, check_destination
+from metacleo.sources.writing import check_format, write_table
 from metacleo.tracking.winner import load_winner
 
 

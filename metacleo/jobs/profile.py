@@ -7,17 +7,17 @@ from typing import Any
 
 import pandas as pd
 
+from metacleo.columns.schema import infer_schema
+from metacleo.columns.table import Table
 from metacleo.errors import Notice, notice
-from metacleo.metalearning.complexity import table_complexity
-from metacleo.metalearning.hardness import Hardness, hardness
 from metacleo.options import Progress, no_progress
+from metacleo.profiling.complexity.hardness import Hardness, hardness
+from metacleo.profiling.complexity.measures import table_complexity
 from metacleo.profiling.inputs import labelled_rows, measurable, table_as_given
 from metacleo.profiling.meta_features import table_meta_features
 from metacleo.repository.seed import SeedRepository
-from metacleo.tables.examples import Examples
-from metacleo.tables.places import Place
-from metacleo.tables.schema import infer_schema
-from metacleo.tables.table import Table
+from metacleo.sources.examples import Examples
+from metacleo.sources.places import Place
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-from metacleo.ensembles.evidence import Evidence
+from metacleo.checks.task import prepare_task
+from metacleo.ensembles.fit_diagnostics import FitDiagnostics
 from metacleo.errors import MetaCLEOError
-from metacleo.jobs.delivery import Delivery
+from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.suggestion import Suggestion
 from metacleo.jobs.tracked_fit import Fitting, tracked_fit
 from metacleo.options import REFINE_TRIALS, checked_options
-from metacleo.tables.examples import Examples
-from metacleo.tables.places import Place
-from metacleo.tables.task import prepare_task
+from metacleo.sources.examples import Examples
+from metacleo.sources.places import Place
 from metacleo.tracking.store import existing_store
 from metacleo.tracking.suggestion import find_suggestion, winner_id
 from metacleo.tracking.winner import load_winner
@@ -24,10 +24,10 @@ def refine(
     options: Mapping[str, Any] = {},
     *,
     read_options: Mapping[str, Any] = {},
-    **delivery: Any,
+    **outputs: Any,
 ) -> Suggestion:
     """`data` is the run's own table. The run's options hold unless `options` has others."""
-    wanted = Delivery(**delivery)
+    wanted = OutputOptions(**outputs)
     wanted.check([data])
     winner = load_winner(f"models:/{winner_id(find_suggestion(existing_store(), run_id))}")
     origin, setup = winner.origin, winner.origin.setup
@@ -41,7 +41,7 @@ def refine(
             f"table, or fit the winner on this one with: metacleo retrain runs:/{run_id}/model DATA"
         )
 
-    def keep_the_score(result: Suggestion, evidence: Evidence) -> None:
+    def keep_the_score(result: Suggestion, evidence: FitDiagnostics) -> None:
         """Only the run's own score allows for the choice of its winner on these rows."""
         if result.model.score_.metric == origin.metric:
             known = origin.score, origin.metric, origin.interval, origin.baseline

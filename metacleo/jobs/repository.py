@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 from metacleo.errors import MetaCLEOError, unknown_name
-from metacleo.metalearning.building import Built, TableSource, build_records, pool_cache
 from metacleo.options import Progress, checked_options, no_progress
+from metacleo.repository.building.tasks import Built, TableSource, build_records, pool_cache
 from metacleo.repository.exchange import read_export, write_export
 from metacleo.repository.records import TaskSummary
-from metacleo.tables.places import Place, check_destination
-from metacleo.tables.s3 import is_s3
-from metacleo.tables.sources import is_named
-from metacleo.tables.yaml_files import read_yaml
+from metacleo.sources.fetching import is_named
+from metacleo.sources.places import Place, check_destination
+from metacleo.sources.s3 import is_s3
+from metacleo.sources.yaml_files import read_yaml
 from metacleo.tracking import REPOSITORY_EXPERIMENT
 from metacleo.tracking.repository import MlflowRepository, open_repository
 

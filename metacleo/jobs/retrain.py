@@ -5,16 +5,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from metacleo.ensembles.evidence import Evidence
+from metacleo.ensembles.fit_diagnostics import FitDiagnostics
 from metacleo.errors import Notice, notice
 from metacleo.jobs.comparison import Comparison
-from metacleo.jobs.delivery import Delivery
+from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.suggestion import Suggestion
 from metacleo.jobs.tracked_fit import Fitting, tracked_fit
 from metacleo.options import checked_options
-from metacleo.tables.examples import Examples
-from metacleo.tables.frames import locate
-from metacleo.tables.places import Place
+from metacleo.sources.examples import Examples
+from metacleo.sources.frames import locate
+from metacleo.sources.places import Place
 from metacleo.tracking.registry import other_champion
 from metacleo.tracking.store import Store
 from metacleo.tracking.winner import Winner, load_winner
@@ -29,10 +29,10 @@ def retrain(
     options: Mapping[str, Any] = {},
     *,
     read_options: Mapping[str, Any] = {},
-    **delivery: Any,
+    **outputs: Any,
 ) -> Suggestion:
     """A registered model gets a new version. Its options hold unless `options` has others."""
-    wanted = Delivery(**delivery)
+    wanted = OutputOptions(**outputs)
     if wanted.register is None and (registered := _REGISTERED.fullmatch(model_uri)):
         wanted = replace(wanted, register=registered[1])
     wanted.check([data])
@@ -52,7 +52,7 @@ def retrain(
     for rival in rivals.values():
         rival.predictor.schema.parse(training.X[:1])
 
-    def compare(result: Suggestion, evidence: Evidence) -> None:
+    def compare(result: Suggestion, evidence: FitDiagnostics) -> None:
         model, scorer = result.model, result.model.predictor_.scorer
         compared = {
             name: Comparison.of(r, training, evidence, scorer) for name, r in rivals.items()

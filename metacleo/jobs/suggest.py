@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from metacleo.checks.task import Task, prepare_task
 from metacleo.errors import MetaCLEOError
-from metacleo.jobs.delivery import Delivery
+from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.suggestion import Suggestion
 from metacleo.jobs.tracked_fit import Fitting, tracked_fit
 from metacleo.options import checked_options
-from metacleo.tables.examples import Examples
-from metacleo.tables.labels import NO_LABEL, match_labels
-from metacleo.tables.places import Place
-from metacleo.tables.sources import has_own_split
-from metacleo.tables.task import Task, prepare_task
+from metacleo.sources.examples import Examples
+from metacleo.sources.fetching import has_own_split
+from metacleo.sources.places import Place
+from metacleo.targets.labels import NO_LABEL, match_labels
 
 
 def suggest(
@@ -26,10 +26,10 @@ def suggest(
     test: Place | None = None,
     weight: str | None = None,
     read_options: Mapping[str, Any] = {},
-    **delivery: Any,
+    **outputs: Any,
 ) -> Suggestion:
-    """Fits with the estimator's `options`. Further keywords are those of `Delivery`."""
-    checked, wanted = checked_options(options), Delivery(**delivery)
+    """Fits with the estimator's `options`. Further keywords are those of `OutputOptions`."""
+    checked, wanted = checked_options(options), OutputOptions(**outputs)
     wanted.check([data, test])
     wanted.progress("Reading the table", 0, 0)
     training = Examples.read(data, target, weight, read_options).part(data, "training")

@@ -7,21 +7,21 @@ from dataclasses import dataclass
 from typing import Any
 
 from metacleo.classifier import MetaCLEOClassifier
-from metacleo.ensembles.evidence import Evidence
+from metacleo.ensembles.fit_diagnostics import FitDiagnostics
 from metacleo.ensembles.recipe import Recipe
 from metacleo.errors import MetaCLEOError, notice
-from metacleo.jobs.delivery import Delivery
 from metacleo.jobs.log import keep_for_later, share
+from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.suggestion import Suggestion
-from metacleo.metalearning.profile import task_profile
-from metacleo.metalearning.remembering import remembered_record
 from metacleo.options import Options
+from metacleo.profiling.task_profile import task_profile
 from metacleo.report.page import render_report
-from metacleo.tables.examples import Examples
-from metacleo.tables.imprint import Imprint
-from metacleo.tables.places import Place, writable
-from metacleo.tracking.logbook import Logbook, candidate_data, result_data, start_data
+from metacleo.repository.remembering import remembered_record
+from metacleo.runtime.training_fingerprint import TrainingFingerprint
+from metacleo.sources.examples import Examples
+from metacleo.sources.places import Place, writable
 from metacleo.tracking.origin import Origin, Setup
+from metacleo.tracking.pending_run import PendingRun, candidate_data, result_data, start_data
 from metacleo.tracking.registry import suspicion
 from metacleo.tracking.repository import open_repository
 from metacleo.tracking.runs import RunData, failing
@@ -60,14 +60,14 @@ class Fitting:
 
 def tracked_fit(
     fitting: Fitting,
-    delivery: Delivery,
-    review: Callable[[Suggestion, Evidence], None] | None = None,
+    outputs: OutputOptions,
+    review: Callable[[Suggestion, FitDiagnostics], None] | None = None,
 ) -> Suggestion:
     """`review` may amend the result before anything is shown or logged."""
-    progress, options = delivery.progress, fitting.options
+    progress, options = outputs.progress, fitting.options
     progress("Opening the store", 0, 0)
-    repository = open_repository(options.repository, delivery.repository_experiment)
-    run = SuggestionRun.begin(Store(), delivery.experiment, fitting.start())
+    repository = open_repository(options.repository, outputs.repository_experiment)
+    run = SuggestionRun.begin(Store(), outputs.experiment, fitting.start())
     with failing(run.store, run.run):
         model = MetaCLEOClassifier(**{**vars(options), "repository": repository})
         journal = RunJournal(run.store, run.run)
@@ -76,42 +76,42 @@ def tracked_fit(
         result = Suggestion(model, run.run_id, run.location, evidence.seconds, scores)
         if review:
             review(result, evidence)
-        if delivery.register and evidence.task.suspects:
+        if outputs.register and evidence.task.suspects:
             model.warnings_.append(notice("register", suspicion(evidence.task.suspects)))
-        if delivery.on_result:
-            delivery.on_result(result)
+        if outputs.on_result:
+            outputs.on_result(result)
 
         progress("Writing the report", 0, 0)
         linked = repository.experiment_id if repository.store.uri == run.store.uri else None
-        logbook = _logbook(fitting, delivery, result, evidence, linked)
-        logbook.children += journal.unwritten
+        pending = _pending_run(fitting, outputs, result, evidence, linked)
+        pending.children += journal.unwritten
         progress("Logging to MLflow", 0, 0)
         winner = _winner(fitting, result, evidence)
         try:
-            result.model_uri = run.complete(logbook, winner)
+            result.model_uri = run.complete(pending, winner)
         except (MetaCLEOError, KeyboardInterrupt) as error:
             if not linked:  # `log` would remember the task in the wrong store
-                logbook.task = None
-            error.add_note(_rescue(logbook, winner))
+                pending.task = None
+            error.add_note(_rescue(pending, winner))
             with suppress(MetaCLEOError):
-                _write_report(logbook, delivery.report)
+                _write_report(pending, outputs.report)
             raise
     try:
-        logged = share(run, result.model_uri, logbook, repository)
+        logged = share(run, result.model_uri, pending, repository)
     finally:
-        _write_report(logbook, delivery.report, f"It is in run {run.run_id}, with the model.")
+        _write_report(pending, outputs.report, f"It is in run {run.run_id}, with the model.")
     result.version, result.remembered = logged.version, logged.remembered
     model.warnings_ += logged.warnings
     return result
 
 
-def _logbook(
+def _pending_run(
     fitting: Fitting,
-    delivery: Delivery,
+    outputs: OutputOptions,
     result: Suggestion,
-    evidence: Evidence,
+    evidence: FitDiagnostics,
     repository_id: str | None,
-) -> Logbook:
+) -> PendingRun:
     model, task, training = result.model, evidence.task, fitting.training
     with workers(fitting.options.n_jobs, Deadline()) as executor:
         measuring = executor.submit(task_profile, task.table, task.y)
@@ -127,10 +127,10 @@ def _logbook(
         test_scores=result.test,
     )
     board, record = result.leaderboard, None
-    if delivery.remember and not task.suspects:
+    if outputs.remember and not task.suspects:
         record = remembered_record(training, evidence, model.ensemble_.recipe, board, profile)
-    return Logbook(
-        experiment=delivery.experiment,
+    return PendingRun(
+        experiment=outputs.experiment,
         data=str(fitting.data),
         start=fitting.start(),
         result=result_data(model, evidence, result.extra_metrics(), page),
@@ -138,33 +138,33 @@ def _logbook(
         children=[
             candidate_data(row, evidence.recipes[row["candidate"]], repository_id) for row in board
         ],
-        register_as=None if task.suspects else delivery.register,
-        promote=delivery.promote and result.objection is None,
+        register_as=None if task.suspects else outputs.register,
+        promote=outputs.promote and result.objection is None,
         task=record,
-        repository_experiment=delivery.repository_experiment,
+        repository_experiment=outputs.repository_experiment,
     )
 
 
-def _winner(fitting: Fitting, result: Suggestion, evidence: Evidence) -> Winner:
+def _winner(fitting: Fitting, result: Suggestion, evidence: FitDiagnostics) -> Winner:
     score, task = result.model.score_, evidence.task
     origin = Origin(
         run_id=result.run_id, setup=fitting.setup(), digest=task.digest, score=score, **vars(score)
     )
-    return Winner(result.model.predictor_, origin, Imprint.of(task.table))
+    return Winner(result.model.predictor_, origin, TrainingFingerprint.of(task.table))
 
 
-def _rescue(logbook: Logbook, winner: Winner) -> str:
-    if not (folder := keep_for_later(logbook, winner)):
+def _rescue(pending: PendingRun, winner: Winner) -> str:
+    if not (folder := keep_for_later(pending, winner)):
         return "No folder had room to keep the model."
     command = shlex.join(["metacleo", "log", str(folder)])
     return f"The model is saved, and `metacleo predict` takes its folder. Log it later: {command}"
 
 
-def _write_report(logbook: Logbook, destination: Place | None, elsewhere: str = "") -> None:
+def _write_report(pending: PendingRun, destination: Place | None, elsewhere: str = "") -> None:
     try:
         if destination:
             with writable(destination) as path:
-                path.write_text(logbook.result.files["report.html"], encoding="utf-8")
+                path.write_text(pending.result.files["report.html"], encoding="utf-8")
     except MetaCLEOError as error:
         error.add_note(elsewhere)
         raise

@@ -7,8 +7,8 @@ import numpy as np
 
 from metacleo.learners.definition import Learner, Lesson, Range
 from metacleo.learners.rounds import Rounds
-from metacleo.learners.scores import softmax
 from metacleo.learners.views import TREE_VIEWS
+from metacleo.targets.scores import softmax
 
 _FIRST_CHECKPOINT = 12
 

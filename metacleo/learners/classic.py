@@ -10,8 +10,8 @@ from sklearn import discriminant_analysis, ensemble, linear_model, naive_bayes, 
 from sklearn.utils.validation import has_fit_parameter
 
 from metacleo.learners.definition import Learner, Lesson, Range
-from metacleo.learners.scores import softmax
 from metacleo.learners.views import DENSE_VIEWS, TREE_VIEWS
+from metacleo.targets.scores import softmax
 
 
 @dataclass

@@ -12,8 +12,8 @@ from metacleo.learners.kernels import (
     solve_on_centres,
     typical_distance,
 )
-from metacleo.learners.scores import class_shares, one_hot
 from metacleo.learners.views import DENSE_VIEWS
+from metacleo.targets.scores import class_shares, one_hot
 
 # Up to this many rows per centre, the exact solution is the cheaper one.
 _EXACT_ROWS_PER_CENTRE = 3

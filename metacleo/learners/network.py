@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from metacleo.learners.definition import Lesson
-from metacleo.learners.scores import class_shares, one_hot, softmax
+from metacleo.targets.scores import class_shares, one_hot, softmax
 
 _MOST_ROUNDS = 120
 # A round is an epoch, within these bounds: short tables repeat and tall ones are checked sooner.

@@ -8,8 +8,8 @@ from sklearn.svm import SVC
 
 from metacleo.learners.definition import Learner, Lesson, Range
 from metacleo.learners.kernels import Kernel, row_blocks, typical_distance
-from metacleo.learners.scores import softmax
 from metacleo.learners.views import DENSE_VIEWS
+from metacleo.targets.scores import softmax
 
 
 @dataclass

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from metacleo.learners.scores import brier
+from metacleo.targets.scores import brier
 
 _CHECKPOINT_GROWTH = 1.25
 _PATIENCE_GROWTH = 1.5

@@ -1,1 +1,1 @@
-"""All that is learned from past tasks."""
+"""What a fit learns from past tasks: similarity, costs and the plan."""

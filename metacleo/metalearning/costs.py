@@ -3,8 +3,8 @@
 import numpy as np
 
 from metacleo.learners.views.screening import MOST_CATEGORIES, MOST_NUMBERS
-from metacleo.metalearning.analogy import Analogy
-from metacleo.metalearning.experience import Experience
+from metacleo.metalearning.past_results import PastResults
+from metacleo.metalearning.task_model import TaskModel
 from metacleo.training.shape import Shape
 
 _RIDGE = 0.5
@@ -38,17 +38,19 @@ def size_features(shapes: np.ndarray, rows: np.ndarray) -> np.ndarray:
 class CostModel:
     """A ridge regression on sizes and clues, corrected by its errors on similar past tasks."""
 
-    def __init__(self, experience: Experience, shape: Shape, analogy: Analogy) -> None:
+    def __init__(self, past_results: PastResults, shape: Shape, task_model: TaskModel) -> None:
         self._shape = shape
-        self._caps = np.array([member.definition.max_rows or np.inf for member in experience.pool])
-        rows = experience.shapes[:, _ROWS]
+        self._caps = np.array(
+            [member.definition.max_rows or np.inf for member in past_results.pool]
+        )
+        rows = past_results.shapes[:, _ROWS]
         self._tallest = rows.max()
-        sizes = size_features(experience.shapes, rows)
-        features = np.hstack([sizes, analogy.clues[1:]])
-        costs = [experience.fit_seconds, experience.predict_seconds, experience.megabytes]
+        sizes = size_features(past_results.shapes, rows)
+        features = np.hstack([sizes, task_model.clues[1:]])
+        costs = [past_results.fit_seconds, past_results.predict_seconds, past_results.megabytes]
         targets = np.log(np.hstack(costs, dtype=np.float64) + 1e-4)
         # Errors on costly tasks matter more than errors on instant ones.
-        weights = np.clip(experience.fit_seconds.mean(axis=1) / 0.08, 0.15, 1.5)
+        weights = np.clip(past_results.fit_seconds.mean(axis=1) / 0.08, 0.15, 1.5)
         centre, level = (np.average(values, 0, weights) for values in (features, targets))
         centred = features - centre
         weighted = centred.T * weights
@@ -56,9 +58,9 @@ class CostModel:
         slopes = np.linalg.solve(normal, weighted @ targets)
         errors = targets - level - centred @ slopes
         # Half the variance turns the median of a log-normal cost into its mean.
-        level += analogy.task_weights @ errors + np.average(errors**2, 0, weights) / 2
+        level += task_model.task_weights @ errors + np.average(errors**2, 0, weights) / 2
         by_size, by_clue = np.split(slopes, [sizes.shape[1]])
-        self._level = (level + analogy.clues[0] @ by_clue - centre @ slopes).reshape(3, -1)
+        self._level = (level + task_model.clues[0] @ by_clue - centre @ slopes).reshape(3, -1)
         self._slopes = by_size.reshape(-1, *self._level.shape)
 
     def predict(self, rows: np.ndarray | None = None) -> np.ndarray:

@@ -3,30 +3,32 @@
 import numpy as np
 
 from metacleo.ensembles.gram import spread_weights
-from metacleo.metalearning.analogy import Analogy
-from metacleo.metalearning.experience import Experience, among, log_brier
+from metacleo.metalearning.past_results import PastResults, among, log_brier
+from metacleo.metalearning.task_model import TaskModel
 from metacleo.training.shape import Shape
 
 
-def expected_gains(experience: Experience, analogy: Analogy, members: list[int]) -> np.ndarray:
+def expected_gains(
+    past_results: PastResults, task_model: TaskModel, members: list[int]
+) -> np.ndarray:
     """For each member of the pool, the expected fall in log Brier score from mixing it in.
 
     A member that is as likely to help as not still promises something, since it can be left out.
     """
-    outcomes = analogy.outcomes(past_pulls(experience, members))
-    return analogy.likelihoods @ np.square(np.maximum(outcomes, 0))
+    outcomes = task_model.outcomes(past_pulls(past_results, members))
+    return task_model.likelihoods @ np.square(np.maximum(outcomes, 0))
 
 
-def past_pulls(experience: Experience, members: list[int]) -> np.ndarray:
+def past_pulls(past_results: PastResults, members: list[int]) -> np.ndarray:
     """(tasks, pool): the root of each member's gain; negative if its best weight would be.
 
     Most gains are zero and a few are large. This also tells how far off the zeros were, so it is
     far easier to predict.
     """
-    shapes = Shape(*experience.shapes.T)
-    grams = experience.pooled_gram
+    shapes = Shape(*past_results.shapes.T)
+    grams = past_results.pooled_gram
     weights = spread_weights(
-        among(experience.selection_gram, members), shapes.held_rows * shapes.folds
+        among(past_results.selection_gram, members), shapes.held_rows * shapes.folds
     )
     overlap = np.vecmat(weights, grams[:, members])
     # At a share s of the new member, the Brier score is now - 2 s slope + s^2 curve.

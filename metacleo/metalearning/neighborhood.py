@@ -6,14 +6,13 @@ from itertools import chain, islice, zip_longest
 from typing import Self
 
 from metacleo.learners.member import Member
-from metacleo.metalearning.experience import Experience
+from metacleo.metalearning.past_results import PastResults
 from metacleo.metalearning.ranking import RANKINGS, ranked
 from metacleo.metalearning.similarity import Neighbor
 from metacleo.options import Options
 from metacleo.repository.catalogue import Catalogue, Repository
-from metacleo.repository.records import EnsembleRecord
+from metacleo.repository.records import WINNER, EnsembleRecord
 
-WINNER = "winner"  # the name under which a suggestion's winner is remembered
 _SHOWN = 5
 _BEST_OF_EACH = 8
 
@@ -47,8 +46,8 @@ class Neighborhood:
             return cls([neighbor, *islice(neighbors, _SHOWN - 1)], best[: options.top_h], winner)
         return cls()
 
-    def best_members(self, experience: Experience) -> list[Member]:
+    def best_members(self, past_results: PastResults) -> list[Member]:
         """Each neighbour's best, taking turns; then the members of the first one's recipes."""
-        bests = [experience.best_members(n.task.task_id)[:_BEST_OF_EACH] for n in self.neighbors]
+        bests = [past_results.best_members(n.task.task_id)[:_BEST_OF_EACH] for n in self.neighbors]
         inherited = [member for record in self.records for member in record.recipe.members]
         return list(dict.fromkeys(filter(None, chain(*zip_longest(*bests), inherited))))

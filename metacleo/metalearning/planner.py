@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from metacleo.metalearning.analogy import Analogy, Observed, Outline
 from metacleo.metalearning.costs import CostModel
-from metacleo.metalearning.experience import Experience
 from metacleo.metalearning.gains import expected_gains
+from metacleo.metalearning.past_results import PastResults
+from metacleo.metalearning.task_model import Observed, Outline, TaskModel
 from metacleo.training.shape import Shape
 
 _ASSUMED_CORES = 1.6
@@ -35,31 +35,31 @@ class Step:
 
 
 class Planner:
-    analogy_type = Analogy  # the simulator's rival strategies replace it
+    task_model_type = TaskModel  # the simulator's rival strategies replace it
 
     def __init__(
         self,
-        experience: Experience,
+        past_results: PastResults,
         shape: Shape,
         profile: Mapping[str, float],
         time_budget: float,
         megabytes: float = np.inf,
         allowed: np.ndarray | None = None,
     ) -> None:
-        self._experience, self._shape, self._megabytes = experience, shape, megabytes
-        self._outline = Outline.of(experience, shape, profile)
+        self._past, self._shape, self._megabytes = past_results, shape, megabytes
+        self._outline = Outline.of(past_results, shape, profile)
         self._budget = self._left = time_budget * _ASSUMED_CORES
         self._price = _PRICE_OF_DOUBLING * np.sqrt(60 / time_budget)
         self._least_gain = _LEAST_GAIN
-        self._open = np.ones(len(experience.pool), bool) if allowed is None else allowed.copy()
-        self._rows_taken = np.array([m.definition.max_rows or np.inf for m in experience.pool])
+        self._open = np.ones(len(past_results.pool), bool) if allowed is None else allowed.copy()
+        self._rows_taken = np.array([m.definition.max_rows or np.inf for m in past_results.pool])
         self._learn(None)
 
     def first_answer(self) -> Step:
         """A cheap member that is seldom far behind, so that there is always a model."""
         share, fold_seconds = self._within(self._budget * _FIRST_ANSWER_SHARE)
-        past = np.minimum(self._experience.relative_losses(), 1)
-        losses = self._analogy.likelihoods @ self._analogy.outcomes(past)
+        past = np.minimum(self._past.relative_losses(), 1)
+        losses = self._task_model.likelihoods @ self._task_model.outcomes(past)
         losses += 0.5 * np.log(self._seconds(fold_seconds) / share**2)
         return self._take(int(np.argmin(np.where(self._open, losses, np.inf))), share, fold_seconds)
 
@@ -91,7 +91,7 @@ class Planner:
         planned, seconds = list(observed.fitted), self._seconds(self._costs.predict()[0])
         candidates = self._open & (seconds <= self._budget / 4)
         for _ in range(min(count, int(candidates.sum()))):
-            gains = expected_gains(self._experience, self._analogy, planned)
+            gains = expected_gains(self._past, self._task_model, planned)
             planned.append(int(np.argmax(np.where(candidates, gains / seconds**0.2, -np.inf))))
             candidates[planned[-1]] = False
         return planned[len(observed.fitted) :]
@@ -112,14 +112,14 @@ class Planner:
         return [self._take(member, share, fold_seconds) for member in members]
 
     def _learn(self, observed: Observed | None) -> None:
-        self._analogy = self.analogy_type(self._experience, self._outline, observed)
-        self._costs = CostModel(self._experience, self._shape, self._analogy)
+        self._task_model = self.task_model_type(self._past, self._outline, observed)
+        self._costs = CostModel(self._past, self._shape, self._task_model)
 
     def _next_step(self, known: Observed, running: Iterable[Step]) -> Step | None:
         share, fold_seconds = self._within(self._left / 2)
         seconds = self._seconds(fold_seconds)
         planned = known.fitted + [step.member for step in running]
-        gains = expected_gains(self._experience, self._analogy, planned)
+        gains = expected_gains(self._past, self._task_model, planned)
         briers = known.gram.diagonal()
         leader_rows = self._rows_taken[known.fitted[briers.argmin()]]
         # A sample teaches less than the best member so far has seen.

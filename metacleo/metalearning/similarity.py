@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from metacleo.metalearning.experience import Experience
+from metacleo.metalearning.past_results import PastResults
 from metacleo.profiling.meta_features import THESIS_FEATURES
 from metacleo.repository.catalogue import Catalogue
 from metacleo.repository.records import TaskSummary
@@ -34,7 +34,7 @@ def thesis_neighbors(tasks: Catalogue, profile: Mapping[str, float]) -> Iterator
 def learned_neighbors(
     tasks: Catalogue,
     profile: Mapping[str, float],
-    experience: Experience,
+    past_results: PastResults,
     sketch: Sequence[int] = (),
 ) -> Iterator[Neighbor]:
     """Distance in percentiles, on the meta-features that best foretell which members win.
@@ -43,10 +43,10 @@ def learned_neighbors(
     """
     names = list(profile)
     known = pd.DataFrame(
-        [[t.profile.get(name, np.nan) for name in names] for t in experience.tasks]
+        [[t.profile.get(name, np.nan) for name in names] for t in past_results.tasks]
     )
     features = known.rank(pct=True).fillna(0.5).to_numpy()
-    losses = pd.DataFrame(experience.relative_losses()).rank(pct=True).to_numpy()
+    losses = pd.DataFrame(past_results.relative_losses()).rank(pct=True).to_numpy()
     features, losses = features - features.mean(axis=0), losses - losses.mean(axis=0)
     worth = np.square(features.T @ losses).mean(axis=1) / (np.square(features).sum(axis=0) + 1e-9)
     best = np.argsort(-worth, kind="stable")[:_LEARNED_FEATURES]

@@ -11,18 +11,18 @@ from metacleo.ensembles.gram import residual_gram
 from metacleo.ensembles.recipe import Recipe
 from metacleo.errors import MetaCLEOError
 from metacleo.learners.member import Member, added_members
-from metacleo.metalearning.analogy import Observed
-from metacleo.metalearning.experience import Experience
 from metacleo.metalearning.neighborhood import Neighborhood
+from metacleo.metalearning.past_results import PastResults
 from metacleo.metalearning.planner import Planner, Step
-from metacleo.metalearning.profile import quick_profile, task_profile
 from metacleo.metalearning.ranking import RANKINGS
 from metacleo.metalearning.similarity import Neighbor, learned_neighbors, thesis_neighbors
+from metacleo.metalearning.task_model import Observed
 from metacleo.options import Options, Progress
+from metacleo.profiling.task_profile import quick_profile, task_profile
 from metacleo.repository.catalogue import Catalogue, Repository
 from metacleo.training.folds import folds_for_known_members
 from metacleo.training.shape import shape_of
-from metacleo.training.validation import Order, Validation
+from metacleo.training.validation import FitLimits, Validation
 
 _MEMBER_MEGABYTES = 900
 _RUNNERS_UP = 10
@@ -56,8 +56,8 @@ class Searcher:
         self._options, self._progress = options, progress
         RANKINGS[options.ranking]  # a wrong name is refused before any work
         task = validation.task
-        self._experience = Experience.of(repository).without(task.digest)
-        self._pool = self._experience.pool
+        self._past = PastResults.of(repository).without(task.digest)
+        self._pool = self._past.pool
         self._places = {member: place for place, member in enumerate(self._pool)}
         profiled = quick_profile if options.strategy == "auto" else task_profile
         self._profile = profiled(task.table, task.y)
@@ -108,7 +108,7 @@ class Searcher:
 
     def _learned(self, tasks: Catalogue) -> Iterator[Neighbor]:
         sketch = self._validation.task.sketch
-        return learned_neighbors(tasks, self._profile, self._experience, sketch)
+        return learned_neighbors(tasks, self._profile, self._past, sketch)
 
     def _consult(self, find: Callable[[Catalogue], Iterator[Neighbor]]) -> Neighborhood:
         self._progress("Finding similar tasks", 0, 0)
@@ -119,7 +119,7 @@ class Searcher:
     def _search(self, around: Neighborhood, candidates: list[Candidate], chosen_by: str) -> Search:
         observed = self._observed() if self._options.refine_trials else None
         places = self._planner.runners_up(observed, _RUNNERS_UP) if observed else []
-        best = [*(self._pool[place] for place in places), *around.best_members(self._experience)]
+        best = [*(self._pool[place] for place in places), *around.best_members(self._past)]
         promising = [
             member
             for member in dict.fromkeys(best)
@@ -136,7 +136,7 @@ class Searcher:
         memory = min(_MEMBER_MEGABYTES, psutil.virtual_memory().total / 8e6)
         allowed = np.array([self._allows(member) for member in self._pool])
         shape, budget = shape_of(self._validation), self._options.time_budget
-        planner = Planner(self._experience, shape, self._profile, budget, memory, allowed)
+        planner = Planner(self._past, shape, self._profile, budget, memory, allowed)
         if self._options.metric == "log_loss":  # it shows gains that would change no prediction
             planner.want_small_gains_too()
         return planner
@@ -145,7 +145,7 @@ class Searcher:
         members = list(dict.fromkeys(filter(self._allows, wanted)))
         steps = self._planner.even_steps([self._stand_in(member) for member in members])
         self._validation.add(
-            {m: Order(s.rows, s.fold_seconds) for m, s in zip(members, steps, strict=True)},
+            {m: FitLimits(s.rows, s.fold_seconds) for m, s in zip(members, steps, strict=True)},
             lambda done: self._progress("Fitting members", done, len(members)),
         )
         if not self._validation.members:
@@ -162,7 +162,7 @@ class Searcher:
 
     def _start(self, step: Step, must_run: bool = False) -> None:
         seconds = step.fold_seconds * self._measured_seconds / self._predicted_seconds
-        self._validation.start(self._pool[step.member], Order(step.rows, seconds, must_run))
+        self._validation.start(self._pool[step.member], FitLimits(step.rows, seconds, must_run))
 
     def _finish(self, step: Step) -> Observed | None:
         """What is known once the member is fitted; nothing if there is no time to use it."""

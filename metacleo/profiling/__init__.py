@@ -1,1 +1,1 @@
-"""Meta-features and exact complexity measures."""
+"""Meta-features and complexity measures."""

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from metacleo.columns.schema import infer_schema
+from metacleo.columns.table import Table
 from metacleo.errors import MetaCLEOError, Notice
-from metacleo.tables.frames import NUMERIC, as_frame, dtype_kinds
-from metacleo.tables.labels import encode_labels
-from metacleo.tables.schema import infer_schema
-from metacleo.tables.table import Table
+from metacleo.sources.frames import NUMERIC, as_frame, dtype_kinds
+from metacleo.targets.labels import encode_labels
 
 
 def labelled_table(X: Any, y: Any) -> tuple[Table, np.ndarray]:

@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 
 from metacleo.autologging import without_autologging
+from metacleo.columns.table import Table
 from metacleo.profiling import pymfe_groups
 from metacleo.profiling.general import general
 from metacleo.profiling.information import information_theory
 from metacleo.profiling.inputs import labelled_table
-from metacleo.profiling.sample import ROWS, Sample
-from metacleo.profiling.sampling import sample_rows
+from metacleo.profiling.sample import ROWS, Sample, sample_rows
 from metacleo.registry import Registry
-from metacleo.tables.table import Table
 
 META_FEATURES: Registry[Callable[[Sample], Mapping[str, float]]] = Registry(
     "meta-feature group",

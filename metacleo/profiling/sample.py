@@ -5,13 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from metacleo.profiling.sampling import filled, first_levels, indicators, renumbered
-from metacleo.tables.table import Table
+from metacleo.columns.row_hashes import row_keys
+from metacleo.columns.table import MISSING, Table
 
 # Values move with these caps, so stored profiles have to be rebuilt when one changes.
 ROWS = 2000
 WIDTH = 100
 LEVELS = 10
+_LARGEST = 1e30  # beyond this, fourth moments and single-precision trees overflow
 
 
 @dataclass(frozen=True)
@@ -67,3 +68,59 @@ def summarised(name: str, values: np.ndarray) -> dict[str, float]:
 
 def ratio(numerator: float, denominator: float) -> float:
     return numerator / denominator if denominator else np.nan
+
+
+def stratified_rows(keys: np.ndarray, y: np.ndarray, size: int) -> np.ndarray:
+    """At most `size` rows, drawn by their content's `keys` and not by their position.
+
+    Every prefix of the result is a stratified sample too, with two rows of each class first.
+    """
+    by_key = np.argsort(keys)
+    small_codes = y[by_key].astype(np.min_scalar_type(y.max()))  # these sort in linear time
+    by_class = by_key[np.argsort(small_codes, kind="stable")]
+    counts = np.bincount(y)
+    starts = np.cumsum(counts) - counts
+    rng = np.random.default_rng(0)
+    rows, turns = [], []
+    for code in np.argsort(-counts, kind="stable")[: min(size, np.count_nonzero(counts))]:
+        count = counts[code]
+        drawn = rng.choice(count, min(count, size * count // len(y) + 2), replace=False)
+        rank = np.arange(len(drawn))
+        rows.append(by_class[starts[code] + drawn])
+        turns.append(np.where(rank < 2, 0, (rank + 0.5) / count))
+    return np.concatenate(rows)[np.argsort(np.concatenate(turns), kind="stable")[:size]]
+
+
+def sample_rows(table: Table, y: np.ndarray, size: int) -> np.ndarray:
+    return stratified_rows(row_keys(table), y, size)
+
+
+def renumbered(codes: np.ndarray) -> np.ndarray:
+    """`codes` as 0, 1, 2... in the same order, without those that do not occur."""
+    return (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
+
+
+def filled(table: Table) -> Table:
+    """`table` with medians and commonest categories in its gaps, and no unused category."""
+    numbers = np.clip(table.numbers, -_LARGEST, _LARGEST)
+    gaps = np.isnan(numbers)
+    for column in np.flatnonzero(gaps.any(axis=0)):
+        known = numbers[~gaps[:, column], column]
+        numbers[gaps[:, column], column] = np.median(known) if len(known) else 0
+    codes = np.where(table.codes == MISSING, 0, table.codes)
+    for values in codes.T:
+        values[:] = renumbered(values)
+    return replace(table, numbers=numbers, codes=codes, levels=tuple(codes.max(axis=0) + 1))
+
+
+def indicators(table: Table) -> np.ndarray:
+    """One boolean column for every level of every category of a filled table."""
+    hot = np.zeros((len(table), sum(table.levels)), dtype=bool)
+    np.put_along_axis(hot, table.codes + first_levels(table), True, axis=1)
+    return hot
+
+
+def first_levels(table: Table) -> np.ndarray:
+    """Where each category's columns begin in `indicators`."""
+    levels = np.array(table.levels, dtype=int)
+    return np.cumsum(levels) - levels

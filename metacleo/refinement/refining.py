@@ -3,17 +3,19 @@
 from dataclasses import replace
 
 from metacleo.errors import notice
-from metacleo.metalearning.contest import Contest
+from metacleo.metalearning.model_search import ModelSearch
 from metacleo.metalearning.strategies import Candidate
 from metacleo.options import Options, Progress
-from metacleo.refinement.arena import Arena
 from metacleo.refinement.journal import Journal
+from metacleo.refinement.trial_evaluator import TrialEvaluator
 from metacleo.training.refitting import refit_seconds
 
 REFINED = "refined"
 
 
-def refined(contest: Contest, options: Options, journal: Journal, progress: Progress) -> Contest:
+def refined(
+    contest: ModelSearch, options: Options, journal: Journal, progress: Progress
+) -> ModelSearch:
     """The score stays that of the unrefined winner, which no trial has had a chance to flatter."""
     from metacleo.refinement.study import Study  # only a study pays for importing Optuna
 
@@ -21,13 +23,13 @@ def refined(contest: Contest, options: Options, journal: Journal, progress: Prog
     validation = selection.validation
     refitting = sum(refit_seconds(validation, member) for member in start.members)
     with validation.deadline.reserving(refitting + validation.seconds_to_finish()):
-        arena = Arena(validation, selection.goal, contest.latency, start)
+        evaluator = TrialEvaluator(validation, selection.goal, contest.latency, start)
         learners = sorted({member.learner for member in start.members})
-        study = Study(validation, arena, contest.search.promising, learners)
+        study = Study(validation, evaluator, contest.search.promising, learners)
         done = len(study.run(options.refine_trials, journal, progress))
     trials = f"Refinement ran {done} of {options.refine_trials} trials"
-    recipe = arena.finalist()
-    if not arena.gain_holds(recipe):
+    recipe = evaluator.finalist()
+    if not evaluator.gain_holds(recipe):
         message = f"{trials}, and found no gain that held on rows outside its search."
         return _told(contest, message)
     trial = selection.trial(recipe)
@@ -39,5 +41,5 @@ def refined(contest: Contest, options: Options, journal: Journal, progress: Prog
     return _told(replace(contest, standings=standings, winner=selection.essential(trial)), message)
 
 
-def _told(contest: Contest, message: str) -> Contest:
+def _told(contest: ModelSearch, message: str) -> ModelSearch:
     return replace(contest, notices=[*contest.notices, notice("refinement", message)])

@@ -10,9 +10,9 @@ from optuna.trial import FixedTrial, TrialState
 
 from metacleo.learners.member import Member
 from metacleo.options import Progress
-from metacleo.refinement.arena import Arena
 from metacleo.refinement.journal import Journal, State, TrialRecord
 from metacleo.refinement.space import NOTHING_NEW, Space
+from metacleo.refinement.trial_evaluator import TrialEvaluator
 from metacleo.training.validation import Validation
 
 _MOST_PROMISING = 10
@@ -25,15 +25,15 @@ class Study:
     def __init__(
         self,
         validation: Validation,
-        arena: Arena,
+        evaluator: TrialEvaluator,
         promising: Sequence[Member],
         learners: Sequence[str],
     ) -> None:
         promising = promising[:_MOST_PROMISING]
-        self._validation, self._arena, self._promising = validation, arena, promising
-        self._space = Space([*arena.best.recipe.members, *promising], learners)
+        self._validation, self._evaluator, self._promising = validation, evaluator, promising
+        self._space = Space([*evaluator.best.recipe.members, *promising], learners)
         identity = f"{validation.task.digest} {validation.splitter.seed} {len(validation.rows)} "
-        identity += arena.best.recipe.model_dump_json() + str([m.name for m in promising])
+        identity += evaluator.best.recipe.model_dump_json() + str([m.name for m in promising])
         self._name = sha256(identity.encode()).hexdigest()[:16]
 
     def run(self, trials: int, journal: Journal, progress: Progress) -> list[TrialRecord]:
@@ -51,7 +51,7 @@ class Study:
             queue = [NOTHING_NEW, *map(Space.params_of, self._promising[: max(1, trials // 3)])]
             for params in queue[len(records) :]:
                 study.enqueue_trial(params)
-            while len(records) < trials and not deadline.forbids(self._arena.order().seconds):
+            while len(records) < trials and not deadline.forbids(self._evaluator.order().seconds):
                 progress("Refining", len(records), trials)
                 records.append(self._trial(study, len(records)))
                 with deadline.paused():
@@ -71,21 +71,23 @@ class Study:
                 )
             )
         if records:
-            self._arena.restore(records[-1].recipe)
+            self._evaluator.restore(records[-1].recipe)
 
     def _trial(self, study: optuna.Study, number: int) -> TrialRecord:
-        trial, validation, arena = study.ask(), self._validation, self._arena
+        trial, validation, evaluator = study.ask(), self._validation, self._evaluator
 
         def is_hopeless(probabilities: np.ndarray) -> bool:
-            trial.report(arena.pull(probabilities), len(probabilities))
+            trial.report(evaluator.pull(probabilities), len(probabilities))
             return trial.should_prune()
 
         member = self._space.propose(trial)
         if member and member not in validation.members:
-            validation.add_unless(member, arena.order(), is_hopeless)
+            validation.add_unless(member, evaluator.order(), is_hopeless)
         if member is None or member in validation.members:
             state: State = "complete"
-            study.tell(trial, arena.admit(member) if member else arena.best.metrics["brier"])
+            study.tell(
+                trial, evaluator.admit(member) if member else evaluator.best.metrics["brier"]
+            )
         else:  # a proposal that fails is no news for the user
             state = "failed" if validation.failures.pop(member, None) else "pruned"
             study.tell(trial, state=_STATES[state])
@@ -93,8 +95,8 @@ class Study:
             number=number,
             params=trial.params,
             state=state,
-            recipe=arena.best.recipe,
-            brier=arena.best.metrics["brier"],
+            recipe=evaluator.best.recipe,
+            brier=evaluator.best.metrics["brier"],
         )
 
 

@@ -7,18 +7,18 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from metacleo.classifier import MetaCLEOClassifier
-from metacleo.ensembles.evidence import Evidence
-from metacleo.metalearning.hardness import hardness
+from metacleo.ensembles.fit_diagnostics import FitDiagnostics
+from metacleo.profiling.complexity.hardness import hardness
 from metacleo.report import plots
 from metacleo.report.summaries import confusion, importance_bars
 from metacleo.report.verdict import METRIC_NAMES, verdict
 from metacleo.repository.seed import SeedRepository
-from metacleo.training.metrics import Outcome
+from metacleo.targets.metrics import Outcome
 
 
 def render_report(
     model: MetaCLEOClassifier,
-    evidence: Evidence,
+    evidence: FitDiagnostics,
     *,
     title: str,
     target: str,

@@ -9,7 +9,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from metacleo.report.drawing import BLUE, GREY, ORANGE, inline_svg, shares_chart
-from metacleo.training.metrics import Outcome, ranked_totals
+from metacleo.targets.metrics import Outcome, ranked_totals
 
 _RARE = 0.2  # below this share, a ROC curve hides how many alarms are false
 _MOST_CURVES = 30

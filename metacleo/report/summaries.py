@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from metacleo.training.metrics import Outcome
+from metacleo.targets.metrics import Outcome
 
 _MOST_CLASSES = 12
 _MOST_COLUMNS = 12

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from metacleo.learners.scores import class_shares
-from metacleo.tables.task import Task
+from metacleo.checks.task import Task
+from metacleo.targets.scores import class_shares
 from metacleo.training.score import Score
 
 METRIC_NAMES = {

@@ -1,1 +1,1 @@
-"""Past tasks: their records, the seed repository and the offline builder."""
+"""Past tasks: their records and the seed repository."""

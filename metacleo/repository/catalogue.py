@@ -8,9 +8,9 @@ from typing import Protocol, Self
 import numpy as np
 import pandas as pd
 
+from metacleo.checks.sketch import SKETCH_SIZE, version_overlap
 from metacleo.errors import Notice
 from metacleo.repository.records import EnsembleRecord, TaskSummary
-from metacleo.tables.sketch import SKETCH_SIZE, version_overlap
 
 _SKETCH = [f"sketch.{place}" for place in range(SKETCH_SIZE)]
 _PROFILE = "mf."

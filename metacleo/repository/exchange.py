@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from metacleo.errors import MetaCLEOError
 from metacleo.repository.records import TaskRecord
-from metacleo.tables.places import Place, readable, writable
+from metacleo.sources.places import Place, readable, writable
 
 
 class Export(BaseModel):

@@ -4,10 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator
 
+from metacleo.checks.sketch import SKETCH_SIZE
 from metacleo.ensembles.recipe import Recipe
 from metacleo.learners.member import Member
-from metacleo.tables.sketch import SKETCH_SIZE
 
+WINNER = "winner"  # the name under which a suggestion's winner is remembered
 _RANKED_BY = ("accuracy", "double_fault", "disagreement")
 _Name = Annotated[str, Field(pattern=r"^[0-9A-Za-z]{1,64}$")]  # safe in a filter and in a path
 _Hash = Annotated[int, Field(ge=0, lt=2**24)]

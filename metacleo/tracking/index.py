@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from metacleo.repository.catalogue import Catalogue
 from metacleo.repository.records import TaskSummary
-from metacleo.tables.places import writable
+from metacleo.sources.places import writable
 from metacleo.tracking.runs import KIND, is_deleted
 from metacleo.tracking.store import Store
 from metacleo.tracking.task_runs import SUMMARY, TASK_ID

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from metacleo.errors import MetaCLEOError
-from metacleo.tables.imprint import Imprint
+from metacleo.runtime.training_fingerprint import TrainingFingerprint
 
 _ORIGIN, _IMPRINT = "origin.json", "imprint.npz"
 
@@ -31,16 +31,16 @@ class Origin(BaseModel):
     interval: tuple[float, float]
     baseline: float
 
-    def save(self, imprint: Imprint, folder: Path) -> None:
+    def save(self, imprint: TrainingFingerprint, folder: Path) -> None:
         (folder / _ORIGIN).write_text(self.model_dump_json(indent=1), encoding="utf-8")
         np.savez(folder / _IMPRINT, **vars(imprint))
 
     @classmethod
-    def load(cls, folder: Path) -> tuple[Self, Imprint]:
+    def load(cls, folder: Path) -> tuple[Self, TrainingFingerprint]:
         try:
             origin = cls.model_validate_json((folder / _ORIGIN).read_bytes())
         except ValidationError as error:
             message = f"The model's {_ORIGIN} is damaged, or from a newer metacleo."
             raise MetaCLEOError(message) from error
         with np.load(folder / _IMPRINT) as arrays:
-            return origin, Imprint(**arrays)
+            return origin, TrainingFingerprint(**arrays)

@@ -15,8 +15,8 @@ from mlflow.utils.credentials import get_default_host_creds
 from metacleo.errors import MetaCLEOError, without_secrets
 from metacleo.tracking import EXPERIMENT, runs
 from metacleo.tracking.failures import Missing, NotAllowed, mlflow_calls
-from metacleo.tracking.logbook import Logbook, run_page
 from metacleo.tracking.models import log_model
+from metacleo.tracking.pending_run import PendingRun, run_page
 from metacleo.tracking.runs import RunData
 from metacleo.tracking.store import Store
 from metacleo.tracking.winner import Winner, save_winner
@@ -59,12 +59,12 @@ class SuggestionRun:
         return cls(store, run)
 
     @classmethod
-    def resume(cls, store: Store, run_id: str, logbook: Logbook) -> Self:
+    def resume(cls, store: Store, run_id: str, pending: PendingRun) -> Self:
         """The run that the fit began, or a new one if this store does not have it."""
         with suppress(Missing, NotAllowed), mlflow_calls():
             if not runs.is_deleted(run := store.client.get_run(run_id)):
                 return cls(store, run)
-        return cls.begin(store, logbook.experiment, logbook.start)
+        return cls.begin(store, pending.experiment, pending.start)
 
     @property
     def run_id(self) -> str:
@@ -78,22 +78,22 @@ class SuggestionRun:
         return f"{uri.rstrip('/')}/{page}" if uri.startswith("http") else uri
 
     @mlflow_calls()
-    def complete(self, logbook: Logbook, winner: Winner) -> str:
+    def complete(self, pending: PendingRun, winner: Winner) -> str:
         """Logs what the run still lacks, finishes it, and returns the model's URI."""
-        store, run, result = self.store, self.run, logbook.result
+        store, run, result = self.store, self.run, pending.result
         origin = winner.origin.model_copy(update={"run_id": self.run_id})
         save = partial(save_winner, replace(winner, origin=origin))
         model_id = _model_id(run) or log_model(store, run, save, result.tags)
         result.write(store, run, model_id)
-        RunData(metrics=runs.profile_metrics(logbook.profile)).write(store, run)
+        RunData(metrics=runs.profile_metrics(pending.profile)).write(store, run)
         size = json.dumps({"num_rows": int(result.params["rows"])})
-        source = json.dumps({"uri": logbook.data})
-        dataset = Dataset(Path(logbook.data).name[:250], origin.digest, "local", source, None, size)
+        source = json.dumps({"uri": pending.data})
+        dataset = Dataset(Path(pending.data).name[:250], origin.digest, "local", source, None, size)
         context = InputTag("mlflow.data.context", "training")
         store.client.log_inputs(self.run_id, [DatasetInput(dataset, [context])])
         children = runs.children(store, run, ViewType.ALL)
         written = {child.info.run_name for child in children if runs.is_finished(child)}
-        for child in logbook.children:
+        for child in pending.children:
             if child.name[:250] not in written:
                 child.write_child(store, run)
         store.client.set_terminated(self.run_id)

@@ -7,8 +7,8 @@ from mlflow.entities import Run, ViewType
 
 from metacleo.ensembles.estimator import RecipeClassifier
 from metacleo.errors import MetaCLEOError
-from metacleo.metalearning.remembering import rounded
 from metacleo.repository.records import EnsembleRecord, TaskRecord, TaskSummary
+from metacleo.repository.remembering import rounded
 from metacleo.tracking import runs
 from metacleo.tracking.failures import if_possible
 from metacleo.tracking.models import log_model, recipe_model_saver

@@ -15,7 +15,7 @@ from mlflow.types.schema import AnyType
 from metacleo.ensembles.predictor import Predictor
 from metacleo.ensembles.recipe import Recipe
 from metacleo.errors import MetaCLEOError
-from metacleo.tables.imprint import Imprint
+from metacleo.runtime.training_fingerprint import TrainingFingerprint
 from metacleo.tracking.failures import mlflow_calls
 from metacleo.tracking.models import requirements
 from metacleo.tracking.origin import Origin
@@ -32,7 +32,7 @@ _FORMAT_KEY = "metacleo_format_version"
 class Winner:
     predictor: Predictor
     origin: Origin
-    imprint: Imprint
+    imprint: TrainingFingerprint
 
     @property
     def recipe(self) -> Recipe:

@@ -1,1 +1,1 @@
-"""Folds, metrics, the budget and out-of-fold fits."""
+"""Folds, the deadline and out-of-fold fits."""

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from metacleo.checks.task import Task
 from metacleo.learners.definition import Lesson, Model
 from metacleo.learners.member import Member
 from metacleo.learners.rounds import Rounds
-from metacleo.learners.scores import class_shares
 from metacleo.learners.timing import timed_fit
 from metacleo.learners.views.cache import Encoders, Matrices, TrainingMatrices
 from metacleo.learners.views.encoder import Supervision
-from metacleo.tables.task import Task
+from metacleo.targets.scores import class_shares
 from metacleo.training.splitting import Splitter
 from metacleo.training.workers import Workers
 

@@ -5,10 +5,10 @@ from threading import Lock
 
 import numpy as np
 
+from metacleo.checks.task import Task
 from metacleo.errors import MetaCLEOError
 from metacleo.learners.views.cache import Matrices, TrainingMatrices
 from metacleo.learners.views.encoder import Split
-from metacleo.tables.task import Task
 from metacleo.training.fitting import training_matrices
 from metacleo.training.splitting import Splitter
 

@@ -5,8 +5,8 @@ from typing import Self
 import numpy as np
 from scipy.special import stdtrit
 
-from metacleo.learners.scores import class_shares
-from metacleo.training.metrics import Outcome, Scorer
+from metacleo.targets.metrics import Outcome, Scorer
+from metacleo.targets.scores import class_shares
 from metacleo.training.splitting import Splitter
 
 _PARTS = 30

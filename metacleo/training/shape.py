@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metacleo.learners.scores import class_shares
+from metacleo.targets.scores import class_shares
 from metacleo.training.validation import Validation
 
 

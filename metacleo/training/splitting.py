@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from metacleo.checks.task import Task
 from metacleo.learners.views.encoder import Split
-from metacleo.tables.task import Task
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from time import thread_time
 
 import numpy as np
 
+from metacleo.checks.task import Task
 from metacleo.errors import MetaCLEOError
 from metacleo.learners.member import Member
 from metacleo.learners.rounds import Rounds
 from metacleo.learners.views.encoder import Split
-from metacleo.tables.task import Task
-from metacleo.training.calibration import Calibration
+from metacleo.targets.calibration import Calibration
 from metacleo.training.deadline import Deadline
 from metacleo.training.fitting import Fit, FittedMember, fit_member
 from metacleo.training.folds import CACHED_VIEW_BYTES, Fold, validation_splits
@@ -21,7 +21,7 @@ from metacleo.training.workers import Workers
 
 
 @dataclass(frozen=True)
-class Order:
+class FitLimits:
     """How to fit a member."""
 
     rows: int | None = None  # fit on a sample of this many
@@ -69,10 +69,12 @@ class Validation:
         self.keep_folds(len(splits))
         self.members: dict[Member, Validated] = {}
         self.failures: dict[Member, str] = {}
-        self._started: dict[Member, tuple[Order, list[Future]]] = {}
+        self._started: dict[Member, tuple[FitLimits, list[Future]]] = {}
 
     def add(
-        self, orders: Mapping[Member, Order], on_member: Callable[[int], None] = lambda done: None
+        self,
+        orders: Mapping[Member, FitLimits],
+        on_member: Callable[[int], None] = lambda done: None,
     ) -> None:
         """Validate members side by side. One that fails or comes too late is left out."""
         new = [member for member in orders if member not in self.members]
@@ -82,7 +84,7 @@ class Validation:
             on_member(len(self.members))
             self.finish(member)
 
-    def start(self, member: Member, order: Order) -> None:
+    def start(self, member: Member, order: FitLimits) -> None:
         futures = [self.executor.submit(self._fit, member, order, fold) for fold in self.folds]
         self._started[member] = order, futures
 
@@ -95,7 +97,7 @@ class Validation:
             fold.keep_within(CACHED_VIEW_BYTES / len(self.folds))
 
     def add_unless(
-        self, member: Member, order: Order, is_hopeless: Callable[[np.ndarray], bool]
+        self, member: Member, order: FitLimits, is_hopeless: Callable[[np.ndarray], bool]
     ) -> None:
         """Validate two folds at a time, and give up if their predictions are hopeless."""
         futures: list[Future] = []
@@ -125,12 +127,12 @@ class Validation:
     def stacked(self, members: tuple[Member, ...]) -> np.ndarray:
         return np.stack([self.members[member].probabilities for member in members])
 
-    def _rows(self, member: Member, order: Order) -> int:
+    def _rows(self, member: Member, order: FitLimits) -> int:
         return min(
             rows for rows in (len(self.task), order.rows, member.definition.max_rows) if rows
         )
 
-    def _fit(self, member: Member, order: Order, fold: Fold) -> _FoldResult | None:
+    def _fit(self, member: Member, order: FitLimits, fold: Fold) -> _FoldResult | None:
         if not order.must_run and self.deadline.forbids(order.seconds):
             return None
         rows = self._rows(member, order)

@@ -20,14 +20,14 @@ from mlflow.artifacts import download_artifacts
 from metacleo import MetaCLEOError
 from metacleo.ensembles.fusion import FUSIONS
 from metacleo.ensembles.recipe import Recipe
-from metacleo.jobs.delivery import Delivery
+from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.predict import predict
 from metacleo.jobs.repository import export_tasks
 from metacleo.jobs.tracked_fit import Fitting, tracked_fit
 from metacleo.learners.catalogue import LEARNERS
 from metacleo.learners.member import Member
 from metacleo.options import Options
-from metacleo.tables.examples import Examples
+from metacleo.sources.examples import Examples
 from metacleo.tracking.repository import open_repository
 from metacleo.tracking.suggestion import SuggestionRun
 from tests.samples import customers
@@ -44,7 +44,7 @@ def every_learner_and_view():
 
 
 def write_model():
-    """A fit that was kept for later: the folder of a winner, and its logbook."""
+    """A fit that was kept for later: the folder of a winner, and its pending."""
     X, y = customers(80)
     table = X.assign(remark=X.town + " pays for " + X.age.astype(str) + " months", label=y)
     pd.concat([table, table[:12]]).to_csv("table.csv", index=False)
@@ -55,7 +55,7 @@ def write_model():
         patch.object(SuggestionRun, "complete", side_effect=MetaCLEOError("down")),
         suppress(MetaCLEOError),
     ):
-        tracked_fit(fitting, Delivery())
+        tracked_fit(fitting, OutputOptions())
     (folder,) = Path().glob("metacleo-*")
     folder.rename("model")
     Path("model/code/carried.zip").unlink()  # an installed metacleo goes first in any case

@@ -14,8 +14,8 @@ from metacleo.learners.catalogue import LEARNERS
 from metacleo.learners.definition import Lesson
 from metacleo.learners.kernels import Kernel, solve_exactly, solve_on_centres, typical_distance
 from metacleo.learners.member import Member
-from metacleo.learners.scores import softmax
 from metacleo.learners.views import DENSE_VIEWS, TREE_VIEWS
+from metacleo.targets.scores import softmax
 from tests.samples import customers
 
 MEMBERS = [

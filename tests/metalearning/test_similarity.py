@@ -6,7 +6,7 @@ import pytest
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import MinMaxScaler
 
-from metacleo.metalearning.experience import Experience
+from metacleo.metalearning.past_results import PastResults
 from metacleo.metalearning.ranking import RANKINGS, ranked
 from metacleo.metalearning.similarity import learned_neighbors, thesis_neighbors
 from metacleo.profiling.meta_features import THESIS_FEATURES
@@ -29,14 +29,14 @@ def test_the_thesis_distance_is_euclidean_after_min_max_scaling():
 
 
 def test_a_known_task_is_its_own_nearest():
-    nearest = next(learned_neighbors(SEED.catalogue(), NEW.profile, Experience.of(SEED)))
+    nearest = next(learned_neighbors(SEED.catalogue(), NEW.profile, PastResults.of(SEED)))
     assert (nearest.task, nearest.distance) == (NEW, 0)
 
 
 def test_a_family_that_is_left_out_teaches_nothing():
-    experience = Experience.of(SeedRepository(without_families=[NEW.family]))
-    assert NEW.family not in {task.family for task in experience.tasks}
-    assert len(experience.scoring_gram) == len(experience.tasks) < len(SEED.tasks())
+    past_results = PastResults.of(SeedRepository(without_families=[NEW.family]))
+    assert NEW.family not in {task.family for task in past_results.tasks}
+    assert len(past_results.scoring_gram) == len(past_results.tasks) < len(SEED.tasks())
 
 
 @pytest.mark.parametrize(

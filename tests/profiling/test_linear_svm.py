@@ -3,7 +3,7 @@ import pytest
 from sklearn.datasets import make_classification
 from sklearn.svm import SVC
 
-from metacleo.profiling.linear_svm import hyperplane
+from metacleo.profiling.complexity.linear_svm import hyperplane
 
 
 def centred_problem(rows, columns):

@@ -6,9 +6,9 @@ import pytest
 from sklearn.metrics import confusion_matrix
 
 from metacleo.classifier import MetaCLEOClassifier
-from metacleo.metalearning.profile import task_profile
+from metacleo.profiling.task_profile import task_profile
 from metacleo.report.page import render_report
-from tests.tables.noise import noise_table
+from tests.checks.noise import noise_table
 
 ODD = ["<script>alert(1)</script>", '"><img src=x> {{ 1 + 1 }}', r"$\frac$ [red] 顧客 שלום"]
 

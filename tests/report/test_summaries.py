@@ -2,7 +2,7 @@ import numpy as np
 
 from metacleo.report.plots import calibration, ranking_curve
 from metacleo.report.summaries import confusion, importance_bars
-from metacleo.training.metrics import Outcome
+from metacleo.targets.metrics import Outcome
 
 
 def test_of_500_classes_those_with_the_most_mistakes_are_shown():

@@ -5,7 +5,7 @@ from threading import Thread
 
 from distributed import Client
 
-from metacleo.metalearning.building import TableSource, build_records
+from metacleo.repository.building.tasks import TableSource, build_records
 from metacleo.repository.seed import SeedRepository
 from tests.cli.commands import customers, refusal
 from tests.servers import free_ports, kill, running, wait_until
@@ -58,6 +58,6 @@ def test_a_cluster_that_loses_a_worker_builds_what_one_machine_does(tmp_path, mo
 
 def test_a_scheduler_that_does_not_answer_is_named(tmp_path, monkeypatch):
     work_in(tmp_path, monkeypatch)
-    monkeypatch.setattr("metacleo.repository.farm._PATIENCE_SECONDS", 1)
+    monkeypatch.setattr("metacleo.repository.building.build_backend._PATIENCE_SECONDS", 1)
     address = f"127.0.0.1:{free_ports(1)[0]}"
     assert address in refusal("repository", "add", "sklearn:iris", "--scheduler", address)

@@ -169,8 +169,8 @@ def test_after_an_outage_the_model_is_kept_and_one_command_logs_it(stack, become
     unlike_the_others(failing, seed=len(failing)).to_csv(f"{failing}.csv", index=False)
     with relay(settings[failing]) as (address, cut), pytest.raises(MetaCLEOError) as caught:
         become("ann", **settings | {failing: address})
-        delivery = {"experiment": failing, "register": failing, "on_result": lambda result: cut()}
-        suggest(f"{failing}.csv", "has left", {"time_budget": 2}, **delivery)
+        outputs = {"experiment": failing, "register": failing, "on_result": lambda result: cut()}
+        suggest(f"{failing}.csv", "has left", {"time_budget": 2}, **outputs)
     (folder,) = Path.cwd().glob("metacleo-*")
     assert f"metacleo log {folder}" in caught.value.__notes__[0]
     kept = run("predict", folder, f"{failing}.csv").stdout

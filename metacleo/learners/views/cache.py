@@ -7,10 +7,10 @@ from time import thread_time
 
 import numpy as np
 
+from metacleo.columns.table import Table
 from metacleo.learners.views import VIEWS
 from metacleo.learners.views.encoder import Encoder, Supervision
 from metacleo.learners.views.screening import Screen
-from metacleo.tables.table import Table
 
 
 def blocks_of(views: Iterable[str], guides: bool = False) -> set[str]:

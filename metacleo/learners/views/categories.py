@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import xlogy
 
-from metacleo.learners.scores import class_shares
+from metacleo.columns.table import Table
 from metacleo.learners.views.encoder import SAMPLE_ROWS, Encoder, Supervision
-from metacleo.tables.table import Table
+from metacleo.targets.scores import class_shares
 
 _MOST_INDICATORS = 2048
 _MOST_LEVELS = 32

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from metacleo.tables.table import Table
+from metacleo.columns.table import Table
 
 Split = tuple[np.ndarray, np.ndarray]  # rows to fit on, rows to score
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from metacleo.columns.table import Table
 from metacleo.learners.views.encoder import Encoder, Supervision
 from metacleo.learners.views.scaling import LARGEST
-from metacleo.tables.table import Table
 
 
 class Formulas(Encoder):

@@ -4,10 +4,10 @@ import numpy as np
 from sklearn.tree import ExtraTreeClassifier
 from sklearn.utils.extmath import randomized_svd
 
+from metacleo.columns.table import Table
 from metacleo.learners.kernels import Kernel, distances, solve_exactly, typical_distance
-from metacleo.learners.scores import one_hot
 from metacleo.learners.views.encoder import SAMPLE_ROWS, Encoder, Supervision
-from metacleo.tables.table import Table
+from metacleo.targets.scores import one_hot
 
 _MOST_COMPONENTS = 96
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import ndtri
 
+from metacleo.columns.table import Table
 from metacleo.learners.views.encoder import SAMPLE_ROWS, Encoder, Supervision
-from metacleo.tables.table import Table
 
 LARGEST = 1e30  # safely inside single precision
 _KNOTS = 128

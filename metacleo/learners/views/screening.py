@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from metacleo.learners.scores import one_hot
+from metacleo.columns.table import Table
 from metacleo.learners.views.encoder import Supervision
 from metacleo.learners.views.scaling import LARGEST
-from metacleo.tables.table import Table
+from metacleo.targets.scores import one_hot
 
 MOST_NUMBERS = 1024
 MOST_CATEGORIES = 512

@@ -1,0 +1,1 @@
+"""Leaks, entities, copies and time: what decides the validation."""

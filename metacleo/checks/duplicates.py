@@ -1,0 +1,151 @@
+"""Rows in an order that owes nothing to the file's, with copies merged or kept together."""
+
+from dataclasses import dataclass
+from itertools import chain, combinations, pairwise
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from metacleo.columns.row_hashes import hash_rows, row_keys
+from metacleo.columns.table import Table
+from metacleo.errors import Notice, notice
+
+_SLACK = 2  # the estimates of chance miss some of the dependence between columns
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    rows: np.ndarray  # the rows that are left, in random order, so any first few are a fair sample
+    weights: np.ndarray  # of `rows`, with those of the rows merged into each
+    groups: np.ndarray | None  # of `rows`
+    copies: int  # how many of the given rows were copies of another
+
+
+def arrange(
+    table: Table,
+    y: np.ndarray,
+    weights: np.ndarray,
+    entities: np.ndarray | None,
+    times: np.ndarray | None,
+) -> Arrangement:
+    """Sort the rows by their content, merge full copies, and shuffle with a fixed seed."""
+    keys = row_keys(table)
+    traits = [y] if times is None else [y, times]
+    if entities is not None:  # the code of an entity with one row may come from the file's order
+        traits.append(np.where(np.bincount(entities)[entities] > 1, entities, -1))
+    rows = np.argsort(keys)
+    copies, ties = 0, []
+    if not (fresh := _changes(keys[rows])).all():
+        rows = np.lexsort([weights, *traits, keys])
+        pattern = np.cumsum(fresh) - 1
+        copied = copied_patterns(table, rows[fresh], pattern, y[rows])[pattern]
+        copies = int((copied & ~fresh).sum())
+        differs = np.any([_changes(trait[rows]) for trait in traits], axis=0)
+        kept = np.flatnonzero(fresh | differs | ~copied)
+        ties = [np.cumsum(fresh | ~copied)[kept]]
+    else:
+        kept = np.arange(len(rows))
+    merged = np.add.reduceat(weights[rows], kept)
+    rows = rows[kept]
+    groups = _groups(ties if entities is None else [entities[rows], *ties])
+    order = np.random.default_rng(0).permutation(len(rows))
+    groups = None if groups is None else pd.factorize(groups[order])[0]
+    return Arrangement(rows[order], merged[order], groups, copies)
+
+
+def copy_notices(copies: int, rows: int) -> list[Notice]:
+    message = (
+        f"Some rows are exact copies of others: {copies:,} of {rows:,}. They all count, but the "
+        "model is never tested on a copy of a row that it learned from."
+    )
+    return [notice("duplicates", message)] if copies else []
+
+
+def _changes(values: np.ndarray) -> np.ndarray:
+    return np.concatenate([[True], values[1:] != values[:-1]])
+
+
+def _groups(partitions: list[np.ndarray]) -> np.ndarray | None:
+    """The finest groups that split no part of any partition. The first partition matters most."""
+    partitions = [codes for codes in partitions if np.bincount(codes).max() > 1]
+    if len(partitions) < 2:
+        return partitions[0] if partitions else None
+    entities, copies = partitions
+    far_ends = copies + entities.max() + 1
+    links = coo_array((np.ones(len(copies)), (entities, far_ends)), (far_ends.max() + 1,) * 2)
+    joined = connected_components(links, directed=False)[1][entities]
+    # Copies can chain most entities into one group, which would leave nothing to validate on.
+    largest = max(len(joined) / 4, 2 * np.bincount(entities).max())
+    return joined if np.bincount(joined).max() <= largest and np.ptp(joined) else entities
+
+
+def copied_patterns(
+    table: Table, distinct: np.ndarray, pattern: np.ndarray, y: np.ndarray
+) -> np.ndarray:
+    """For each of the `distinct` rows, whether its repeats are copies and not new cases.
+
+    `pattern` and `y` give every row's place in `distinct`, ascending, and its class.
+    """
+    counts = np.bincount(pattern)
+    repeated, nothing = counts > 1, np.zeros(len(counts), bool)
+    disputes = len(np.unique(pattern[1:][(np.diff(pattern) == 0) & (np.diff(y) != 0)]))
+    disputed, few = disputes > repeated.sum() / 4, len(distinct) < 30
+    if len(pattern) >= 5 * len(distinct) and (few or disputed):
+        return nothing  # a few kinds of row that come again and again will come again
+    if not (few or disputed) and np.bincount(counts)[2:].max() > 0.6 * len(distinct):
+        return repeated  # chance never gives most rows the same number of repeats
+    # Copies share their label, so with labels that differ, a faint chance is explanation enough.
+    slack = 100 if disputed and disputes >= 5 else _SLACK
+    twins = np.zeros(len(distinct))
+    for estimate in (_twins_by_parts, _twins_by_columns):
+        twins = np.maximum(twins, estimate(table, distinct))
+        if repeated.sum() <= slack * -np.expm1(-twins).sum():
+            return nothing
+    # A typical row, such as all zeros, or one far commoner than any other, will come again too.
+    dominant = counts >= 30 * np.sort(counts)[:-1].max(initial=1)
+    return repeated & (twins < 0.5) & ~dominant
+
+
+def expected_twins(table: Table, distinct: np.ndarray) -> np.ndarray:
+    """For each of the `distinct` rows, how many equal rows chance alone would give it."""
+    return np.maximum(_twins_by_parts(table, distinct), _twins_by_columns(table, distinct))
+
+
+def _twins_by_parts(table: Table, distinct: np.ndarray) -> np.ndarray:
+    """Each row's expected number of equals, from the rows that equal it in part.
+
+    The columns are cut into quarters. Two parts are taken to be independent given the rest, which
+    allows for any other dependence. A row is no evidence for itself.
+    """
+    cuts = np.linspace(0, table.width, 5).round().astype(int)
+    into_codes = (cuts - table.numbers.shape[1]).clip(0)
+    quarters = [
+        hash_rows([table.numbers[:, slice(*numbers)], table.codes[:, slice(*codes)]], 0)[distinct]
+        for numbers, codes in zip(pairwise(cuts), pairwise(into_codes), strict=True)
+    ]
+    # Each part's hash is scaled differently, so that swapping two parts' values changes the sum.
+    parts = [quarter * (2 * place + 1) for place, quarter in enumerate(quarters)]
+    whole, left = np.sum(parts, axis=0), parts[0] + parts[1]
+    twins = (_equals(left) - 1) * (_equals(whole - left) - 1) / len(distinct)
+    but_one = [(part, _equals(whole - part) - 1) for part in parts]
+    for (one, but_this), (other, but_that) in combinations(but_one, 2):
+        if (both := but_this * but_that).any():
+            twins = np.maximum(twins, both / _equals(whole - one - other))
+    return twins
+
+
+def _twins_by_columns(table: Table, distinct: np.ndarray) -> np.ndarray:
+    """The same if all columns were independent, which also works where rows are few."""
+    twins = np.full(len(distinct), float(len(distinct)))
+    for column in chain(table.numbers.T, table.codes.T):
+        twins *= _equals(column[distinct]) / len(distinct)
+        if twins.sum() < 0.01:
+            break
+    return twins
+
+
+def _equals(values: np.ndarray) -> np.ndarray:
+    codes = pd.factorize(values)[0] + 1
+    return np.bincount(codes)[codes]

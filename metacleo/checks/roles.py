@@ -1,0 +1,84 @@
+"""The columns that a user gave a part other than being a feature."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from metacleo.columns.schema import entity_codes, time_order
+from metacleo.errors import MetaCLEOError, Notice, notice
+from metacleo.sources.frames import NUMERIC, find_column
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The options that name columns, each name spelled as the table spells it."""
+
+    group: str | None
+    time: str | None
+    kinds: dict[str, str]
+    drop: set[str]
+    trust: set[str]
+
+    @classmethod
+    def of(
+        cls,
+        frame: pd.DataFrame,
+        group: str | None,
+        time: str | None,
+        kinds: Mapping[str, str] | None,
+        drop: Sequence[str],
+        trust: Sequence[str],
+    ) -> Self:
+        known = dict.fromkeys(frame.columns.tolist())
+
+        def column(name: str) -> str:
+            return name if name in known else find_column(name, known)
+
+        roles = cls(
+            None if group is None else column(group),
+            None if time is None else column(time),
+            {column(name): kind for name, kind in (kinds or {}).items()},
+            set(map(column, drop)),
+            set(map(column, trust)),
+        )
+        if both := sorted(roles.drop & roles.trust):
+            raise MetaCLEOError(f"Column {both[0]!r} is in both --drop and --trust. Choose one.")
+        if roles.time and frame[roles.time].dtype.kind in NUMERIC:
+            roles.kinds.setdefault(roles.time, "number")  # though it may look like a row counter
+        return roles
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """The columns that are no features, each with the kind to show for it."""
+        return dict.fromkeys(self.drop, "dropped") | ({self.group: "group"} if self.group else {})
+
+    def entities(self, frame: pd.DataFrame) -> np.ndarray | None:
+        if self.group is None:
+            return None
+        codes = entity_codes(frame[self.group])
+        if not codes.any():
+            raise MetaCLEOError(
+                f"The group column {self.group!r} has the same value in every row, so no group "
+                "would be left to test the model on."
+            )
+        return codes
+
+    def times(self, frame: pd.DataFrame) -> tuple[np.ndarray | None, list[Notice]]:
+        if self.time is None:
+            return None, []
+        times = time_order(frame[self.time], self.time, self.kinds.get(self.time))
+        known = np.isfinite(times)
+        if not known.any() or not np.ptp(times[known]):
+            raise MetaCLEOError(
+                f"The time column {self.time!r} needs at least two different dates or numbers, "
+                "so that the model can be tested on later rows."
+            )
+        message = (
+            f"Rows with no {self.time!r} count as the earliest, so the model learns from them but "
+            f"is not tested on them: {(~known).sum():,} of {len(known):,}."
+        )
+        notices = [] if known.all() else [notice("time", message, self.time)]
+        return np.where(known, times, times[known].min()), notices

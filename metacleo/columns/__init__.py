@@ -1,0 +1,1 @@
+"""Column kinds and their parsers."""

@@ -1,0 +1,80 @@
+"""What a fit saw, for logging and the report. It holds rows, so no model keeps it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesClassifier
+
+from metacleo.autologging import without_autologging
+from metacleo.checks.task import Task
+from metacleo.columns.table import Table
+from metacleo.ensembles.ensemble import Ensemble
+from metacleo.ensembles.recipe import Recipe
+from metacleo.learners.views.scaling import LARGEST
+from metacleo.targets.metrics import Outcome
+from metacleo.targets.scores import brier
+
+_MOST_COLUMNS = 30
+_ROWS_PER_COLUMN = 600
+
+
+@dataclass(frozen=True)
+class FitDiagnostics:
+    task: Task
+    profile: dict[str, float]
+    recipes: dict[str, Recipe]  # by candidate
+    # The validation rows, each scored by models and choices that never saw it.
+    y: np.ndarray
+    weights: np.ndarray
+    probabilities: np.ndarray
+    predicted: np.ndarray
+    # The winner as fitted on one fold, and the rows that this fold held out.
+    fold_ensemble: Ensemble
+    fold_rows: np.ndarray
+    # The winner's out-of-fold answers, and where their rows are in the table as given.
+    winner_outcome: Outcome
+    winner_rows: np.ndarray
+    seconds: float
+
+    @without_autologging()
+    def importances(self) -> dict[str, float]:
+        """How much the Brier score worsens on unseen rows when a column is shuffled.
+
+        Of a wide table, only the columns most related to the label are measured.
+        """
+        rng = np.random.default_rng(0)
+        # Few rows are repeated, each time with another shuffle.
+        rows = int(np.clip(1_000_000 // self.task.table.width, 100, _ROWS_PER_COLUMN))
+        held = self.task.take(np.resize(rng.permutation(self.fold_rows), rows))
+        donors = held.table.take(rng.permutation(len(held)))
+
+        def loss(table: Table) -> float:
+            return brier(self.fold_ensemble.predict_proba(table), held.y, held.weights)
+
+        intact = loss(held.table)
+        rises = {
+            column: loss(_with_column(held.table, donors, column)) - intact
+            for column in self._promising_columns()
+        }
+        return dict(sorted(rises.items(), key=lambda item: -item[1]))
+
+    def _promising_columns(self) -> list[str]:
+        table = self.task.table
+        if len(table.sources) <= _MOST_COLUMNS:
+            return table.sources
+        forest = ExtraTreesClassifier(30, max_features=0.3, min_samples_leaf=3, random_state=0)
+        sample = self.task.take(slice(max(500, min(5000, 500_000 // table.width))))
+        features = np.hstack([sample.table.numbers.clip(-LARGEST, LARGEST), sample.table.codes])
+        order = np.argsort(-forest.fit(features, sample.y).feature_importances_, kind="stable")
+        sources = table.feature_sources
+        return list(dict.fromkeys(sources[i] for i in order))[:_MOST_COLUMNS]
+
+
+def _with_column(table: Table, donors: Table, column: str) -> Table:
+    in_numbers = np.array(table.number_sources, object) == column
+    in_codes = np.array(table.code_sources, object) == column
+    return replace(
+        table,
+        numbers=np.where(in_numbers, donors.numbers, table.numbers),
+        codes=np.where(in_codes, donors.codes, table.codes),
+    )

@@ -1,0 +1,34 @@
+"""Where a fit's results go. The suggest, refine and retrain jobs take these as keywords."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from metacleo.errors import MetaCLEOError
+from metacleo.jobs.suggestion import Suggestion
+from metacleo.options import Progress, no_progress
+from metacleo.sources.places import Place, check_destination
+from metacleo.tracking import REPOSITORY_EXPERIMENT
+from metacleo.tracking.registry import check_name
+from metacleo.tracking.store import require_server
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputOptions:
+    report: Place | None = None
+    register: str | None = None  # the name in the model registry
+    promote: bool = False
+    remember: bool = True
+    experiment: str | None = None
+    repository_experiment: str = REPOSITORY_EXPERIMENT
+    progress: Progress = no_progress
+    on_result: Callable[[Suggestion], None] | None = None  # called before the logging begins
+
+    def check(self, inputs: list[Place | None]) -> None:
+        """Refuses, before any slow work, what could not be delivered."""
+        if self.report:
+            check_destination(self.report, inputs)
+        if self.register is not None:
+            check_name(self.register)
+        elif self.promote:
+            raise MetaCLEOError("--promote needs --register NAME: the model to promote it in.")
+        require_server()

@@ -1,0 +1,1 @@
+"""Complexity measures, exact and predicted, and what makes a task hard."""

@@ -1,0 +1,36 @@
+"""A task's profile: what a repository stores of it, and what similar tasks are found by."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from metacleo.columns.table import Table
+from metacleo.profiling.canonical import canonical_correlations
+from metacleo.profiling.complexity.exact import class_balance
+from metacleo.profiling.complexity.measures import table_complexity
+from metacleo.profiling.general import general
+from metacleo.profiling.information import information_theory
+from metacleo.profiling.meta_features import table_meta_features
+from metacleo.profiling.sample import ROWS, Sample, sample_rows
+
+
+def task_profile(table: Table, y: np.ndarray) -> dict[str, float]:
+    """Every meta-feature and complexity measure that is defined for the task."""
+    return _finite({**table_meta_features(table, y), **table_complexity(table, y, predicted=True)})
+
+
+def quick_profile(table: Table, y: np.ndarray) -> dict[str, float]:
+    """The part of `task_profile` that takes milliseconds and does not import pymfe."""
+    sample = Sample(table, y, sample_rows(table, y, ROWS))
+    return _finite(
+        {
+            **general(sample),
+            **canonical_correlations(sample),
+            **information_theory(sample),
+            **class_balance(y),
+        }
+    )
+
+
+def _finite(values: Mapping[str, float]) -> dict[str, float]:
+    return {name: float(value) for name, value in values.items() if np.isfinite(value)}

@@ -1,0 +1,1 @@
+"""The offline stage: from tables to repository records."""

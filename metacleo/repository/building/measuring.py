@@ -1,0 +1,137 @@
+"""Fits a pool once on a task, and caches each member's predictions and costs on disk."""
+
+import pickle
+import tracemalloc
+from dataclasses import dataclass
+from pathlib import Path
+from secrets import token_hex
+from time import thread_time
+
+import numpy as np
+
+from metacleo.checks.task import Task
+from metacleo.ensembles.ensemble import member_probabilities
+from metacleo.ensembles.gram import residual_gram
+from metacleo.errors import MetaCLEOError
+from metacleo.learners.member import Member
+from metacleo.repository.building.machine import slowness
+from metacleo.repository.records import PoolResults
+from metacleo.targets.calibration import Calibration
+from metacleo.training.deadline import Deadline
+from metacleo.training.fitting import FittedMember
+from metacleo.training.folds import Fold
+from metacleo.training.refitting import all_rows, refit
+from metacleo.training.shape import shape_of
+from metacleo.training.splitting import Splitter
+from metacleo.training.validation import FitLimits, Validated, Validation
+from metacleo.training.workers import Workers
+
+_COSTS = ("rounds", "fit_seconds", "predict_seconds", "megabytes")
+_HELD_ROWS = 5000
+
+
+@dataclass(frozen=True)
+class _Measurement:
+    held: np.ndarray  # probabilities of the held-out rows
+    costs: np.ndarray  # in the order of `_COSTS`
+
+
+def known_and_held(
+    task: Task, row_cap: int, test_rows: np.ndarray | None = None
+) -> tuple[Task, Task]:
+    """At most `row_cap` rows to learn from, and others to score on: by default about a third."""
+    splitter = Splitter.of(task, seed=0)
+    if test_rows is None:
+        splits = splitter.split(4 if len(task) > 4 * _HELD_ROWS else 3)
+    else:
+        is_held = np.isin(task.positions, test_rows)
+        splits = [(np.flatnonzero(~is_held), np.flatnonzero(is_held))]
+    if not splits or not all(map(len, splits[-1])):
+        raise MetaCLEOError("The table has too few different rows to hold any out.")
+    known, held = (splitter.fair_order(rows) for rows in splits[-1])
+    return task.take(known[:row_cap]), task.take(held[: max(_HELD_ROWS, row_cap // 3)])
+
+
+class PoolFit:
+    """The pool's predictions for a task's out-of-fold rows and its held-out rows."""
+
+    def __init__(
+        self, task: Task, test_rows: np.ndarray | None, row_cap: int, cache: Path, executor: Workers
+    ) -> None:
+        known, self.held = known_and_held(task, row_cap, test_rows)
+        self.validation = Validation(known, 0, executor, Deadline())
+        self.models: dict[Member, list[FittedMember]] = {}
+        self._measurements: dict[Member, _Measurement] = {}
+        self._folder = cache / f"{task.digest}-{known.digest}"
+        self._folder.mkdir(parents=True, exist_ok=True)
+
+    def fit(self, pool: list[Member], keep_models: bool) -> None:
+        """The cache holds no models, so to keep them every member is fitted."""
+        whole, slower = all_rows(self.validation), 0.0
+        for member in pool:
+            path = self._folder / f"{member.name}.npz"
+            if keep_models or not path.exists():
+                slower = slower or slowness()
+                self._measure(member, whole, slower, path)
+            if not keep_models:
+                self.models.pop(member, None)
+            self._load(member, path)
+
+    def held_probabilities(self, members: tuple[Member, ...]) -> np.ndarray:
+        return np.stack([self._measurements[member].held for member in members])
+
+    def results(self) -> PoolResults:
+        validation, members = self.validation, tuple(self._measurements)
+        held = self.held_probabilities(members)
+        costs = np.array([self._measurements[member].costs for member in members])
+        right = held.argmax(axis=2) == self.held.y
+        selection = residual_gram(validation.stacked(members), validation.y, validation.weights)
+        return PoolResults(
+            members=list(members),
+            shape=shape_of(validation)._asdict(),
+            accuracy=np.average(right, axis=1, weights=self.held.weights).tolist(),
+            selection_gram=selection.tolist(),
+            scoring_gram=residual_gram(held, self.held.y, self.held.weights).tolist(),
+            **dict(zip(_COSTS, costs.T.tolist(), strict=True)),
+        )
+
+    def _measure(self, member: Member, whole: Fold, slower: float, path: Path) -> None:
+        self.validation.add({member: FitLimits()})
+        self.validation.raise_failures()
+        fitted = self.validation.members[member]
+        self.models[member], megabytes = refit_with_memory(self.validation, member, whole)
+        start = thread_time()
+        (held,) = member_probabilities([self.models[member]], [fitted.calibration], self.held.table)
+        predict_seconds = (thread_time() - start) * 1000 / len(held)
+        fit_seconds = fitted.fit_seconds + fitted.view_seconds
+        unfinished = path.with_suffix(f".{token_hex(4)}.npz")
+        np.savez(
+            unfinished,
+            out_of_fold=fitted.probabilities,
+            held=held.astype(np.float32),
+            costs=[fitted.rounds_done, fit_seconds / slower, predict_seconds / slower, megabytes],
+            factors=fitted.calibration.factors,
+            log_shares=fitted.calibration.log_shares,
+        )
+        unfinished.replace(path)
+
+    def _load(self, member: Member, path: Path) -> None:
+        with np.load(path) as saved:
+            calibration = Calibration(saved["factors"], saved["log_shares"])
+            self.validation.members[member] = Validated(saved["out_of_fold"], calibration)
+            self._measurements[member] = _Measurement(saved["held"], saved["costs"])
+
+
+def refit_with_memory(
+    validation: Validation, member: Member, whole: Fold
+) -> tuple[list[FittedMember], float]:
+    """The refit, and the megabytes of its views, its working arrays and its model."""
+    views = whole.views(validation.members[member].rows)[0].bytes_for(member.view)
+    tracemalloc.start()
+    try:
+        models = refit(validation, member, whole)
+        _, arrays = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    # Compiled libraries allocate their trees unseen, so these are measured by their pickle.
+    return models, (views + arrays + len(pickle.dumps(models[0].model))) / 1e6

@@ -1,0 +1,55 @@
+"""What a repository keeps of a task: no rows, category values or column names."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from metacleo.checks.task import Task
+from metacleo.ensembles.fit_diagnostics import FitDiagnostics
+from metacleo.ensembles.recipe import Recipe
+from metacleo.repository.records import WINNER, EnsembleRecord, TaskRecord, TaskSummary
+from metacleo.sources.examples import Examples
+
+
+def summary_of(
+    task: Task, description: Mapping[str, str], rows_used: int, profile: Mapping[str, float]
+) -> TaskSummary:
+    """`description` has the name, source and credit, and perhaps a family."""
+    return TaskSummary(
+        task_id=task.digest,
+        rows=task.given_rows,
+        rows_used=rows_used,
+        columns=len(task.table.sources),
+        classes=len(task.classes),
+        profile=rounded(profile),
+        sketch=task.sketch,
+        name=description["name"],
+        family=description.get("family", description["name"]),
+        source=description["source"],
+        credit=description["credit"],
+    )
+
+
+def remembered_record(
+    examples: Examples,
+    evidence: FitDiagnostics,
+    winner: Recipe,
+    leaderboard: list[dict[str, Any]],
+    profile: Mapping[str, float],
+) -> TaskRecord:
+    """A suggestion as a task: its candidates, the winner first, with their out-of-fold scores."""
+    ensembles = [
+        EnsembleRecord(
+            name=f"runner-up-{place}" if place else WINNER,
+            recipe=evidence.recipes[row["candidate"]] if place else winner,
+            metrics=rounded({k: v for k, v in row.items() if type(v) is float and k != "score"}),
+        )
+        for place, row in enumerate(leaderboard)
+    ]
+    summary = summary_of(evidence.task, examples.description, len(evidence.task), profile)
+    summary = summary.model_copy(update={"remembered_at": time.time()})
+    return TaskRecord(summary=summary, ensembles=ensembles)
+
+
+def rounded(values: Mapping[str, float]) -> dict[str, float]:
+    return {name: float(f"{value:.6g}") for name, value in values.items()}

@@ -1,0 +1,1 @@
+"""The stored model and all that predicts. It needs no training library."""

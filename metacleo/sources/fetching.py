@@ -1,0 +1,51 @@
+"""Where a table comes from: a file, S3, OpenML, or a name such as `sklearn:digits`."""
+
+import numpy as np
+import pandas as pd
+
+from metacleo.errors import unknown_name
+from metacleo.sources import openml_tables
+from metacleo.sources.files import content_of
+from metacleo.sources.openml_tables import PART, openml_table
+from metacleo.sources.places import Place, readable
+
+_BUNDLED = ("breast_cancer", "digits", "iris", "wine")
+
+
+def is_named(source: Place) -> bool:
+    """Whether `source` is a table's name, and no file."""
+    return _has_scheme(source, "sklearn:") or _has_scheme(source, openml_tables.SCHEME)
+
+
+def fetch(source: Place) -> bytes | pd.DataFrame:
+    """The content of a file, or the table itself if it needs no parsing."""
+    if _has_scheme(source, "sklearn:"):
+        return _bundled(str(source).partition(":")[2])
+    if _has_scheme(source, openml_tables.SCHEME):
+        return openml_table(str(source)).drop(columns=PART, errors="ignore")
+    with readable(source) as path:
+        return content_of(path)
+
+
+def has_own_split(source: Place) -> bool:
+    return _has_scheme(source, f"{openml_tables.SCHEME}task/")
+
+
+def own_split(source: Place) -> tuple[np.ndarray, np.ndarray]:
+    """The rows to train on and the rows to test on."""
+    part = openml_table(str(source))[PART]
+    return np.flatnonzero(part == openml_tables.TRAINING), np.flatnonzero(
+        part == openml_tables.TEST
+    )
+
+
+def _has_scheme(source: Place, scheme: str) -> bool:
+    return isinstance(source, str) and source.lower().startswith(scheme)
+
+
+def _bundled(name: str) -> pd.DataFrame:
+    from sklearn import datasets
+
+    if name not in _BUNDLED:
+        raise unknown_name("scikit-learn table", name, _BUNDLED)
+    return getattr(datasets, f"load_{name}")(as_frame=True).frame

@@ -1,0 +1,79 @@
+"""Reading from and writing to a place: a path on this machine, or an object in S3."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from metacleo.errors import MetaCLEOError
+from metacleo.sources import s3
+
+Place = str | os.PathLike[str]
+
+
+@contextmanager
+def readable(place: Place) -> Iterator[Path]:
+    if not s3.is_s3(place):
+        yield Path(place).expanduser()
+        return
+    with TemporaryDirectory() as folder:
+        s3.download(str(place), path := Path(folder, "object"))
+        yield path
+
+
+@contextmanager
+def writable(place: Place) -> Iterator[Path]:
+    """A path to write to. What `place` held is replaced only once all has been written."""
+    try:
+        if s3.is_s3(place):
+            with TemporaryDirectory() as folder:
+                yield (draft := Path(folder, Path(place).name))
+                s3.upload(draft, str(place))
+            return
+        path = Path(place).expanduser()
+        if _is_stream(path):
+            yield path
+            return
+        final = path.resolve()
+        final.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".", dir=final.parent) as folder:
+            yield (draft := Path(folder, path.name))
+            if final.exists():
+                shutil.copymode(final, draft)
+            draft.replace(final)
+    except (OSError, MetaCLEOError) as error:
+        cause = getattr(error, "strerror", None) or str(error).rstrip(".")
+        raise MetaCLEOError(f"Cannot write to {str(place)!r}: {cause}.") from error.__cause__
+
+
+def check_destination(place: Place, inputs: Iterable[Place | None]) -> None:
+    """Refuses a place that cannot be written, or that is one of the job's own `inputs`."""
+    try:
+        problem = _problem(place, [source for source in inputs if source])
+    except OSError as error:
+        problem = str(error.strerror)
+    if problem:
+        raise MetaCLEOError(f"Cannot write to {str(place)!r}: {problem}.")
+
+
+def _problem(place: Place, inputs: list[Place]) -> str | None:
+    overwrites = "it is an input, and would be overwritten"
+    if s3.is_s3(place):
+        objects = [s3.bucket_and_key(str(source)) for source in inputs if s3.is_s3(source)]
+        return overwrites if s3.bucket_and_key(str(place)) in objects else None
+    path, *sources = (Path(one).expanduser() for one in (place, *inputs))
+    if path.is_dir():
+        return "it is a folder; name a file"
+    if not path.parent.is_dir():
+        return f"there is no folder {str(path.parent)!r}"
+    if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
+        return overwrites
+    needed = [path] if _is_stream(path) else [path, path.resolve().parent]
+    return None if all(os.access(p, os.W_OK) for p in needed if p.exists()) else "permission denied"
+
+
+def _is_stream(path: Path) -> bool:
+    """Such as a pipe or /dev/stdout, which cannot be replaced."""
+    return path.exists() and (not path.is_file() or path.is_relative_to("/dev"))

@@ -1,0 +1,1 @@
+"""Single values as people write them: gaps, numbers and dates."""

@@ -1,1 +1,0 @@
-"""Sources, column kinds, checks and views."""

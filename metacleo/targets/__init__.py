@@ -1,0 +1,1 @@
+"""All that knows what kind of thing the label is."""

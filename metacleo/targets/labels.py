@@ -1,0 +1,224 @@
+"""Labels as class codes, and back."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from metacleo.columns.categories import TRUTHS, Vocabulary, category_key, category_keys
+from metacleo.errors import MetaCLEOError, Notice, notice
+from metacleo.sources.frames import as_frame
+from metacleo.sources.limits import MAX_CLASSES
+from metacleo.sources.values.cells import GAP_WORDS, Cells, cell_text, cells_of
+from metacleo.sources.values.numerals import read_number
+
+NO_LABEL = -1
+UNKNOWN_LABEL = -2
+_HANDFUL = 5
+
+
+def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray, list[Notice]]:
+    """The sorted classes, of the type given; each row's code; and what a user should know."""
+    labels = _as_series(y)
+    cells = cells_of("label", labels)
+    _check_discrete(cells)
+    keys = _label_keys(cells)
+    counts = cells.counts
+    # A class is called by its commonest spelling.
+    spellings: dict[str, int] = {}
+    for place in sorted(range(len(keys)), key=lambda place: (-counts[place], cells.texts[place])):
+        if keys[place]:
+            spellings.setdefault(keys[place], place)
+    some_row = np.empty(len(keys), np.intp)
+    some_row[cells.rows] = np.arange(len(labels))
+    classes = _typed(labels.iloc[some_row[list(spellings.values())]], y)
+    _check_count(classes, int(counts[[bool(key) for key in keys]].sum()))
+    mixed = classes.dtype == object and len({isinstance(name, str) for name in classes}) > 1
+    order = np.argsort(classes.astype(str) if mixed else classes)
+    code_of = dict(zip(np.array(list(spellings), object)[order], range(len(order)), strict=True))
+    codes = np.array([code_of.get(key, NO_LABEL) for key in keys])[cells.rows]
+    return classes[order], codes, _notices(classes[order], codes)
+
+
+def match_labels(classes: np.ndarray, values: Any) -> np.ndarray:
+    """The code of each value among `classes`, however it is spelled."""
+    cells = cells_of("label", _as_series(values))
+    keys = category_keys(cells)
+    vocabulary = Vocabulary.of(
+        [category_key(cell_text(name)) for name in classes],
+        dict.fromkeys(["", *GAP_WORDS], NO_LABEL),
+    )
+    return vocabulary.look_up(keys, UNKNOWN_LABEL).astype(np.int64)[cells.rows]
+
+
+def _as_series(y: Any) -> pd.Series:
+    # These messages hold the phrases that scikit-learn's estimator checks look for.
+    if y is None:
+        raise MetaCLEOError("Fitting requires y to be passed, but the target y is None.")
+    if isinstance(y, pd.Series):
+        return y
+    array = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+    if array.ndim == 2 and array.shape[1] == 1:
+        from sklearn.exceptions import DataConversionWarning
+
+        message = "A column-vector y was passed when a 1d array was expected."
+        warnings.warn(message, DataConversionWarning, stacklevel=4)
+        array = array[:, 0]
+    if array.ndim != 1:
+        raise MetaCLEOError(f"y should be a 1d array of labels, but its shape is {array.shape}.")
+    if array.dtype.kind == "c":
+        raise MetaCLEOError("Complex data not supported as labels.")
+    return pd.Series(array, dtype=array.dtype if array.dtype == object else None)
+
+
+def _check_discrete(cells: Cells) -> None:
+    if len(cells.texts) > 20 * MAX_CLASSES:  # too many even if most are respellings
+        _refuse_fractions(cells.texts[:100])
+        raise _too_many(len(cells.texts))
+    # A few numbers given as text, such as "1.5" and "2.5", are names.
+    named = cells.spelled.any() and len(cells.texts) <= 20
+    if not named:
+        _refuse_fractions(cells.texts)
+
+
+def _refuse_fractions(texts: list[str]) -> None:
+    numbers = np.array([np.fmin(*read_number(text)) for text in texts if text])
+    wrong = numbers[np.isinf(numbers) | (numbers != numbers.round())]
+    if len(wrong) and not np.isnan(numbers).any():
+        raise MetaCLEOError(
+            f"The label is continuous: it has values such as {wrong[0]:g}. metacleo predicts "
+            "classes, not amounts. Choose another column, or cut this one into ranges."
+        )
+
+
+def _label_keys(cells: Cells) -> list[str]:
+    """Keys, with NA as no label where the others are numbers or yes and no."""
+    keys = category_keys(cells)
+    others = set(keys) - {"", "na"}
+    if len(others) > 1 and all(key in TRUTHS or key.lstrip("-").isdigit() for key in others):
+        return ["" if key == "na" else key for key in keys]
+    return keys
+
+
+def _typed(names: pd.Series, y: Any) -> np.ndarray:
+    if isinstance(y, np.ndarray) and y.dtype != object:
+        return names.to_numpy().astype(y.dtype)
+    if isinstance(names.dtype, pd.CategoricalDtype):
+        names = names.astype(names.dtype.categories.dtype)
+    return names.infer_objects().to_numpy()
+
+
+def _check_count(classes: np.ndarray, rows: int) -> None:
+    if not len(classes):
+        raise MetaCLEOError("No row has a label: every one is blank or NaN.")
+    if len(classes) == 1:
+        raise MetaCLEOError(
+            f"The label has only one class, {classes.tolist()[0]!r}. At least two are needed."
+        )
+    if len(classes) > MAX_CLASSES:
+        raise _too_many(len(classes))
+    if rows >= 50 and len(classes) > rows / 2:
+        raise MetaCLEOError(
+            f"The label has {len(classes):,} different values in {rows:,} rows, so it is "
+            "continuous or an identifier, and not a set of classes. Choose another column, or "
+            "group its values."
+        )
+
+
+def _too_many(count: int) -> MetaCLEOError:
+    return MetaCLEOError(
+        f"The label has {count:,} different values, past the limit of {MAX_CLASSES:,} classes. "
+        "If it is continuous, cut it into ranges."
+    )
+
+
+def _notices(classes: np.ndarray, codes: np.ndarray) -> list[Notice]:
+    notices = []
+    if unlabelled := int((codes == NO_LABEL).sum()):
+        message = f"Rows with no label are left out: {unlabelled:,} of {len(codes):,}."
+        notices.append(notice("unlabelled", message))
+    for name in classes.tolist():
+        if isinstance(name, str) and name.strip().lower() == "na":
+            message = f"The label {name!r} is a class. If it means no label, leave it blank."
+            notices.append(notice("label", message))
+    return notices
+
+
+@dataclass(frozen=True)
+class Labelled:
+    frame: pd.DataFrame
+    classes: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray
+    notices: list[Notice]
+    positions: np.ndarray  # among all the rows given
+
+
+def labelled_rows(X: Any, y: Any, sample_weight: Any) -> Labelled:
+    frame = as_frame(X)
+    classes, codes, notices = encode_labels(y)
+    if len(codes) != len(frame):
+        raise MetaCLEOError(
+            "The table and its labels have inconsistent numbers of samples: "
+            f"{len(frame):,} rows and {len(codes):,} labels."
+        )
+    weights = _checked_weights(sample_weight, codes >= 0)
+    kept = (codes >= 0) & (weights > 0)
+    if weightless := int((codes >= 0).sum() - kept.sum()):
+        message = f"Rows with a weight of 0 are left out: {weightless:,} of {len(codes):,}."
+        notices.append(notice("weightless", message))
+    present = np.bincount(codes[kept], minlength=len(classes)) > 0
+    if present.sum() == 1:
+        raise MetaCLEOError(
+            f"Only one class, {classes[present].tolist()[0]!r}, has rows with a weight above "
+            "zero. At least two are needed."
+        )
+    codes = (np.cumsum(present) - 1)[codes[kept]]
+    frame = frame if kept.all() else frame.iloc[kept]
+    return Labelled(frame, classes[present], codes, weights[kept], notices, np.flatnonzero(kept))
+
+
+def _checked_weights(sample_weight: Any, labelled: np.ndarray) -> np.ndarray:
+    if sample_weight is None:
+        return np.ones(len(labelled))
+    given = np.asarray(sample_weight)
+    if given.shape not in ((), labelled.shape):
+        raise MetaCLEOError(
+            f"sample_weight has the shape {given.shape}, but it needs one number for each of the "
+            f"{len(labelled):,} rows."
+        )
+    given = np.broadcast_to(given, labelled.shape)
+    weights = pd.to_numeric(pd.Series(given), errors="coerce").to_numpy(float, na_value=np.nan)
+    if (wrong := labelled & ~(np.isfinite(weights) & (weights >= 0))).any():
+        row = int(wrong.argmax())
+        raise MetaCLEOError(
+            f"The weight in row {row + 1} is {given.tolist()[row]!r}. Weights must be numbers, "
+            "and not negative or blank."
+        )
+    if not weights[labelled].any():
+        raise MetaCLEOError("Every weight is zero, so there are no rows to learn from.")
+    return weights
+
+
+def stray_classes(y: np.ndarray) -> list[int]:
+    """Classes with a handful of rows beside far larger ones. The two largest never count."""
+    sizes = np.bincount(y)
+    few = sizes <= np.clip(len(y) // 1000, _HANDFUL, 4 * _HANDFUL)
+    few[np.argsort(-sizes, kind="stable")[:2]] = False
+    stray = few & (sizes <= sizes[~few].mean() / 10)
+    return np.flatnonzero(stray).tolist() if sizes[stray].sum() <= len(y) / 20 else []
+
+
+def stray_notices(classes: np.ndarray, y: np.ndarray, strays: list[int]) -> list[Notice]:
+    if not strays:
+        return []
+    sizes, names = np.bincount(y), classes.tolist()
+    listed = ", ".join(f"{names[stray]!r} ({sizes[stray]})" for stray in strays[:10])
+    message = (
+        f"Some labels have only a handful of rows: {listed}{' and more' * (len(strays) > 10)}. "
+        "If they are typing mistakes, correct them. They stay as classes, but do not change how "
+        "the model is judged."
+    )
+    return [notice("stray_label", message)]
