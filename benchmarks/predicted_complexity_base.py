@@ -46,7 +46,7 @@ def meta_base() -> pd.DataFrame:
 
 def _example(table: Table, y: np.ndarray) -> dict[str, dict[str, float]]:
     return {
-        "exact": table_complexity(table, y, predicted=False).to_dict(),
+        "exact": table_complexity(table, y, predicted=False).measures,
         "pilot": pilot(Problem.of(table, y, sample_rows(table, y, row_limit(table)))),
         "standard": table_meta_features(table, y),
     }

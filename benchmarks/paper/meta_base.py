@@ -68,8 +68,8 @@ def _example(name: str) -> dict[tuple[str, str], float]:
     X = np.nan_to_num(X[:, X.any(axis=0)])
     groups = {
         "standard": lambda: table_meta_features(table, y),
-        "exact": lambda: table_complexity(table, y, predicted=False),
-        "predicted": lambda: table_complexity(table, y, predicted=True),  # only its time is used
+        "exact": lambda: table_complexity(table, y, predicted=False).measures,
+        "predicted": lambda: table_complexity(table, y, predicted=True).measures,  # for its time
         "pilot": lambda: pilot(Problem.of(table, y, sample_rows(table, y, row_limit(table)))),
         "accuracy": lambda: {key: accuracy(X, y) for key, accuracy in CLASSIFIERS.items()},
     }

@@ -67,17 +67,17 @@ def profile(
     progress("Measuring", 0, 0)
     kinds, table, column_notices = _parsed(frame)
     features = table_meta_features(table, y)
-    measures = table_complexity(table, y, predicted=not exact)
+    complexity = table_complexity(table, y, predicted=not exact)
     others = [task.profile for task in SeedRepository().tasks()]
-    sampling = [notice("sample", note) for note in measures.attrs["notes"]]
+    sampling = [notice("sample", note) for note in complexity.notes]
     return TableProfile(
         rows=len(table),
         classes=int(features["nr_class"]),
         kinds=kinds,
         meta_features=features,
         exact=exact,
-        rows_measured=measures.attrs["rows_measured"],
-        hardness=hardness({**features, **measures}, others),
+        rows_measured=complexity.rows_measured,
+        hardness=hardness({**features, **complexity.measures}, others),
         compared_with=len(others),
         warnings=[*label_notices, *column_notices, *sampling],
     )

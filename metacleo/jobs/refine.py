@@ -35,7 +35,10 @@ def refine(
     wanted.progress("Reading the table", 0, 0)
     read_options = setup.read_options | dict(read_options)
     training = Examples.read(data, setup.target, setup.weight, read_options).part(data, "training")
-    if prepare_task(*training, **checked.about_columns()).digest != origin.digest:
+    if (
+        prepare_task(training.X, training.y, training.weights, **checked.about_columns()).digest
+        != origin.digest
+    ):
         raise MetaCLEOError(
             f"The data in {str(data)!r} differs from what run {run_id} was fitted on. Give that "
             f"table, or fit the winner on this one with: metacleo retrain runs:/{run_id}/model DATA"

@@ -77,7 +77,7 @@ def _with_known_columns(examples: Examples, old: Winner) -> Examples:
     places = zip(known, locate(known, list(examples.X)), strict=True)
     found = {name: place for name, place in places if place is not None}
     X = examples.X.iloc[:, list(found.values())].set_axis(list(found), axis="columns")
-    return examples._replace(X=X)
+    return replace(examples, X=X)
 
 
 def _for_columns(options: dict[str, Any], columns: list[str]) -> dict[str, Any]:

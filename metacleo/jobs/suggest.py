@@ -35,7 +35,7 @@ def suggest(
     training = Examples.read(data, target, weight, read_options).part(data, "training")
     held_out = None
     if test := test or (data if has_own_split(data) else None):
-        task = prepare_task(*training, **checked.about_columns())
+        task = prepare_task(training.X, training.y, training.weights, **checked.about_columns())
         try:
             held_out = Examples.read(test, str(training.y.name), weight, read_options)
             held_out = held_out.part(test, "test")

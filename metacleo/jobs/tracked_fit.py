@@ -44,7 +44,7 @@ class Fitting:
     parent_run_id: str | None = None  # whose winner `recipe` is
 
     def setup(self) -> Setup:
-        _, y, weights = self.training
+        y, weights = self.training.y, self.training.weights
         # The repository's URI may hold a password.
         options = {name: v for name, v in vars(self.options).items() if name != "repository"}
         if options["positive"] is not None:
@@ -71,8 +71,16 @@ def tracked_fit(
     with failing(run.store, run.run):
         model = MetaCLEOClassifier(**{**vars(options), "repository": repository})
         journal = RunJournal(run.store, run.run)
-        evidence = model.fit_with_evidence(*fitting.training, progress, fitting.recipe, journal)
-        scores = model.predictor_.evaluate(*fitting.test) if fitting.test else None
+        evidence = model.fit_with_evidence(
+            fitting.training.X,
+            fitting.training.y,
+            fitting.training.weights,
+            progress,
+            fitting.recipe,
+            journal,
+        )
+        test = fitting.test
+        scores = model.predictor_.evaluate(test.X, test.y, test.weights) if test else None
         result = Suggestion(model, run.run_id, run.location, evidence.seconds, scores)
         if review:
             review(result, evidence)

@@ -16,7 +16,8 @@ from metacleo.profiling.sample import ROWS, Sample, sample_rows
 
 def task_profile(table: Table, y: np.ndarray) -> dict[str, float]:
     """Every meta-feature and complexity measure that is defined for the task."""
-    return _finite({**table_meta_features(table, y), **table_complexity(table, y, predicted=True)})
+    features = table_meta_features(table, y)
+    return _finite(features | table_complexity(table, y, predicted=True).measures)
 
 
 def quick_profile(table: Table, y: np.ndarray) -> dict[str, float]:

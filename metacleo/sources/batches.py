@@ -13,7 +13,8 @@ from metacleo.sources.fetching import is_named
 from metacleo.sources.files import PARQUET_START, checked_stream
 from metacleo.sources.formats.typed import parquet_batches
 from metacleo.sources.places import Place, readable
-from metacleo.sources.reading import read_table, table_parser
+from metacleo.sources.reading import read_source, table_parser
+from metacleo.sources.source_table import SourceTable
 
 _HEAD_BYTES = 2**19
 _PART_BYTES = 2**25
@@ -31,7 +32,7 @@ def map_batches(
             with readable(source) as path:
                 if path.is_file():
                     return pd.concat(map(work, _batches(path, read_options)), ignore_index=True)
-    return work(read_table(source, **read_options)).reset_index(drop=True)
+    return work(read_source(source, **read_options).frame).reset_index(drop=True)
 
 
 def _batches(path: Path, read_options: Mapping[str, Any]) -> Iterator[pd.DataFrame]:
@@ -39,24 +40,24 @@ def _batches(path: Path, read_options: Mapping[str, Any]) -> Iterator[pd.DataFra
     with checked_stream(path) as stream:
         head = _whole_rows(stream, _HEAD_BYTES)
         if head.startswith(PARQUET_START):
-            yield from map(parse, parquet_batches(path, _PART_BYTES))
+            yield from (parse(batch).frame for batch in parquet_batches(path, _PART_BYTES))
             return
         if b"\0" in head:  # a workbook, or UTF-16, cannot be cut at any line
-            yield parse(head + stream.read())
+            yield parse(head + stream.read()).frame
             return
         # Each part is read behind the head, so that all get the same header and separator.
         part, first = _whole_rows(stream, _PART_BYTES), None
         if not part:
-            yield parse(head)
+            yield parse(head).frame
             return
-        head_rows = len(parse(head))
+        head_rows = len(parse(head).frame)
         while part:
-            frame = parse(head + part)
+            table = parse(head + part)
             ends_in_totals = _TOTALS.match(part.rstrip(b"\r\n,;\t ").rpartition(b"\n")[2])
-            if ends_in_totals or (first or _reading(frame)) != _reading(frame):
+            if ends_in_totals or (first or _reading(table)) != _reading(table):
                 raise MetaCLEOError("Only the whole file tells how to read this part.")
-            yield frame[head_rows:] if first else frame
-            first, part = _reading(frame), _whole_rows(stream, _PART_BYTES)
+            yield table.frame[head_rows:] if first else table.frame
+            first, part = _reading(table), _whole_rows(stream, _PART_BYTES)
 
 
 def _whole_rows(stream: BinaryIO, size: int) -> bytes:
@@ -71,6 +72,7 @@ def _whole_rows(stream: BinaryIO, size: int) -> bytes:
     return content
 
 
-def _reading(frame: pd.DataFrame) -> tuple[Any, ...]:
+def _reading(table: SourceTable) -> tuple[Any, ...]:
     """How a part was read: its columns, their types, and its decimal mark and order of dates."""
-    return list(frame), [dtype.kind.replace("i", "f") for dtype in frame.dtypes], frame.attrs
+    kinds = [dtype.kind.replace("i", "f") for dtype in table.frame.dtypes]
+    return list(table.frame), kinds, table.styles

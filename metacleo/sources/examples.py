@@ -1,25 +1,30 @@
 """A source's table as features, label and weights."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from metacleo.errors import MetaCLEOError
 from metacleo.sources.fetching import has_own_split, is_named, own_split
-from metacleo.sources.frames import find_column
+from metacleo.sources.frames import find_column, with_styles
 from metacleo.sources.places import Place
-from metacleo.sources.reading import read_table
+from metacleo.sources.reading import read_source
 
 _USUAL_LABEL = "target"
 
 
-class Examples(NamedTuple):
+@dataclass(frozen=True)
+class Examples:
     X: pd.DataFrame
     y: pd.Series
-    weights: pd.Series | None = None
+    weights: pd.Series | None
+    styles: Mapping[str, str]  # of the file, such as {"number": "comma", "date": "dmy"}
+    title: str
+    description: Mapping[str, str]  # what a repository says of the table: name, source and credit
 
     @classmethod
     def read(
@@ -32,33 +37,25 @@ class Examples(NamedTuple):
         label_is_last: bool = False,
     ) -> Self:
         """Without a `target`, the label is the one that the source names."""
-        frame = read_table(source, **read_options)
-        stated = dict(frame.attrs) if is_named(source) else {}
-        target = target or stated.get("target") or _unnamed_label(frame, label_is_last)
+        table = read_source(source, **read_options)
+        frame = table.frame
+        target = target or table.target or _unnamed_label(frame, label_is_last)
         label = find_column(target, frame.columns)
         if frame.shape[1] == 1:
             raise MetaCLEOError(
                 f"The table has no column to learn from beside the label {label!r}."
             )
-        # A file's folder is nobody else's business.
-        frame.attrs["title"] = stated.get("name") or Path(source).name
-        frame.attrs["description"] = {
-            "name": stated.get("name") or Path(source).stem,
-            "source": str(source) if is_named(source) else "",
-            "credit": stated.get("credit", ""),
-        }
         X = frame.drop(columns=label)
         weights = None if weight is None else X.pop(find_column(weight, X.columns))
-        return cls(X, frame[label], weights)
-
-    @property
-    def title(self) -> str:
-        return self.X.attrs["title"]
-
-    @property
-    def description(self) -> dict[str, str]:
-        """What a repository says of the table."""
-        return self.X.attrs["description"]
+        X = with_styles(X, table.styles)  # where `infer_schema` and `time_order` look for them
+        # A file's folder is nobody else's business.
+        title = table.name or Path(source).name
+        description = {
+            "name": table.name or Path(source).stem,
+            "source": str(source) if is_named(source) else "",
+            "credit": table.credit,
+        }
+        return cls(X, frame[label], weights, table.styles, title, description)
 
     def part(self, source: Place, use: Literal["training", "test"]) -> Self:
         """All rows, unless the source has its own split."""
@@ -66,7 +63,7 @@ class Examples(NamedTuple):
 
     def take(self, rows: np.ndarray) -> Self:
         weights = None if self.weights is None else self.weights.iloc[rows]
-        return type(self)(self.X.iloc[rows], self.y.iloc[rows], weights)
+        return replace(self, X=self.X.iloc[rows], y=self.y.iloc[rows], weights=weights)
 
 
 def _unnamed_label(frame: pd.DataFrame, is_last: bool) -> str:

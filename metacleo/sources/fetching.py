@@ -1,5 +1,7 @@
 """Where a table comes from: a file, S3, OpenML, or a name such as `sklearn:digits`."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,7 @@ from metacleo.sources import openml_tables
 from metacleo.sources.files import content_of
 from metacleo.sources.openml_tables import PART, openml_table
 from metacleo.sources.places import Place, readable
+from metacleo.sources.source_table import SourceTable
 
 _BUNDLED = ("breast_cancer", "digits", "iris", "wine")
 
@@ -17,12 +20,13 @@ def is_named(source: Place) -> bool:
     return _has_scheme(source, "sklearn:") or _has_scheme(source, openml_tables.SCHEME)
 
 
-def fetch(source: Place) -> bytes | pd.DataFrame:
+def fetch(source: Place) -> bytes | SourceTable:
     """The content of a file, or the table itself if it needs no parsing."""
     if _has_scheme(source, "sklearn:"):
-        return _bundled(str(source).partition(":")[2])
+        return SourceTable(_bundled(str(source).partition(":")[2]))
     if _has_scheme(source, openml_tables.SCHEME):
-        return openml_table(str(source)).drop(columns=PART, errors="ignore")
+        table = openml_table(str(source))
+        return replace(table, frame=table.frame.drop(columns=PART, errors="ignore"))
     with readable(source) as path:
         return content_of(path)
 
@@ -33,7 +37,7 @@ def has_own_split(source: Place) -> bool:
 
 def own_split(source: Place) -> tuple[np.ndarray, np.ndarray]:
     """The rows to train on and the rows to test on."""
-    part = openml_table(str(source))[PART]
+    part = openml_table(str(source)).frame[PART]
     return np.flatnonzero(part == openml_tables.TRAINING), np.flatnonzero(
         part == openml_tables.TEST
     )

@@ -1,15 +1,15 @@
 """Whatever a caller passes as a table, as a DataFrame with usable column names."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import issparse
 
 from metacleo.errors import MetaCLEOError, unknown_name
 from metacleo.sources.limits import check_shape
+from metacleo.sources.values.ambiguous_values import STYLE_KEYS
 from metacleo.sources.values.cells import fold
 
 NUMERIC = "iuf"  # of `dtype_kinds`
@@ -18,7 +18,7 @@ NUMERIC = "iuf"  # of `dtype_kinds`
 def as_frame(X: Any) -> pd.DataFrame:
     """`X` with unique text column names. An array's columns are named "0", "1" and so on."""
     # These messages hold the phrases that scikit-learn's estimator checks look for.
-    if issparse(X):
+    if hasattr(type(X), "toarray"):
         raise MetaCLEOError("Sparse data is not supported. Pass X.toarray() instead.")
     frame = X if isinstance(X, pd.DataFrame) else _framed(X)
     check_shape(*frame.shape)
@@ -50,6 +50,19 @@ def _framed(X: Any) -> pd.DataFrame:
         )
     check_shape(*array.shape)
     return pd.DataFrame(array, copy=False).infer_objects()
+
+
+def with_styles(frame: pd.DataFrame, styles: Mapping[str, str]) -> pd.DataFrame:
+    """A plain DataFrame is all that goes from `read_table` to `fit`, so it carries the styles."""
+    marked = frame.copy(deep=False)
+    marked.attrs |= {STYLE_KEYS[kind]: style for kind, style in styles.items()}
+    return marked
+
+
+def styles_of(X: Any) -> dict[str, str]:
+    """The styles of the file that `read_table` read `X` from, such as {"number": "comma"}."""
+    marks = X.attrs if isinstance(X, pd.DataFrame | pd.Series) else {}
+    return {kind: marks[key] for kind, key in STYLE_KEYS.items() if marks.get(key)}
 
 
 def dtype_kinds(frame: pd.DataFrame) -> list[str]:

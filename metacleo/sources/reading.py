@@ -1,6 +1,8 @@
 """Reading a table from a file, however it was saved."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -11,8 +13,9 @@ from metacleo.sources.formats import typed
 from metacleo.sources.formats.conversion import typed_frame
 from metacleo.sources.formats.delimited import as_utf8, find_separator, read_delimited
 from metacleo.sources.formats.workbooks import read_sheet
-from metacleo.sources.frames import as_frame
+from metacleo.sources.frames import as_frame, with_styles
 from metacleo.sources.places import Place
+from metacleo.sources.source_table import SourceTable
 from metacleo.sources.values.ambiguous_values import STYLE_KEYS, STYLES
 
 _ALIASES = {".": "point", ",": "comma"}
@@ -42,7 +45,21 @@ def read_table(
         decimal: `point` or `comma`, for numbers such as 1,234.
         date_order: `dmy`, `mdy` or `ymd`, for dates such as 01/02/2024.
     """
-    parse = table_parser(sheet, encoding, separator, header_row, decimal, date_order)
+    table = read_source(
+        source,
+        sheet=sheet,
+        encoding=encoding,
+        separator=separator,
+        header_row=header_row,
+        decimal=decimal,
+        date_order=date_order,
+    )
+    return with_styles(table.frame, table.styles)
+
+
+def read_source(source: Place, **read_options: Any) -> SourceTable:
+    """As `read_table`, with all that the source says of its table."""
+    parse = table_parser(**read_options)
     try:
         return parse(fetch(source))
     except MetaCLEOError as error:
@@ -56,7 +73,7 @@ def table_parser(
     header_row: int | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
-) -> Callable[[bytes | pd.DataFrame], pd.DataFrame]:
+) -> Callable[[bytes | SourceTable], SourceTable]:
     """What `read_table` does with a source's content."""
     styles = {"number": _style("number", decimal), "date": _style("date", date_order)}
     separator = separator and _SEPARATOR_NAMES.get(separator.lower(), separator)
@@ -65,29 +82,29 @@ def table_parser(
     if header_row is not None and header_row < 1:
         raise MetaCLEOError(f"Option header_row is {header_row}: lines are counted from 1.")
 
-    def parse(content: bytes | pd.DataFrame) -> pd.DataFrame:
-        if isinstance(content, pd.DataFrame):
-            frame = content
+    def parse(content: bytes | SourceTable) -> SourceTable:
+        if isinstance(content, SourceTable):
+            table = content
         elif content.startswith(PARQUET_START):
-            frame = typed.read_parquet(content)
+            table = typed.read_parquet(content)
         elif content.startswith(WORKBOOK_STARTS):
-            frame = typed_frame(*read_sheet(content, sheet, header_row), styles)
+            table = typed_frame(*read_sheet(content, sheet, header_row), styles)
         else:
             content = as_utf8(content, encoding)
-            frame = _read_text(content, separator, header_row, styles)
-        if not len(frame):
+            table = _read_text(content, separator, header_row, styles)
+        if not len(table.frame):
             raise MetaCLEOError("The table is empty: it has a header but no rows.")
-        frame.attrs |= {STYLE_KEYS[kind]: style for kind, style in styles.items() if style}
-        return as_frame(frame)
+        stated = {kind: style for kind, style in styles.items() if style}
+        return replace(table, frame=as_frame(table.frame), styles={**table.styles, **stated})
 
     return parse
 
 
 def _read_text(
     content: bytes, separator: str | None, header_row: int | None, styles: dict[str, str | None]
-) -> pd.DataFrame:
+) -> SourceTable:
     if typed.is_arff(content):
-        return typed.read_arff(content)
+        return SourceTable(typed.read_arff(content))
     if typed.is_json(content):
         return typed_frame(*typed.read_json(content), styles)
     separator = separator or find_separator(content)

@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 from secrets import token_hex
@@ -14,6 +15,7 @@ from pydantic import ValidationError
 from metacleo.repository.catalogue import Catalogue
 from metacleo.repository.records import TaskSummary
 from metacleo.sources.places import writable
+from metacleo.sources.source_table import read_cached, write_cached
 from metacleo.tracking.runs import KIND, is_deleted
 from metacleo.tracking.store import Store
 from metacleo.tracking.task_runs import SUMMARY, TASK_ID
@@ -22,6 +24,15 @@ _FINISHED_TASKS = f"tags.`{KIND}` = 'task' and attributes.status = 'FINISHED'"
 _LAST_ADDITION = "metacleo.last_addition"  # an experiment tag that changes with each new task
 _CLOCK_SLACK = 600  # seconds by which another writer's clock may be behind ours
 _LIFETIME = 86_400  # only a full reading notices runs that were edited or purged
+
+
+@dataclass(frozen=True)
+class _State:
+    """How fresh a cached index is."""
+
+    created: float
+    refreshed: float = 0
+    last_addition: str | None = None
 
 
 def announce_addition(store: Store, experiment_id: str) -> None:
@@ -41,8 +52,8 @@ def read_index(store: Store, experiment: Experiment) -> pd.DataFrame:
     deleted = store.runs(experiment.experiment_id, _FINISHED_TASKS, ViewType.DELETED_ONLY)
     index, state = _cached(path, now, {run.info.run_id for run in deleted})
     addition = experiment.tags.get(_LAST_ADDITION)
-    has_grown = addition != state["last_addition"]
-    since = int(1000 * max(0, state["refreshed"] - has_grown * _CLOCK_SLACK))
+    has_grown = addition != state.last_addition
+    since = int(1000 * max(0, state.refreshed - has_grown * _CLOCK_SLACK))
     where = f"{_FINISHED_TASKS} and attributes.end_time >= {since}"
     known = set(index.index[index.deleted])
     news = store.runs(experiment.experiment_id, where)
@@ -50,9 +61,9 @@ def read_index(store: Store, experiment: Experiment) -> pd.DataFrame:
     if has_grown or news:
         rows = _rows(news)
         index = pd.concat([index.drop(rows.index, errors="ignore"), rows])
-        index.attrs = state | {"refreshed": now, "last_addition": addition}
+        state = replace(state, refreshed=now, last_addition=addition)
         with suppress(ValueError), writable(path) as draft:  # without it, reading is only slower
-            index.to_parquet(draft)
+            write_cached(draft, index, asdict(state))
     return index
 
 
@@ -79,12 +90,11 @@ def _path(store: Store, experiment: Experiment) -> Path:
     return user_cache_path("metacleo") / "repositories" / f"{name}.parquet"
 
 
-def _cached(path: Path, now: float, deleted: set[str]) -> tuple[pd.DataFrame, dict]:
+def _cached(path: Path, now: float, deleted: set[str]) -> tuple[pd.DataFrame, _State]:
     """Nothing if the cache is old or damaged, or a deleted run was since restored or purged."""
-    with suppress(OSError, ValueError, KeyError):
-        index = pd.read_parquet(path)
-        if 0 <= now - index.attrs["created"] < _LIFETIME and deleted >= {
-            *index.index[index.deleted]
-        }:
-            return index, index.attrs
-    return _rows([]), {"created": now, "refreshed": 0, "last_addition": None}
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        index, facts = read_cached(path)
+        state = _State(**facts)
+        if 0 <= now - state.created < _LIFETIME and deleted >= {*index.index[index.deleted]}:
+            return index, state
+    return _rows([]), _State(created=now)

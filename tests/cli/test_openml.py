@@ -6,6 +6,7 @@ import yaml
 
 from metacleo import read_table
 from metacleo.jobs.repository import listed_tables
+from metacleo.sources.examples import Examples
 from metacleo.tracking.repository import open_repository
 from tests.cli.commands import answer, refusal, run
 from tests.openml_server import TABLE, TEST_ROWS, openml_server
@@ -32,6 +33,20 @@ def test_id_and_ignored_columns_are_left_out_and_a_warm_cache_needs_no_server(se
     refusal("profile", "openml:task/99")
     server.requests.clear()
     assert read_table(address).equals(table)
+    assert not server.requests
+
+
+def test_a_copy_that_an_earlier_release_cached_still_opens(server):
+    from openml import config
+
+    copy = Path(config.get_cache_directory(), "metacleo", "data-5.parquet")
+    copy.parent.mkdir(parents=True)
+    frame = pd.DataFrame({"left": ["yes", "no"], "age": [30, 40]})
+    frame.attrs = {"name": "churn", "credit": "A. Maker", "target": "left"}
+    frame.to_parquet(copy)
+    examples = Examples.read("openml:data/5", None)
+    assert (examples.title, examples.y.name, list(examples.X)) == ("churn", "left", ["age"])
+    assert examples.description["credit"] == "A. Maker"
     assert not server.requests
 
 

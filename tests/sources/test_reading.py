@@ -15,6 +15,7 @@ from pandas.testing import assert_frame_equal
 from metacleo.errors import MetaCLEOError
 from metacleo.sources import limits
 from metacleo.sources.examples import Examples
+from metacleo.sources.frames import styles_of
 from metacleo.sources.reading import read_table
 
 CLEAN = pd.DataFrame(
@@ -188,8 +189,21 @@ def test_unknown_names_point_at_the_closest(tmp_path):
         read_table(tmp_path / "sale.csv")
     with pytest.raises(MetaCLEOError, match="closest is 'target'"):
         Examples.read("sklearn:iris", "targte")
-    X, y, _ = Examples.read("sklearn:iris", " Target")
-    assert (X.shape, y.name) == ((150, 4), "target")
+    examples = Examples.read("sklearn:iris", " Target")
+    assert (examples.X.shape, examples.y.name) == ((150, 4), "target")
+
+
+def test_the_styles_of_a_file_stay_with_its_table(tmp_path):
+    path, styles = tmp_path / "sales.csv", {"number": "comma", "date": "dmy"}
+    CLEAN.to_csv(path, index=False, sep=";", decimal=",", date_format="%d.%m.%Y")
+    some = Examples.read(path, "paid").take(np.array([0, 2]))
+    assert (some.styles, some.title, some.description["name"]) == (styles, "sales.csv", "sales")
+    assert styles_of(read_table(path).drop(columns="paid")) == styles
+    assert styles_of(CLEAN) == styles_of([[1]]) == {}
+
+    read_table(path).to_parquet(saved := tmp_path / "sales.parquet")
+    assert Examples.read(saved, "paid").styles == styles
+    assert styles_of(read_table(saved, decimal="point")) == styles | {"number": "point"}
 
 
 @pytest.mark.parametrize(("limit", "unit"), [("MAX_BYTES", "bytes"), ("MAX_ROWS", "rows")])

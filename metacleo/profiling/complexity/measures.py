@@ -1,6 +1,7 @@
 """How hard a classification task is: 22 measures, exact or predicted."""
 
 import warnings
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,13 @@ from metacleo.profiling.inputs import labelled_table
 from metacleo.profiling.sample import sample_rows
 
 
+@dataclass(frozen=True)
+class Complexity:
+    measures: dict[str, float]
+    rows_measured: int
+    notes: list[str]  # on what was sampled
+
+
 def complexity(X: Any, y: Any, predicted: bool = False) -> pd.Series:
     """The complexity measures of Lorena et al. (2019), F1 to C2. Higher means harder.
 
@@ -22,13 +30,15 @@ def complexity(X: Any, y: Any, predicted: bool = False) -> pd.Series:
     sample. `attrs["notes"]` says so, and so does a warning when exact values were asked for.
     With `predicted`, the 17 costly measures are predicted from a few hundred rows.
     """
-    measures = table_complexity(*labelled_table(X, y), predicted)
-    if measures.attrs["notes"] and not predicted:
-        warnings.warn(" ".join(measures.attrs["notes"]), stacklevel=2)
+    found = table_complexity(*labelled_table(X, y), predicted)
+    if found.notes and not predicted:
+        warnings.warn(" ".join(found.notes), stacklevel=2)
+    measures = pd.Series(found.measures, name="complexity")
+    measures.attrs = {"rows_measured": found.rows_measured, "notes": found.notes}
     return measures
 
 
-def table_complexity(table: Table, y: np.ndarray, predicted: bool) -> pd.Series:
+def table_complexity(table: Table, y: np.ndarray, predicted: bool) -> Complexity:
     limit = row_limit(table)
     # Exact values break ties by the given order of the rows, as ECoL does.
     as_given = not predicted and len(table) <= limit
@@ -38,9 +48,8 @@ def table_complexity(table: Table, y: np.ndarray, predicted: bool) -> pd.Series:
     else:
         costly = {**problem.feature_measures(), **problem.distance_measures()}
     values = {**costly, **problem.dimensionality(len(table)), **class_balance(y)}
-    measures = pd.Series({name: float(values[name]) for name in MEASURES}, name="complexity")
-    measures.attrs = {"rows_measured": len(problem.y), "notes": _notes(problem, len(table))}
-    return measures
+    measures = {name: float(values[name]) for name in MEASURES}
+    return Complexity(measures, len(problem.y), _notes(problem, len(table)))
 
 
 def _notes(problem: Problem, rows: int) -> list[str]:

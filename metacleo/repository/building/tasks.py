@@ -104,7 +104,8 @@ class _Builder:
             return Built(table.source, error=str(error))
 
     def _build(self, table: _Table) -> Built:
-        source, task = table.source, prepare_task(*table.examples)
+        source, examples = table.source, table.examples
+        task = prepare_task(examples.X, examples.y, examples.weights)
         if task.digest in self.known:
             return Built(source)
         with workers(self.threads, Deadline()) as executor:
@@ -113,7 +114,7 @@ class _Builder:
             fit.fit(self.pool, keep_models=self.fitted)
             selection = Selection(fit.validation, Goal(Scorer.of(task, "accuracy")))
             trials = {name: selection.trial(r) for name, r in search_recipes(selection).items()}
-            description = {**table.examples.description, **source.description}
+            description = {**examples.description, **source.description}
             profile = task_profile(task.table, task.y)
             record = TaskRecord(
                 summary=summary_of(task, description, len(fit.validation.task), profile),
@@ -124,7 +125,7 @@ class _Builder:
                 return Built(source, record)
             models = {
                 name: RecipeClassifier(trial.recipe.model_dump(mode="json")).adopt(
-                    selection.predictor(trial, fit.models), table.examples.X
+                    selection.predictor(trial, fit.models), examples.X
                 )
                 for name, trial in trials.items()
             }

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from metacleo.sources.formats.margins import without_margins
 from metacleo.sources.frames import unique_names
+from metacleo.sources.source_table import SourceTable
 from metacleo.sources.values.ambiguous_values import (
     STYLE_KEYS,
     Readings,
@@ -52,7 +53,7 @@ def typed_frame(
     body: pa.Table,
     stated: Mapping[str, str | None],
     separator: str | None = None,
-) -> pd.DataFrame:
+) -> SourceTable:
     """`stated` holds the user's style for "number" and for "date". Empty rows are dropped."""
     texts = _each(pc.utf8_trim_whitespace, body.columns)
     used_rows, names, kept = np.zeros(body.num_rows, bool), [], []
@@ -76,8 +77,7 @@ def typed_frame(
     }
     values = [_settled(column, styles.get(column.kind)) for column in columns]
     frame = pd.DataFrame(dict(zip(unique_names(names), values, strict=True)), copy=False)
-    frame.attrs = {STYLE_KEYS[kind]: style for kind, style in styles.items() if style}
-    return frame
+    return SourceTable(frame, {kind: style for kind, style in styles.items() if style})
 
 
 def _each(work: Callable[[pa.ChunkedArray], Any], columns: list[pa.ChunkedArray]) -> list[Any]:

@@ -12,7 +12,9 @@ import pyarrow as pa
 
 from metacleo.errors import MetaCLEOError
 from metacleo.sources.formats.delimited import text_table
+from metacleo.sources.frames import styles_of
 from metacleo.sources.limits import check_bytes, check_shape
+from metacleo.sources.source_table import SourceTable
 from metacleo.sources.values.cells import cell_text
 
 _ARFF_START = re.compile(rb"(?:\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
@@ -20,20 +22,20 @@ _ARFF_DATE = re.compile(r"""^(\s*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)date\b.
 _JSON_START = re.compile(rb'\s*(?:\[\s*)?\{\s*"')
 
 
-def read_parquet(content: bytes) -> pd.DataFrame:
+def read_parquet(content: bytes) -> SourceTable:
     with _parquet(pa.BufferReader(content)) as file:
-        return _with_index_as_column(file.read().to_pandas())
+        return _as_saved(file.read().to_pandas())
 
 
-def parquet_batches(path: Path, size: int) -> Iterator[pd.DataFrame]:
+def parquet_batches(path: Path, size: int) -> Iterator[SourceTable]:
     """Each of about `size` bytes, if its cells are numbers."""
     with _parquet(path) as file:
         stored = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
         if not file.metadata.num_rows or any(isinstance(i, dict) and i["name"] for i in stored):
-            yield _with_index_as_column(file.read().to_pandas())  # a named range is in no batch
+            yield _as_saved(file.read().to_pandas())  # a named range is in no batch
             return
         for batch in file.iter_batches(max(1, size // 8 // file.metadata.num_columns)):
-            yield _with_index_as_column(batch.to_pandas())
+            yield _as_saved(batch.to_pandas())
 
 
 @contextmanager
@@ -50,9 +52,11 @@ def _parquet(source: Any) -> Iterator[Any]:
         raise MetaCLEOError(f"The Parquet data cannot be read: {error}") from error
 
 
-def _with_index_as_column(frame: pd.DataFrame) -> pd.DataFrame:
+def _as_saved(frame: pd.DataFrame) -> SourceTable:
+    """A named index is a column. A frame saved from `read_table` still has its file's styles."""
     named_index = any(name is not None for name in frame.index.names)
-    return frame.reset_index(drop=not named_index, allow_duplicates=True)
+    flat = frame.reset_index(drop=not named_index, allow_duplicates=True)
+    return SourceTable(flat, styles_of(frame))
 
 
 def is_arff(content: bytes) -> bool:
