@@ -1,26 +1,16 @@
 """Keeps the many small fits inside metacleo out of a user's MLflow autologging."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from threading import Lock
+from contextlib import AbstractContextManager, nullcontext
 
-_lock, _paused = Lock(), ExitStack()
-_users = 0  # MLflow's switch is global and does not nest, so the last user turns it back
+from metacleo.switches import SharedSwitch
 
 
-@contextmanager
-def without_autologging() -> Iterator[None]:
-    global _users
-    with _lock:
-        # Autologging can only be on if MLflow is loaded, and loading it would take seconds.
-        if not _users and (loaded := sys.modules.get("mlflow.utils.autologging_utils")):
-            _paused.enter_context(loaded.disable_autologging())
-        _users += 1
-    try:
-        yield
-    finally:
-        with _lock:
-            _users -= 1
-            if not _users:
-                _paused.close()
+def _paused() -> AbstractContextManager[None]:
+    # Autologging can only be on if MLflow is loaded, and loading it would take seconds.
+    # Private: the public `autolog(disable=True)` overwrites the user's settings for good.
+    loaded = sys.modules.get("mlflow.utils.autologging_utils")
+    return loaded.disable_autologging() if loaded else nullcontext()
+
+
+without_autologging = SharedSwitch(_paused)  # MLflow's own switch does not nest

@@ -1,18 +1,23 @@
 """First contact with a store: a quick answer if it is down, and one creator if it is new."""
 
+import os
 import shutil
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import requests
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
+from requests.adapters import HTTPAdapter, Retry
 from sqlalchemy import NullPool, create_engine, make_url, text
 
-from metacleo.tracking.failures import StoreFailure, mlflow_calls
+from metacleo.tracking.calls import mlflow_calls, users_setting
+from metacleo.tracking.failures import StoreFailure
 
 _PATIENCE_SECONDS = 4
+_ANY_QUESTION = "/api/2.0/mlflow/experiments/search?max_results=1"
 
 
 def database_file(uri: str) -> Path | None:
@@ -42,20 +47,39 @@ def check_server(uri: str) -> None:
     """Fails within seconds if `uri` names a server that is down or refuses the login."""
     if not uri.startswith(("http:", "https:")):
         return
-    impatient = {
-        "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
-        "MLFLOW_HTTP_REQUEST_TIMEOUT": str(_PATIENCE_SECONDS),
-    }
-    with mlflow_calls(**impatient):
-        try:
-            MlflowClient(uri).search_experiments(max_results=1)
-        except MlflowException as error:
-            if not isinstance(error.__context__, OSError):
-                raise
+    with mlflow_calls():
+        if silence := _silence(uri) or _silence_to_mlflow(uri):
             raise StoreFailure(
-                f"The MLflow server at {uri} does not answer ({type(error.__context__).__name__}). "
+                f"The MLflow server at {uri} does not answer ({type(silence).__name__}). "
                 "Start it, or correct MLFLOW_TRACKING_URI."
-            ) from None
+            )
+
+
+def _silence(uri: str) -> OSError | None:
+    """Asked directly: making MLflow this impatient would cut short every thread's requests."""
+    seconds = int(users_setting("MLFLOW_HTTP_REQUEST_TIMEOUT") or _PATIENCE_SECONDS)
+    retries = int(users_setting("MLFLOW_HTTP_REQUEST_MAX_RETRIES") or 0)
+    with requests.Session() as session:
+        session.mount("http", HTTPAdapter(max_retries=Retry(retries, other=0, backoff_factor=2)))
+        session.cert = os.environ.get("MLFLOW_TRACKING_CLIENT_CERT_PATH")
+        try:
+            session.get(uri.rstrip("/") + _ANY_QUESTION, timeout=seconds, allow_redirects=False)
+        except requests.exceptions.SSLError:
+            pass  # something answers, and MLflow knows which certificates to trust
+        except OSError as error:
+            return error
+    return None
+
+
+def _silence_to_mlflow(uri: str) -> OSError | None:
+    """Any other fault, such as a refused login, is raised."""
+    try:
+        MlflowClient(uri).search_experiments(max_results=1)
+    except MlflowException as error:
+        if not isinstance(error.__context__, OSError):
+            raise
+        return error.__context__
+    return None
 
 
 def _create(database: Path) -> None:

@@ -1,8 +1,7 @@
-"""The settings under which MLflow is called, and its failures worded for a user."""
+"""MLflow's failures, worded for a user."""
 
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from boto3.exceptions import Boto3Error
 from botocore.exceptions import BotoCoreError, ClientError
@@ -11,12 +10,6 @@ from sqlalchemy.exc import SQLAlchemyError, StatementError
 
 from metacleo.errors import MetaCLEOError, without_secrets
 
-_SETTINGS = {
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",  # its own 7 wait four minutes for a dead server
-    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
-    "MLFLOW_UV_AUTO_DETECT": "false",  # a uv.lock nearby would replace a model's requirements
-}
 _FAILURES = (MlflowException, SQLAlchemyError, OSError, Boto3Error, BotoCoreError, ClientError)
 _LONGEST_CAUSE = 600
 
@@ -34,24 +27,11 @@ class Missing(StoreFailure):
 
 
 @contextmanager
-def mlflow_calls(**settings: str) -> Iterator[None]:
-    """MLflow takes settings from the environment only. A value that the user has set wins."""
-    added = {k: value for k, value in (_SETTINGS | settings).items() if k not in os.environ}
-    os.environ.update(added)
+def worded_failures() -> Iterator[None]:
     try:
         yield
     except _FAILURES as error:
         raise _worded(error) from None  # its traceback may quote a login
-    finally:
-        for name in added:
-            os.environ.pop(name, None)
-
-
-@contextmanager
-def if_possible() -> Iterator[None]:
-    """For tidying up, where an earlier failure is the one to tell."""
-    with suppress(StoreFailure), mlflow_calls():
-        yield
 
 
 def _worded(error: Exception) -> StoreFailure:

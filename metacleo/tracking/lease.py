@@ -8,14 +8,15 @@ import os
 import platform
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from secrets import SystemRandom, token_hex
 from threading import Event, Thread
 
 import psutil
 
-from metacleo.tracking.failures import if_possible
+from metacleo.tracking.calls import if_possible
+from metacleo.tracking.failures import StoreFailure, worded_failures
 from metacleo.tracking.store import Store
 
 _BEAT_SECONDS = 5
@@ -58,7 +59,7 @@ class _Flag:
 
     def wave_until(self, done: Event) -> None:
         while not done.wait(_BEAT_SECONDS):
-            with if_possible():
+            with suppress(StoreFailure), worded_failures():  # under the writer's own settings
                 self._wave()
 
     def lower(self, key: str) -> None:

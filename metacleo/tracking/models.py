@@ -11,7 +11,7 @@ from typing import Any
 from mlflow.entities import LoggedModelOutput, Run
 from mlflow.models import Model
 
-from metacleo.tracking.failures import if_possible
+from metacleo.tracking.calls import if_possible
 from metacleo.tracking.store import Store
 
 # What predicting imports. Never `metacleo`: on a package index that name is not ours.
@@ -52,7 +52,7 @@ def log_model(store: Store, run: Run, save: Callable[..., None], tags: Mapping[s
                 model_id=model.model_id,
             )
             save(path=path, mlflow_model=description)
-            store.files_at(model.artifact_location).log_artifacts(path)
+            client.log_model_artifacts(model.model_id, path)
         client.finalize_logged_model(model.model_id, "READY")
         client.log_outputs(run_id, [LoggedModelOutput(model.model_id, step=0)])
     except BaseException:

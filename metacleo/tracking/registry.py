@@ -8,7 +8,8 @@ from mlflow.entities import Run
 from mlflow.entities.model_registry import RegisteredModel
 
 from metacleo.errors import MetaCLEOError
-from metacleo.tracking.failures import Missing, NotAllowed, StoreFailure, mlflow_calls
+from metacleo.tracking.calls import mlflow_calls
+from metacleo.tracking.failures import Missing, NotAllowed, StoreFailure
 from metacleo.tracking.pending_run import SOURCE_RUN, SUSPECTS, WINNER_TAGS
 from metacleo.tracking.store import Store
 from metacleo.tracking.suggestion import winner_id

@@ -15,7 +15,8 @@ from metacleo.repository.catalogue import Catalogue
 from metacleo.repository.records import EnsembleRecord, PoolResults, TaskRecord, TaskSummary
 from metacleo.repository.seed import SeedRepository
 from metacleo.tracking import REPOSITORY_EXPERIMENT
-from metacleo.tracking.failures import NotAllowed, mlflow_calls
+from metacleo.tracking.calls import mlflow_calls
+from metacleo.tracking.failures import NotAllowed
 from metacleo.tracking.index import announce_addition, forget_index, read_index
 from metacleo.tracking.lease import sole_writer
 from metacleo.tracking.runs import RECIPE_FILE, children, is_deleted, is_finished

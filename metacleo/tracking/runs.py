@@ -11,7 +11,7 @@ from mlflow.entities import Metric, Param, Run, RunTag
 from pydantic import BaseModel, field_validator
 
 from metacleo.ensembles.recipe import Recipe
-from metacleo.tracking.failures import if_possible
+from metacleo.tracking.calls import if_possible
 from metacleo.tracking.store import Store
 
 KIND = "metacleo.kind"  # task, ensemble, suggestion, candidate or trial
@@ -55,7 +55,7 @@ class RunData(BaseModel):
             synchronous=True,
         )
         for name, text in self.files.items():
-            store.write_artifact(run, name, text)
+            store.client.log_text(run_id, text, name)
 
     @contextmanager
     def as_child(self, store: Store, parent: Run) -> Iterator[Run]:

@@ -4,10 +4,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import mlflow
+from mlflow.artifacts import download_artifacts, list_artifacts
 from mlflow.entities import Experiment, Run, ViewType
 from mlflow.exceptions import MlflowException
-from mlflow.store.artifact.artifact_repo import ArtifactRepository
-from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from sqlalchemy import make_url
 
 from metacleo.errors import MetaCLEOError
@@ -82,23 +81,22 @@ class Store:
             if not (token := page.token):
                 return found
 
-    def files_at(self, artifact_uri: str) -> ArtifactRepository:
-        return get_artifact_repository(artifact_uri, self.uri)
-
     def read_artifact(self, run: Run, name: str) -> bytes:
         """Empty if the run has no such file. An outage is an error, not a missing file."""
-        files = self.files_at(run.info.artifact_uri)
+        # By URI, since by run id MLflow would first ask the store where the run's files lie.
+        root = run.info.artifact_uri
         with TemporaryDirectory() as folder:
             try:
-                return Path(files.download_artifacts(name, folder)).read_bytes()
+                path = download_artifacts(f"{root}/{name}", dst_path=folder, tracking_uri=self.uri)
+                return Path(path).read_bytes()
             except (MlflowException, OSError):
-                if any(file.path == name for file in files.list_artifacts()):
+                listed = list_artifacts(root, tracking_uri=self.uri)
+                if any(Path(file.path).name == name for file in listed):
                     raise
                 return b""
 
-    def write_artifact(self, run: Run, name: str, text: str) -> None:
-        """As the client's `log_text`, without asking the store again where the run's files lie."""
-        with TemporaryDirectory() as folder:
-            path = Path(folder, Path(name).name)
-            path.write_text(text, encoding="utf-8")
-            self.files_at(run.info.artifact_uri).log_artifact(str(path))
+    def delete_artifacts(self, artifact_uri: str) -> None:
+        # Private: the only public way is `mlflow gc`, a command that purges the runs as well.
+        from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
+        get_artifact_repository(artifact_uri, self.uri).delete_artifacts()

@@ -14,7 +14,8 @@ from mlflow.utils.credentials import get_default_host_creds
 
 from metacleo.errors import MetaCLEOError, without_secrets
 from metacleo.tracking import EXPERIMENT, runs
-from metacleo.tracking.failures import Missing, NotAllowed, mlflow_calls
+from metacleo.tracking.calls import mlflow_calls
+from metacleo.tracking.failures import Missing, NotAllowed
 from metacleo.tracking.models import log_model
 from metacleo.tracking.pending_run import PendingRun, run_page
 from metacleo.tracking.runs import RunData
@@ -117,4 +118,5 @@ def _launchers_run(store: Store) -> Run | None:
 
 
 def _user(store: Store) -> str:
+    # Private: no public call tells which login MLflow uses, which may come from its own file.
     return urlsplit(store.uri).username or get_default_host_creds(store.uri).username or "user"

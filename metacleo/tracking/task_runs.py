@@ -10,7 +10,7 @@ from metacleo.errors import MetaCLEOError
 from metacleo.repository.records import EnsembleRecord, TaskRecord, TaskSummary
 from metacleo.repository.remembering import rounded
 from metacleo.tracking import runs
-from metacleo.tracking.failures import if_possible
+from metacleo.tracking.calls import if_possible
 from metacleo.tracking.models import log_model, recipe_model_saver
 from metacleo.tracking.runs import RunData, is_deleted, is_finished
 from metacleo.tracking.store import Store
@@ -104,9 +104,9 @@ def erase(store: Store, run: Run) -> None:
     run_id = run.info.run_id
     where = f"source_run_id = '{run_id}'"
     for model in store.client.search_logged_models([run.info.experiment_id], where):
-        store.files_at(model.artifact_location).delete_artifacts()
+        store.delete_artifacts(model.artifact_location)
         store.client.delete_logged_model(model.model_id)
-    store.files_at(run.info.artifact_uri).delete_artifacts()
+    store.delete_artifacts(run.info.artifact_uri)
     if not is_deleted(run):
         if SUMMARY in run.data.tags:
             store.client.delete_tag(run_id, SUMMARY)

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from metacleo.refinement.journal import Journal, TrialRecord
 from metacleo.tracking import runs
-from metacleo.tracking.failures import if_possible
+from metacleo.tracking.calls import if_possible
 from metacleo.tracking.runs import RunData
 from metacleo.tracking.store import Store
 

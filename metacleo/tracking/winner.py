@@ -16,7 +16,7 @@ from metacleo.ensembles.predictor import Predictor
 from metacleo.ensembles.recipe import Recipe
 from metacleo.errors import MetaCLEOError
 from metacleo.runtime.training_fingerprint import TrainingFingerprint
-from metacleo.tracking.failures import mlflow_calls
+from metacleo.tracking.calls import mlflow_calls
 from metacleo.tracking.models import requirements
 from metacleo.tracking.origin import Origin
 from metacleo.tracking.served import FORMAT_VERSION, save_served

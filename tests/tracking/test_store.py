@@ -1,10 +1,13 @@
 import os
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event, Thread
 
 import mlflow
 import pytest
 
 from metacleo import MetaCLEOError
-from metacleo.tracking.failures import mlflow_calls
+from metacleo.tracking.calls import mlflow_calls
 from metacleo.tracking.runs import RunData, finishing
 from metacleo.tracking.store import Store
 
@@ -28,6 +31,54 @@ def test_global_state_is_left_alone(store, tmp_path):
     with mlflow_calls(), finishing(other, new_run(other)):
         assert mlflow.active_run() is None
     assert (dict(os.environ), mlflow.get_tracking_uri()) == before
+
+
+RETRIES = "MLFLOW_HTTP_REQUEST_MAX_RETRIES"
+
+
+def test_a_job_that_ends_leaves_another_threads_settings(monkeypatch):
+    monkeypatch.delenv(RETRIES, raising=False)
+    before, began, may_end = dict(os.environ), Event(), Event()
+
+    @mlflow_calls()
+    def first_job():
+        began.set()
+        may_end.wait()
+
+    (first := Thread(target=first_job, daemon=True)).start()
+    began.wait()
+    with mlflow_calls():
+        may_end.set()
+        first.join()
+        assert os.environ[RETRIES] == "2"
+    assert dict(os.environ) == before
+
+
+def test_a_users_setting_wins_and_outlasts_a_failure(monkeypatch):
+    monkeypatch.setenv(RETRIES, "5")
+    before = dict(os.environ)
+    with pytest.raises(MetaCLEOError, match="MLflow failed: no room"), mlflow_calls():
+        assert os.environ[RETRIES] == "5"
+        raise OSError("no room")
+    assert dict(os.environ) == before
+
+
+def test_a_silent_server_is_given_up_without_hurrying_other_threads(monkeypatch):
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_TIMEOUT", "1")
+    monkeypatch.delenv(RETRIES, raising=False)
+    with socket.create_server(("127.0.0.1", 0)) as deaf, ThreadPoolExecutor(1) as thread:
+        opening = thread.submit(Store, f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        deaf.settimeout(60)
+        with deaf.accept()[0], mlflow_calls():
+            assert os.environ[RETRIES] == "2"
+            assert "does not answer" in str(opening.exception())
+
+
+def test_an_artifact_comes_back_and_a_missing_one_is_empty(store):
+    run = new_run(store)
+    RunData(files={"note.txt": "Zürich"}).write(store, run)
+    assert store.read_artifact(run, "note.txt") == "Zürich".encode()
+    assert store.read_artifact(run, "other.txt") == b""
 
 
 def test_every_page_is_read(store, monkeypatch):
