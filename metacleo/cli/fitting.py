@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from functools import wraps
-from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from metacleo.cli import parameters
 from metacleo.cli.terminal import progress_display, show_json, show_notices
 from metacleo.tracking import EXPERIMENT
+
+if TYPE_CHECKING:
+    from metacleo.jobs.suggestion import Suggestion
 
 _OPTIONS: dict[str, Callable[..., Any]] = {
     "report": click.option("--report", metavar="FILE", help="Write the HTML report here too."),
@@ -45,14 +47,13 @@ def fitting_options(command: Callable[..., None]) -> Callable[..., None]:
     return decorated
 
 
-def run_fit(job: str, data: str, arguments: tuple, as_json: bool, **keywords: Any) -> None:
+def run_fit(job: Callable[..., "Suggestion"], data: str, as_json: bool, **keywords: Any) -> None:
+    """`job` should do its slow imports when it is called, so that the progress bar shows first."""
     with progress_display() as progress:
         from metacleo.cli.next_steps import show_next_steps
         from metacleo.cli.suggestion import show_result
 
-        result = getattr(import_module(f"metacleo.jobs.{job}"), job)(
-            *arguments, progress=progress, on_result=None if as_json else show_result, **keywords
-        )
+        result = job(progress=progress, on_result=None if as_json else show_result, **keywords)
     if as_json:
         show_json(result.as_json())
         return

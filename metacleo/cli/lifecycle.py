@@ -35,7 +35,14 @@ def refine(run_id: str, data: str, shared: dict[str, Any], **typed: Any) -> None
 
     Run it again after an interruption: finished trials are kept.
     """
-    run_fit("refine", data, (run_id, data, chosen_options(typed)), **shared)
+    options = chosen_options(typed)
+
+    def job(**keywords: Any) -> Any:
+        from metacleo.jobs.refine import refine
+
+        return refine(run_id, data, options, **keywords)
+
+    run_fit(job, data, **shared)
 
 
 @click.command()
@@ -65,7 +72,14 @@ def retrain(model_uri: str, data: str, shared: dict[str, Any], **typed: Any) -> 
 
     A registered model gets a new version. --promote makes it the champion, unless it is worse.
     """
-    run_fit("retrain", data, (model_uri, data, chosen_options(typed)), **shared)
+    options = chosen_options(typed)
+
+    def job(**keywords: Any) -> Any:
+        from metacleo.jobs.retrain import retrain
+
+        return retrain(model_uri, data, options, **keywords)
+
+    run_fit(job, data, **shared)
 
 
 @click.command()

@@ -31,5 +31,11 @@ def suggest(
 
     DATA is a file, s3://BUCKET/KEY, openml:task/31, openml:data/31 or sklearn:digits.
     """
-    arguments = data, target, chosen_options(typed, config)
-    run_fit("suggest", data, arguments, test=test, weight=weight, **shared)
+    options = chosen_options(typed, config)
+
+    def job(**keywords: Any) -> Any:
+        from metacleo.jobs.suggest import suggest
+
+        return suggest(data, target, options, test=test, weight=weight, **keywords)
+
+    run_fit(job, data, **shared)
