@@ -12,6 +12,7 @@ from metacleo.checks.presence import Presence
 from metacleo.checks.separation import separates
 from metacleo.columns.table import Table
 from metacleo.errors import Notice, notice
+from metacleo.targets.strata import Strata
 
 _SAMPLE_ROWS = 1_000
 _CLOSER_LOOK_ROWS = 20_000
@@ -90,11 +91,9 @@ class LeakSearch:
 
 def _balanced(rows: np.ndarray, y: np.ndarray, size: int) -> np.ndarray:
     """About `size` of `rows`, in their order, shared equally so that rare classes show."""
-    labels = y[rows]
-    sizes = np.bincount(labels)
-    order = np.argsort(labels.astype(np.int16), kind="stable")
-    place_in_class = np.arange(len(rows)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    return rows[np.sort(order[place_in_class < max(10, size // int(np.count_nonzero(sizes)))])]
+    strata = Strata.of(y[rows])
+    share = max(10, size // int(np.count_nonzero(strata.sizes)))
+    return rows[np.sort(strata.order[strata.ranks < share])]
 
 
 def _recodes(values: np.ndarray, y: np.ndarray) -> bool:

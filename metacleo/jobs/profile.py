@@ -13,11 +13,12 @@ from metacleo.errors import Notice, notice
 from metacleo.options import Progress, no_progress
 from metacleo.profiling.complexity.hardness import Hardness, hardness
 from metacleo.profiling.complexity.measures import table_complexity
-from metacleo.profiling.inputs import labelled_rows, measurable, table_as_given
+from metacleo.profiling.inputs import measurable, table_as_given
 from metacleo.profiling.meta_features import table_meta_features
 from metacleo.repository.seed import SeedRepository
 from metacleo.sources.examples import Examples
 from metacleo.sources.places import Place
+from metacleo.targets.labels import labelled_rows
 
 
 @dataclass(frozen=True)
@@ -63,11 +64,11 @@ def profile(
 ) -> TableProfile:
     """Profile the table at `data`. Nothing is logged or written."""
     examples = Examples.read(data, target, None, read_options)
-    frame, y, label_notices = labelled_rows(examples.X, examples.y)
+    given = labelled_rows(examples.X, examples.y, None)
     progress("Measuring", 0, 0)
-    kinds, table, column_notices = _parsed(frame)
-    features = table_meta_features(table, y)
-    complexity = table_complexity(table, y, predicted=not exact)
+    kinds, table, column_notices = _parsed(given.frame)
+    features = table_meta_features(table, given.y)
+    complexity = table_complexity(table, given.y, predicted=not exact)
     others = [task.profile for task in SeedRepository().tasks()]
     sampling = [notice("sample", note) for note in complexity.notes]
     return TableProfile(
@@ -79,7 +80,7 @@ def profile(
         rows_measured=complexity.rows_measured,
         hardness=hardness({**features, **complexity.measures}, others),
         compared_with=len(others),
-        warnings=[*label_notices, *column_notices, *sampling],
+        warnings=[*given.notices, *column_notices, *sampling],
     )
 
 

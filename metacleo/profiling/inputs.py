@@ -7,25 +7,14 @@ import pandas as pd
 
 from metacleo.columns.schema import infer_schema
 from metacleo.columns.table import Table
-from metacleo.errors import MetaCLEOError, Notice
-from metacleo.sources.frames import NUMERIC, as_frame, dtype_kinds
-from metacleo.targets.labels import encode_labels
+from metacleo.errors import MetaCLEOError
+from metacleo.sources.frames import NUMERIC, dtype_kinds
+from metacleo.targets.labels import labelled_rows
 
 
 def labelled_table(X: Any, y: Any) -> tuple[Table, np.ndarray]:
-    frame, codes, _ = labelled_rows(X, y)
-    return table_as_given(frame), codes
-
-
-def labelled_rows(X: Any, y: Any) -> tuple[pd.DataFrame, np.ndarray, list[Notice]]:
-    """The rows that have a label, their classes as 0, 1, 2..., and notices about the label."""
-    frame = as_frame(X)
-    _, codes, notices = encode_labels(y)
-    if len(codes) != len(frame):
-        raise MetaCLEOError(f"X has {len(frame):,} rows but y has {len(codes):,} labels.")
-    if (codes < 0).any():
-        frame, codes = frame[codes >= 0], codes[codes >= 0]
-    return frame, codes, notices
+    given = labelled_rows(X, y, None)
+    return table_as_given(given.frame), given.y
 
 
 def table_as_given(frame: pd.DataFrame) -> Table:

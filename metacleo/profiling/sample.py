@@ -7,6 +7,7 @@ import numpy as np
 
 from metacleo.columns.row_hashes import row_keys
 from metacleo.columns.table import MISSING, Table
+from metacleo.targets.strata import Strata
 
 # Values move with these caps, so stored profiles have to be rebuilt when one changes.
 ROWS = 2000
@@ -76,17 +77,15 @@ def stratified_rows(keys: np.ndarray, y: np.ndarray, size: int) -> np.ndarray:
     Every prefix of the result is a stratified sample too, with two rows of each class first.
     """
     by_key = np.argsort(keys)
-    small_codes = y[by_key].astype(np.min_scalar_type(y.max()))  # these sort in linear time
-    by_class = by_key[np.argsort(small_codes, kind="stable")]
-    counts = np.bincount(y)
-    starts = np.cumsum(counts) - counts
+    strata = Strata.of(y[by_key])
+    counts, starts = strata.sizes, strata.starts
     rng = np.random.default_rng(0)
     rows, turns = [], []
     for code in np.argsort(-counts, kind="stable")[: min(size, np.count_nonzero(counts))]:
         count = counts[code]
         drawn = rng.choice(count, min(count, size * count // len(y) + 2), replace=False)
         rank = np.arange(len(drawn))
-        rows.append(by_class[starts[code] + drawn])
+        rows.append(by_key[strata.order[starts[code] + drawn]])
         turns.append(np.where(rank < 2, 0, (rank + 0.5) / count))
     return np.concatenate(rows)[np.argsort(np.concatenate(turns), kind="stable")[:size]]
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from metacleo.checks.task import Task
 from metacleo.learners.views.encoder import Split
+from metacleo.targets.strata import Strata
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,9 @@ class Splitter:
     def fair_order(self, rows: np.ndarray) -> np.ndarray:
         """The rows, shuffled so that every prefix has each class in its proportion."""
         rows = np.random.default_rng(self.seed).permutation(rows)
-        rows = rows[np.argsort(self.y[rows], kind="stable")]
-        counts = np.bincount(self.y[rows])
-        rank_in_class = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)
-        return rows[np.argsort(rank_in_class / np.repeat(counts, counts), kind="stable")]
+        strata = Strata.of(self.y[rows])
+        turns = strata.ranks / np.repeat(strata.sizes, strata.sizes)
+        return rows[strata.order[np.argsort(turns, kind="stable")]]
 
     def folds(self, count: int) -> np.ndarray:
         """Each row's fold, regardless of time: groups are dealt like cards, by label and size."""

@@ -80,7 +80,7 @@ def test_rows_without_a_label_are_left_out():
 @pytest.mark.parametrize(
     ("X", "y", "message"),
     [
-        (np.eye(3), [0, 1], "3 rows but y has 2"),
+        (np.eye(3), [0, 1], "3 rows and 2 labels"),
         (np.eye(3), [1, 1, 1], "one class"),
         (
             pd.DataFrame({"id": [f"u{i:04}" for i in range(200)]}),
