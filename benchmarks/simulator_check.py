@@ -14,8 +14,7 @@ from benchmarks.tasks import load, task_index
 from metacleo import MetaCLEOClassifier, classifier
 from metacleo.checks.task import prepare_task
 from metacleo.metalearning.past_results import PastResults
-from metacleo.repository.building.machine import slowness
-from metacleo.repository.building.measuring import known_and_held
+from metacleo.repository.building.measuring import known_and_held, slowness
 from metacleo.repository.seed import SeedRepository
 from metacleo.targets.scores import brier
 

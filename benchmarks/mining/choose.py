@@ -7,7 +7,7 @@ from benchmarks.mining.search import grown
 from benchmarks.tasks import ROOT
 from metacleo.learners.catalogue import LEARNERS
 from metacleo.learners.member import Member
-from metacleo.repository.building.pool import write_pool
+from metacleo.repository.building.seeding import write_pool
 from metacleo.training.deadline import Deadline
 from metacleo.training.workers import workers
 

@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.mining.bench import Bench, Portfolio, Result
 from benchmarks.mining.search import grown
 from benchmarks.tasks import ROOT
-from metacleo.repository.building.pool import read_pool
+from metacleo.repository.building.seeding import read_pool
 from metacleo.training.deadline import Deadline
 from metacleo.training.workers import workers
 

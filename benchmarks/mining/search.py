@@ -16,7 +16,7 @@ from benchmarks.mining.bench import Bench, Portfolio, Result
 from metacleo.learners.catalogue import LEARNERS
 from metacleo.learners.definition import Range
 from metacleo.learners.member import Member
-from metacleo.repository.building.pool import read_pool
+from metacleo.repository.building.seeding import read_pool
 from metacleo.training.deadline import Deadline
 from metacleo.training.workers import workers
 

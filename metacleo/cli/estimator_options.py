@@ -68,7 +68,7 @@ def _pairs(context: click.Context, option: click.Parameter, texts: Sequence[str]
 
 
 def _read_config(path: Path) -> dict[str, Any]:
-    from metacleo.sources.yaml_files import read_yaml  # imported late to keep `--help` quick
+    from metacleo.sources.files import read_yaml  # imported late to keep `--help` quick
 
     content = read_yaml(path) or {}
     if not isinstance(content, dict):

@@ -13,9 +13,9 @@ from metacleo.repository.building.tasks import Built, TableSource, build_records
 from metacleo.repository.exchange import read_export, write_export
 from metacleo.repository.records import TaskSummary
 from metacleo.sources.fetching import is_named
+from metacleo.sources.files import read_yaml
 from metacleo.sources.places import Place, check_destination
 from metacleo.sources.s3 import is_s3
-from metacleo.sources.yaml_files import read_yaml
 from metacleo.tracking import REPOSITORY_EXPERIMENT
 from metacleo.tracking.repository import MlflowRepository, open_repository
 

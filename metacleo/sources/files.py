@@ -14,6 +14,7 @@ from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 import pyarrow as pa
+import yaml
 
 from metacleo.errors import MetaCLEOError, unknown_name
 from metacleo.sources.limits import check_bytes, check_shape
@@ -28,6 +29,15 @@ _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 def content_of(path: Path) -> bytes:
     with checked_stream(path) as stream:
         return stream.read()
+
+
+def read_yaml(path: Path) -> Any:
+    """A user's file. Values stay text: YAML would make a class `no` False and a column `007` 7."""
+    try:
+        return yaml.load(path.read_bytes(), yaml.BaseLoader)
+    except (OSError, yaml.YAMLError) as error:
+        cause = " ".join(str(error).split())
+        raise MetaCLEOError(f"Cannot read {str(path)!r}: {cause}") from error
 
 
 @contextmanager

@@ -14,7 +14,6 @@ from metacleo.ensembles.ensemble import member_probabilities
 from metacleo.ensembles.gram import residual_gram
 from metacleo.errors import MetaCLEOError
 from metacleo.learners.member import Member
-from metacleo.repository.building.machine import slowness
 from metacleo.repository.records import PoolResults
 from metacleo.targets.calibration import Calibration
 from metacleo.training.deadline import Deadline
@@ -28,6 +27,9 @@ from metacleo.training.workers import Workers
 
 _COSTS = ("rounds", "fit_seconds", "predict_seconds", "megabytes")
 _HELD_ROWS = 5000
+# Costs are stored in seconds of a reference machine, so that they carry over to any other. It is
+# defined as one that runs the workload below in this time.
+_REFERENCE_SECONDS = 0.02
 
 
 @dataclass(frozen=True)
@@ -135,3 +137,20 @@ def refit_with_memory(
         tracemalloc.stop()
     # Compiled libraries allocate their trees unseen, so these are measured by their pickle.
     return models, (views + arrays + len(pickle.dumps(models[0].model))) / 1e6
+
+
+def slowness() -> float:
+    """How many times longer this machine takes than the reference machine."""
+    return min(_workload_seconds() for _ in range(3)) / _REFERENCE_SECONDS
+
+
+def _workload_seconds() -> float:
+    """Boosting and matrix products, which is what members mostly spend their time on."""
+    import lightgbm
+
+    X = np.random.default_rng(0).standard_normal((2000, 20), np.float32)
+    start = thread_time()
+    params = {"num_threads": 1, "verbosity": -1, "force_row_wise": True, "max_bin": 63}
+    lightgbm.train(params, lightgbm.Dataset(X, X[:, 0] * X[:, 1]), num_boost_round=25)
+    np.exp(-np.abs(X @ X.T)) @ X
+    return thread_time() - start

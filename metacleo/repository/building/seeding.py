@@ -6,13 +6,13 @@ Tasks that the output already holds with the same pool are kept: delete it to bu
 
 import csv
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
 import yaml
 
 from metacleo.learners.member import Member
-from metacleo.repository.building.pool import read_pool
 from metacleo.repository.building.tasks import TableSource, build_records
 from metacleo.repository.records import TaskRecord
 from metacleo.repository.seed import SEED_FOLDER, SeedRepository, write_seed
@@ -52,6 +52,16 @@ def main(folder: Path, pool: Path, tasks: Path, cache: Path, output: Path, n_job
         click.echo(f"{len(records)}/{len(row_caps)} {minutes:.1f} min {name}: {outcome}")
     if len(records) < len(row_caps):
         raise click.ClickException("Some tasks could not be built; see above.")
+
+
+def read_pool(path: Path) -> list[Member]:
+    return [Member.model_validate(entry) for entry in yaml.safe_load(path.read_text())]
+
+
+def write_pool(path: Path, members: Iterable[Member], heading: str) -> None:
+    entries = [member.model_dump() for member in members]
+    body = yaml.safe_dump(entries, sort_keys=False, default_flow_style=None, width=200)
+    path.write_text(f"# {heading}\n{body}")
 
 
 def _still_valid(
