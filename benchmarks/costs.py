@@ -19,7 +19,6 @@ from metacleo.metalearning.past_results import PastResults
 from metacleo.metalearning.task_model import Outline, TaskModel
 from metacleo.profiling.task_profile import quick_profile
 from metacleo.repository.building.measuring import PoolFit
-from metacleo.training.deadline import Deadline
 from metacleo.training.shape import Shape
 from metacleo.training.workers import workers
 
@@ -77,7 +76,7 @@ def measured(past_results: PastResults, rows: int, columns: int) -> Replay:
     summary = past_results.tasks[0].model_copy(
         update={"profile": quick_profile(task.table, task.y)}
     )
-    with workers(1, Deadline()) as executor:
+    with workers(1) as executor:
         fit = PoolFit(task, None, rows, CACHE / "costs", executor)
         fit.fit(past_results.pool, keep_models=False)
     results = fit.results()

@@ -24,9 +24,9 @@ import requests
 
 from benchmarks.tasks import CACHE, ROOT
 from metacleo import MetaCLEOClassifier, complexity, meta_features, read_table
-from metacleo.ensembles.ensemble import member_probabilities
+from metacleo.ensembles.fitted import member_probabilities
 from metacleo.jobs.suggest import suggest
-from metacleo.tracking.winner import load_winner
+from metacleo.loading import load_winner
 from tests.servers import serving
 
 SIZES = {"small": 1000, "large": 100_000}

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from metacleo.columns.schema import infer_schema
+from metacleo.columns.inference import parse_table
 from metacleo.sources.reading import read_table
 
 MOST_GROWTH = 13  # in time and in memory, for ten times the rows
@@ -47,11 +47,11 @@ def save(rows: int, path: Path) -> None:
 
 
 def measure(path: Path, small: Path) -> dict[str, float]:
-    infer_schema(read_table(small))  # imports are not counted
+    parse_table(read_table(small))  # imports are not counted
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     frames = []
     read = seconds(lambda: frames.append(read_table(path)))
-    check = seconds(lambda: infer_schema(frames.pop()))
+    check = seconds(lambda: parse_table(frames.pop()))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
     return {
         "read": read,
@@ -79,12 +79,12 @@ def latencies() -> pd.Series:
     text = pd.DataFrame({"note": [" ".join(row) for row in words]})
     clean, wide = made_up(1000), pd.DataFrame(rng.normal(size=(200, 20_000))).add_prefix("v")
     mixed = clean.assign(note=text["note"], day=clean["day"].astype(str))
-    schema, row = infer_schema(mixed)[0], mixed[:1]
+    schema, row = parse_table(mixed).schema, mixed[:1]
     return 1000 * pd.Series(
         {
-            "schema of 1,000 x 20": seconds(lambda: infer_schema(clean), 10),
-            "schema of 200 x 20,000": seconds(lambda: infer_schema(wide)),
-            "schema of 100,000 texts": seconds(lambda: infer_schema(text)),
+            "schema of 1,000 x 20": seconds(lambda: parse_table(clean), 10),
+            "schema of 200 x 20,000": seconds(lambda: parse_table(wide)),
+            "schema of 100,000 texts": seconds(lambda: parse_table(text)),
             "one mixed row": seconds(lambda: schema.parse(row), 200),
         }
     )

@@ -13,13 +13,13 @@ from metacleo import MetaCLEOClassifier
 from metacleo.checks.task import prepare_task
 from metacleo.ensembles.latency import Latency
 from metacleo.ensembles.recipe import Recipe
-from metacleo.options import REFINE_TRIALS, no_progress
+from metacleo.fitting import fit_table
+from metacleo.options import REFINE_TRIALS, Options, no_progress
 from metacleo.refinement.journal import Journal, TrialRecord
 from metacleo.refinement.study import Study
 from metacleo.refinement.trial_evaluator import TrialEvaluator
 from metacleo.repository.seed import SeedRepository
-from metacleo.targets.decision import Goal
-from metacleo.targets.metrics import Scorer
+from metacleo.sources.examples import Examples
 from metacleo.training.deadline import Deadline
 from metacleo.training.validation import FitLimits, Validation
 from metacleo.training.workers import workers
@@ -42,11 +42,11 @@ def cold_result(name: str) -> float:
     task = prepare_task(*train_and_test(name)[::2])
     (bayes,) = (member for member in SeedRepository().pool if member.learner == "gaussian_nb")
     start, deadline = Recipe(members=(bayes,), fusion="simple_average"), Deadline()
-    with workers(-1, deadline) as executor:
+    with workers(-1) as executor:
         validation = Validation(task, 0, executor, deadline)
         validation.add({bayes: FitLimits()})
         evaluator = TrialEvaluator(
-            validation, Goal(Scorer.of(task)), Latency(validation, None), start
+            validation, task.goal(Options()), Latency(validation, None), start
         )
         study = Study(validation, evaluator, [], _COLD_LEARNERS)
         return study.run(_COLD_TRIALS, Journal(), no_progress)[-1].brier
@@ -56,11 +56,12 @@ def cold_result(name: str) -> float:
 def measure(name: str) -> dict:
     X, X_test, y, y_test = train_and_test(name)
     options = {"metric": "accuracy", "repository": SeedRepository([task_index().family[name]])}
-    plain = MetaCLEOClassifier(**options).fit(X, y)
-    refined, warm = MetaCLEOClassifier(**options, refine_trials=REFINE_TRIALS), Losses()
-    refined.fit_with_evidence(X, y, journal=warm)
+    plain, warm = MetaCLEOClassifier(**options).fit(X, y), Losses()
+    refining = Options(**options, refine_trials=REFINE_TRIALS)
+    fit = fit_table(Examples(X, y, None, {}), refining, refining.repository, journal=warm)
+    refined = MetaCLEOClassifier().adopt(fit.winner)
     reached = np.flatnonzero(np.array(warm.briers) <= cold_result(name))
-    before, after = (model.predictor_.evaluate(X_test, y_test) for model in (plain, refined))
+    before, after = (model.winner_.evaluate(X_test, y_test) for model in (plain, refined))
     return {
         "task": name,
         "trials": reached[0] + 1 if len(reached) else np.inf,

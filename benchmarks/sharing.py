@@ -8,11 +8,11 @@ also pays for the profile, the choice of winner, its honest score and its refit.
 import time
 
 from benchmarks.tasks import task_index, train_and_test
-from metacleo import MetaCLEOClassifier
 from metacleo.ensembles.selection import Selection
+from metacleo.fitting import fit_table
+from metacleo.options import Options
 from metacleo.repository.seed import SeedRepository
-from metacleo.targets.decision import Goal
-from metacleo.targets.metrics import Scorer
+from metacleo.sources.examples import Examples
 from metacleo.training.deadline import Deadline
 from metacleo.training.validation import FitLimits, Validation
 from metacleo.training.workers import workers
@@ -23,17 +23,17 @@ TASKS = ("diabetes", "credit-g", "ilpd", "eucalyptus", "cells")
 def compare(name: str) -> tuple[float, float]:
     X, _, y, _ = train_and_test(name)
     repository = SeedRepository([task_index().family[name]])
-    model = MetaCLEOClassifier(strategy="nearest", top_h=6, time_budget=600, repository=repository)
+    options = Options(strategy="nearest", top_h=6, time_budget=600)
     start = time.perf_counter()
-    evidence = model.fit_with_evidence(X, y)
+    diagnostics = fit_table(Examples(X, y, None, {}), options, repository).diagnostics
     shared = time.perf_counter() - start
-    start, task = time.perf_counter(), evidence.task
-    for recipe in evidence.recipes.values():
+    start, task = time.perf_counter(), diagnostics.task
+    for recipe in diagnostics.recipes.values():
         deadline = Deadline()
-        with workers(-1, deadline) as executor:
+        with workers(-1) as executor:
             validation = Validation(task, 0, executor, deadline)
             validation.add(dict.fromkeys(recipe.members, FitLimits()))
-            Selection(validation, Goal(Scorer.of(task))).trial(recipe)
+            Selection(validation, task.goal(options)).scored(recipe)
     return shared, time.perf_counter() - start
 
 

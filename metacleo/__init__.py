@@ -1,10 +1,11 @@
 """AutoML warm start: a table in, a tracked classifier ensemble with an honest score out."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from metacleo.classifier import MetaCLEOClassifier
+    from metacleo.classifier import MetaCLEOClassifier, load_model, log_model
     from metacleo.errors import MetaCLEOError
     from metacleo.profiling.complexity.measures import complexity
     from metacleo.profiling.meta_features import meta_features
@@ -15,6 +16,8 @@ __all__ = [
     "MetaCLEOClassifier",
     "MetaCLEOError",
     "complexity",
+    "load_model",
+    "log_model",
     "meta_features",
     "read_table",
     "seed_study",
@@ -25,6 +28,8 @@ _HOMES = {
     "MetaCLEOClassifier": "classifier",
     "MetaCLEOError": "errors",
     "complexity": "profiling.complexity.measures",
+    "load_model": "classifier",
+    "log_model": "classifier",
     "meta_features": "profiling.meta_features",
     "read_table": "sources.reading",
     "seed_study": "refinement.seeding",
@@ -39,3 +44,16 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+class _FormerModules:
+    """Asked last, for a module of ours that does not exist: an old model's pickle may name it."""
+
+    @staticmethod
+    def find_spec(name: str, path: Any = None, target: Any = None) -> Any:
+        if not name.startswith("metacleo.") or name.startswith("metacleo.migrations"):
+            return None
+        return import_module("metacleo.migrations.former_modules").spec_of(name)
+
+
+sys.meta_path.append(_FormerModules)

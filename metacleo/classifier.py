@@ -1,21 +1,25 @@
-"""The way of a table: from rows and labels to a fitted ensemble with an honest score."""
+"""The scikit-learn classifier, and storing one as an MLflow model."""
 
-from dataclasses import replace
+import os
 from typing import Any, Self
 
-from metacleo.checks.task import prepare_task
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
 from metacleo.ensembles.estimator import PredictingEstimator
-from metacleo.ensembles.fit_diagnostics import FitDiagnostics
-from metacleo.ensembles.recipe import Recipe
-from metacleo.metalearning.model_search import ModelSearch
-from metacleo.options import Options, Progress, checked_options, no_progress
-from metacleo.refinement.journal import Journal
-from metacleo.refinement.refining import refined
+from metacleo.ensembles.winner import Winner
+from metacleo.errors import MetaCLEOError
+from metacleo.fitting import fit_table
+from metacleo.learners.member import Member
+from metacleo.loading import load_winner
+from metacleo.options import Options, checked_options
 from metacleo.repository.catalogue import Repository
 from metacleo.repository.seed import SeedRepository
-from metacleo.runtime.duplicate_lookup import DuplicateLookup
-from metacleo.training.deadline import Deadline
-from metacleo.training.workers import workers
+from metacleo.sources.examples import Examples
+from metacleo.sources.frames import styles_of
+
+_ORIGINS = ["task", "run_id"]  # text or None
+_NEIGHBOR_COLUMNS = ["task", "task_id", "distance", "reason"]
 
 
 class MetaCLEOClassifier(Options, PredictingEstimator):
@@ -30,41 +34,47 @@ class MetaCLEOClassifier(Options, PredictingEstimator):
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        self.fit_with_evidence(X, y, sample_weight)
-        return self
-
-    def fit_with_evidence(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        progress: Progress = no_progress,
-        recipe: Recipe | None = None,
-        journal: Journal | None = None,
-    ) -> FitDiagnostics:
-        """Fit, from a `recipe` if one is given, and return the material for a report."""
         options = checked_options(self.get_params(deep=False))
-        repository = _open(options.repository)
-        deadline = Deadline(options.time_budget)
-        with workers(options.n_jobs, deadline) as executor:
-            progress("Checking the table", 0, 0)
-            task = prepare_task(X, y, sample_weight, **options.about_columns())
-            recall = DuplicateLookup.of(task) if options.stored_rows else None
-            # Folds, similar tasks, each member fitted once, candidates fused and scored.
-            contest = ModelSearch.run(
-                task, options, repository, executor, deadline, progress, recipe
-            )
-            if options.refine_trials:
-                contest = refined(contest, options, journal or Journal(), progress)
-            progress("Refitting on all rows", 0, 0)
-            predictor = contest.refit_winner(options)
+        examples = Examples(X, y, sample_weight, styles_of(X))
+        return self.adopt(fit_table(examples, options, _open(options.repository)).winner)
 
-        self.adopt(replace(predictor, recall=recall, n_jobs=options.n_jobs), X)
-        self.score_, self.kinds_ = contest.score, task.kinds
-        self.leaderboard_, self.neighbors_ = contest.leaderboard(), contest.neighbors()
-        self.members_ = contest.members(SeedRepository().pool)
-        self.warnings_ = contest.warnings(options) + repository.notices
-        return contest.evidence()
+    def adopt(self, winner: Winner) -> Self:
+        summary = winner.summary
+        self.score_, self.kinds_ = winner.score, dict(summary.kinds)
+        self.warnings_ = list(summary.warnings)
+        board = pd.DataFrame(summary.leaderboard, dtype=object)
+        self.leaderboard_ = board.assign(
+            **board.drop(columns=_ORIGINS, errors="ignore").infer_objects()
+        )
+        self.neighbors_ = pd.DataFrame(summary.neighbors, columns=_NEIGHBOR_COLUMNS)
+        self.members_ = [Member.model_construct(**member) for member in summary.members]
+        return super().adopt(winner)
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Writes an MLflow model to a new or empty folder, for `metacleo.load_model`."""
+        check_is_fitted(self)
+        from metacleo.tracking.winners import save_new  # MLflow takes seconds to import
+
+        save_new(self.winner_, folder)
+
+
+def load_model(folder_or_uri: str | os.PathLike[str]) -> MetaCLEOClassifier:
+    """The fitted classifier in a folder, or at an MLflow URI such as `models:/churn@champion`."""
+    winner = load_winner(os.fspath(folder_or_uri))
+    return MetaCLEOClassifier(**winner.summary.setup.options).adopt(winner)
+
+
+def log_model(model: MetaCLEOClassifier, name: str = "model", **settings: Any) -> Any:
+    """Logs a fitted classifier as MLflow's own flavours do, and returns its `ModelInfo`.
+
+    `settings` are those of `mlflow.models.Model.log`, such as `registered_model_name` and `tags`.
+    """
+    if not isinstance(model, MetaCLEOClassifier):
+        raise MetaCLEOError(f"log_model takes a MetaCLEOClassifier, not a {type(model).__name__}.")
+    check_is_fitted(model)
+    from metacleo.tracking.winners import log_winner
+
+    return log_winner(model.winner_, name, **settings)
 
 
 def _open(repository: Any) -> Repository:

@@ -7,6 +7,7 @@ from typing import TypedDict
 
 _LOGIN = re.compile(r"(?<=://)(?:[^/\s]*:\S*@|[^/\s]*@)")
 _KEY = re.compile(r"((?:api_key|password|X-Amz-\w+|Signature)=)[^&\s'\"]+", re.IGNORECASE)
+_EXAMPLE = " For example: "
 
 
 def without_secrets(text: str) -> str:
@@ -31,6 +32,16 @@ class Notice(TypedDict):
 
 def notice(kind: str, message: str, column: str | None = None) -> Notice:
     return Notice(kind=kind, column=column, message=message)
+
+
+def with_cell(told: Notice, citation: str) -> Notice:
+    """The notice with a last sentence that quotes a cell, for the user's eyes only."""
+    return notice(told["kind"], f"{told['message']}{_EXAMPLE}{citation}.", told["column"])
+
+
+def without_cell(told: Notice) -> Notice:
+    """The notice as it may be stored."""
+    return notice(told["kind"], told["message"].partition(_EXAMPLE)[0], told["column"])
 
 
 def unknown_name(what: str, name: object, known: Iterable[object]) -> MetaCLEOError:

@@ -75,7 +75,7 @@ class Options:
         default=None, metadata=_about("Most milliseconds to predict one row.", gt=0)
     )
     stored_rows: bool = field(
-        default=True, metadata=_about("Allow members that keep training rows.")
+        default=False, metadata=_about("Let the model keep rows and rare values of the table.")
     )
     repository: Any = field(
         default=None,
@@ -88,8 +88,13 @@ class Options:
 
     def about_columns(self) -> dict[str, Any]:
         """The options that `prepare_task` takes."""
-        names = ("group", "time", "column_kinds", "drop", "trust")
+        names = ("group", "time", "column_kinds", "drop", "trust", "stored_rows")
         return {name: getattr(self, name) for name in names}
+
+    def storable(self) -> dict[str, Any]:
+        """As plain data, and without the repository, whose URI may hold a password."""
+        stored = {name: value for name, value in vars(self).items() if name != "repository"}
+        return stored | {"positive": None if self.positive is None else str(self.positive)}
 
     def seed(self) -> int:
         return secrets.randbits(31) if self.random_state is None else self.random_state

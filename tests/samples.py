@@ -3,6 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from metacleo.classifier import MetaCLEOClassifier
+from metacleo.ensembles.recipe import Recipe
+from metacleo.fitting import Start, fit_table
+from metacleo.learners.member import Member
+from metacleo.options import Options
+from metacleo.repository.seed import SeedRepository
+from metacleo.sources.examples import Examples
+
 
 def customers(rows=300, seed=0, share=0.4):
     """Numbers, gaps, categories and dates, and a label that depends on them."""
@@ -18,3 +26,16 @@ def customers(rows=300, seed=0, share=0.4):
     )
     risk = (X.age - 45) / 6 + 2 * (X.plan == "basic") + rng.logistic(0, 0.7, rows)
     return X, pd.Series(np.where(risk > np.quantile(risk, 1 - share), "leaves", "stays"))
+
+
+def fitted(X, y, recipe=None, journal=None, **options):
+    """The whole result of a fit, perhaps of a given recipe, and the estimator that it makes."""
+    examples = Examples(X, y, None, {})
+    fit = fit_table(examples, Options(**options), SeedRepository(), Start(recipe), journal)
+    return fit, MetaCLEOClassifier(**options).adopt(fit.winner)
+
+
+def recipe_of(*learners, fusion="simple_average"):
+    """Each is a learner's name, or a pair of that and a view."""
+    members = [Member.middle(*([one] if isinstance(one, str) else one)) for one in learners]
+    return Recipe(members=tuple(members), fusion=fusion)

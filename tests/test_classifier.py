@@ -97,7 +97,7 @@ def test_no_group_and_no_later_row_crosses_any_inner_split(seed, roles):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Splitter, "split", watched)
         fit(X, y, metric="f1", **{r: {"group": "household", "time": "joined"}[r] for r in roles})
-    assert len({len(splitter.y) for splitter, _, _ in seen}) > 1  # inner splits were seen too
+    assert len({len(splitter.strata) for splitter, _, _ in seen}) > 1  # inner splits were seen too
     for splitter, known, held in seen:
         if "group" in roles:
             assert not set(splitter.groups[known]) & set(splitter.groups[held])
@@ -144,7 +144,7 @@ def test_a_typo_in_a_label_changes_neither_metric_nor_rule():
 @pytest.mark.parametrize("metric", ["f1", "roc_auc", "average_precision", "log_loss"])
 def test_every_metric_is_estimated_on_its_own_scale(metric):
     model = fit(*customers(), metric=metric)
-    assert model.score_ == pytest.approx(model.predictor_.evaluate(NEW, TRUTH)[metric], abs=0.07)
+    assert model.score_ == pytest.approx(model.winner_.evaluate(NEW, TRUTH)[metric], abs=0.07)
 
 
 def test_cost_ratio_and_flag_share_set_the_threshold():
@@ -162,9 +162,11 @@ def test_sample_weights_shift_the_probabilities(model):
 
 
 def test_nearest_retrains_the_top_ensembles_of_one_task_fitting_each_member_once(monkeypatch):
-    fits, fit_member = [], validation.fit_member
+    fits, fit_fold = [], validation.fit_fold
     monkeypatch.setattr(
-        validation, "fit_member", lambda m, *rest: fits.append(m) or fit_member(m, *rest)
+        validation,
+        "fit_fold",
+        lambda *given, **more: fits.append(given[2]) or fit_fold(*given, **more),
     )
     model = fit(*customers(120), strategy="nearest", top_h=3, ranking="accuracy", time_budget=60)
     board = model.leaderboard_
@@ -174,9 +176,9 @@ def test_nearest_retrains_the_top_ensembles_of_one_task_fitting_each_member_once
     assert len(fits) == 5 * len(set(fits))
 
 
-def test_no_member_keeps_rows_when_that_is_forbidden():
+def test_no_member_keeps_rows_by_default():
     X = np.random.default_rng(0).normal(size=(300, 3))
-    model = fit(X, (X**2).sum(axis=1) > 2.4, stored_rows=False)
+    model = fit(X, (X**2).sum(axis=1) > 2.4)
     assert not model.ensemble_.recipe.stores_rows
 
 
@@ -213,11 +215,11 @@ def test_a_bad_option_is_named(options, cause):
         fit(*customers(40), **options)
 
 
-def test_a_plain_fit_loads_no_mlflow_and_writes_no_file(tmp_path):
+def test_a_plain_fit_loads_neither_mlflow_nor_onnx_and_writes_no_file(tmp_path):
     program = (
         "import sys; from sklearn.datasets import load_iris; import metacleo;"
         "metacleo.MetaCLEOClassifier().fit(*load_iris(return_X_y=True));"
-        "print('mlflow' in sys.modules)"
+        "print(any(map(sys.modules.get, ['mlflow', 'onnx', 'metacleo.migrations'])))"
     )
     run = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
     assert (run.stdout.strip(), run.stderr) == (b"False", b"")
@@ -228,10 +230,10 @@ def test_a_copy_of_a_training_row_gets_its_label_only_where_rows_come_as_copies(
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(300, 4)), rng.integers(2, size=300)
     rows = np.r_[:300, :60]
-    copied, private = (fit(X[rows], y[rows], stored_rows=allowed) for allowed in (True, False))
+    copied = fit(X[rows], y[rows])
     assert copied.score(X, y) == 1
     assert copied.score_ < 0.6
-    assert copied.predictor_.holds_rows and not private.predictor_.holds_rows
+    assert not copied.winner_.summary.holds_rows
     discrete = rng.integers(3, size=(300, 4))
     assert fit(np.tile(discrete, (2, 1)), np.tile(y, 2)).score(discrete, y) < 0.8
 

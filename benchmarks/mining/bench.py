@@ -84,7 +84,9 @@ class Bench:
             if member in validation.failures:
                 raise RuntimeError(f"{member}: {validation.failures[member]}")
             fitted = validation.members.pop(member)
-            residuals = fitted.probabilities - one_hot(validation.y, len(validation.task.classes))
+            residuals = fitted.probabilities - one_hot(
+                validation.y, len(validation.task.target.names)
+            )
             residuals *= np.sqrt(validation.weights / validation.weights.sum() * 2)[:, None]
             pairs = len(residuals) // 2
             halves = np.stack([residuals[half::2][:pairs].ravel() for half in (0, 1)])

@@ -8,7 +8,6 @@ from benchmarks.tasks import ROOT
 from metacleo.learners.catalogue import LEARNERS
 from metacleo.learners.member import Member
 from metacleo.repository.building.seeding import write_pool
-from metacleo.training.deadline import Deadline
 from metacleo.training.workers import workers
 
 # Portfolios as (members, weight of cost): for a user in a hurry, and for one who is not.
@@ -54,7 +53,7 @@ def varied(results: list[Result]) -> list[Result]:
 
 
 def main() -> None:
-    with workers(1, Deadline()) as executor:
+    with workers(1) as executor:
         short, tall = (Bench(kind, executor) for kind in ("short", "tall"))
     results = short.complete()
     chosen = [r for size, weight in _SHORT_PORTFOLIOS for r in grown(results, size, weight).results]

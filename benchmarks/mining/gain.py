@@ -9,7 +9,6 @@ from benchmarks.mining.bench import Bench, Portfolio, Result
 from benchmarks.mining.search import grown
 from benchmarks.tasks import ROOT
 from metacleo.repository.building.seeding import read_pool
-from metacleo.training.deadline import Deadline
 from metacleo.training.workers import workers
 
 POOLS = {"unmined": ROOT / "benchmarks" / "unmined_pool.yaml", "mined": ROOT / "conf" / "pool.yaml"}
@@ -42,7 +41,7 @@ def best_within(results: list[Result], limits: tuple[float, ...]) -> np.ndarray:
 
 def main() -> None:
     found = {}
-    with workers(1, Deadline()) as executor:
+    with workers(1) as executor:
         bench = Bench("unseen", executor)
         for name, path in POOLS.items():
             results = [bench.measure(member, len(bench.validations)) for member in read_pool(path)]

@@ -17,7 +17,6 @@ from metacleo.learners.catalogue import LEARNERS
 from metacleo.learners.definition import Range
 from metacleo.learners.member import Member
 from metacleo.repository.building.seeding import read_pool
-from metacleo.training.deadline import Deadline
 from metacleo.training.workers import workers
 
 _TRIALS_PER_STAGE = 30
@@ -119,7 +118,7 @@ def main() -> None:
     arguments = parser.parse_args()
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     rng = np.random.default_rng(arguments.seed)
-    with workers(1, Deadline()) as executor:
+    with workers(1) as executor:
         bench = Bench("tall" if arguments.tall else "short", executor)
         for member in read_pool(Path(__file__).with_name(f"start_{bench.kind}.yaml")):
             bench.save(bench.measure(member, len(bench.validations)))

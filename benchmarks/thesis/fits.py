@@ -9,12 +9,11 @@ from sklearn.pipeline import make_pipeline
 from benchmarks.tasks import CACHE, stock_forest, task_index, train_and_test
 from metacleo import MetaCLEOClassifier
 from metacleo.checks.task import prepare_task
-from metacleo.ensembles.ensemble import member_probabilities
+from metacleo.ensembles.fitted import member_probabilities
 from metacleo.ensembles.selection import Selection
 from metacleo.metalearning.strategies import Searcher
 from metacleo.options import Options, no_progress
 from metacleo.repository.seed import SeedRepository
-from metacleo.targets.decision import Goal
 from metacleo.targets.labels import match_labels
 from metacleo.training.deadline import Deadline
 from metacleo.training.refitting import final_models
@@ -45,7 +44,7 @@ def ensembles_of(name: str) -> pd.DataFrame:
     task, deadline = prepare_task(X, y), Deadline()
     options = Options(strategy="nearest", top_h=12, metric="accuracy")
     repositories = {THEIRS: WithoutTask(name), OURS: SeedRepository([task_index().family[name]])}
-    with workers(-1, deadline) as executor:
+    with workers(-1) as executor:
         validation = Validation(task, 0, executor, deadline)
         searches = {
             protocol: Searcher(validation, repository, options, no_progress).run()
@@ -58,16 +57,18 @@ def ensembles_of(name: str) -> pd.DataFrame:
             [validation.members[member].calibration for member in members],
             task.schema.parse(X_test),
         )
-        selection, rows = Selection(validation, Goal.of(task, options)), []
+        selection, rows = Selection(validation, task.goal(options)), []
         for protocol, search in searches.items():
             nearest = search.neighbors[0].task
             past = {one.name: one.metrics for one in SeedRepository().ensembles(nearest.task_id)}
             for candidate in search.candidates:
-                recipe, trial = candidate.recipe, selection.trial(candidate.recipe)
+                recipe, trial = candidate.recipe, selection.scored(candidate.recipe)
                 fused = selection.fusion(recipe).fuse(
                     on_test[[*map(members.index, recipe.members)]]
                 )
-                right = trial.rule(trial.calibration(fused)) == match_labels(task.classes, y_test)
+                right = trial.rule(trial.calibration(fused)) == match_labels(
+                    task.target.names, y_test
+                )
                 rows.append(
                     past[candidate.name]
                     | {"task": name, "protocol": protocol, "nearest": nearest.name}

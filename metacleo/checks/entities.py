@@ -8,7 +8,7 @@ import pandas as pd
 
 from metacleo.checks.agreement import beyond_chance, count_neighbors, feature_values, likeliest
 from metacleo.columns.identifiers import named_like_id
-from metacleo.columns.schema import entity_codes
+from metacleo.columns.parsed_table import ParsedTable
 from metacleo.columns.table import Table
 from metacleo.errors import Notice, notice
 
@@ -22,9 +22,8 @@ _ENTITY_NAME = re.compile(
 
 
 def find_entity(
-    frame: pd.DataFrame,
+    parsed: ParsedTable,
     kinds: Mapping[str, str],
-    table: Table,
     y: np.ndarray,
     rows: np.ndarray,
     exempt: Collection[str],
@@ -32,7 +31,7 @@ def find_entity(
     """The id-like column within whose values the label of `rows` is most nearly constant."""
     evidence = np.sqrt(2 * np.log(1000 * len(kinds)))  # standard errors that chance hardly reaches
     found = []
-    for name, values in _candidates(frame, kinds, table, y, rows, exempt):
+    for name, values in _candidates(parsed, kinds, y, rows, exempt):
         filled = ~np.isnan(values)
         codes, labels = pd.factorize(values[filled], sort=True)[0], y[rows][filled]
         sizes = np.bincount(codes)
@@ -54,7 +53,7 @@ def find_entity(
                     and _unordered(codes, labels, constancy)
                 ):
                     found.append((0, constancy, name))
-            elif sizes.mean() <= 25 or _has_digits(frame[name].iloc[rows[:50]]):
+            elif sizes.mean() <= 25 or _has_digits(parsed.frame[name].iloc[rows[:50]]):
                 found.append((1, constancy, name))
     return max(found)[2] if found else None
 
@@ -70,21 +69,20 @@ def entity_notice(name: str) -> Notice:
 
 
 def _candidates(
-    frame: pd.DataFrame,
+    parsed: ParsedTable,
     kinds: Mapping[str, str],
-    table: Table,
     y: np.ndarray,
     rows: np.ndarray,
     exempt: Collection[str],
 ) -> Iterator[tuple[str, np.ndarray]]:
-    names = table.feature_sources
+    table, names = parsed.table, parsed.table.feature_sources
     for feature in _promising(table, kinds, y, rows):
         if names[feature] not in exempt:
             yield names[feature], feature_values(table, feature, rows)
     for name, kind in kinds.items():  # a column that is no feature can still tell entities apart
         left_out = kind == "identifier" or (kind == "dropped" and _named_like_entity(name, 100))
-        if left_out and name not in exempt and _repeats(frame[name]):
-            yield name, entity_codes(frame[name])[rows].astype(float)
+        if left_out and name not in exempt and _repeats(parsed.frame[name]):
+            yield name, parsed.entity_codes(name)[rows].astype(float)
 
 
 def _promising(

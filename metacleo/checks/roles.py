@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from metacleo.columns.schema import entity_codes, time_order
+from metacleo.columns.parsed_table import ParsedTable
 from metacleo.errors import MetaCLEOError, Notice, notice
 from metacleo.sources.frames import NUMERIC, find_column
 
@@ -46,6 +46,8 @@ class Roles:
         )
         if both := sorted(roles.drop & roles.trust):
             raise MetaCLEOError(f"Column {both[0]!r} is in both --drop and --trust. Choose one.")
+        if len(roles.left_out) == frame.shape[1]:
+            raise MetaCLEOError("No column is left to learn from: each is dropped or is the group.")
         if roles.time and frame[roles.time].dtype.kind in NUMERIC:
             roles.kinds.setdefault(roles.time, "number")  # though it may look like a row counter
         return roles
@@ -55,10 +57,15 @@ class Roles:
         """The columns that are no features, each with the kind to show for it."""
         return dict.fromkeys(self.drop, "dropped") | ({self.group: "group"} if self.group else {})
 
-    def entities(self, frame: pd.DataFrame) -> np.ndarray | None:
+    @property
+    def kinds_to_parse(self) -> dict[str, str]:
+        """As identifiers, those columns give no features, and an array's keep their places."""
+        return self.kinds | dict.fromkeys(self.left_out, "identifier")
+
+    def entities(self, parsed: ParsedTable) -> np.ndarray | None:
         if self.group is None:
             return None
-        codes = entity_codes(frame[self.group])
+        codes = parsed.entity_codes(self.group)
         if not codes.any():
             raise MetaCLEOError(
                 f"The group column {self.group!r} has the same value in every row, so no group "
@@ -66,10 +73,10 @@ class Roles:
             )
         return codes
 
-    def times(self, frame: pd.DataFrame) -> tuple[np.ndarray | None, list[Notice]]:
+    def times(self, parsed: ParsedTable) -> tuple[np.ndarray | None, list[Notice]]:
         if self.time is None:
             return None, []
-        times = time_order(frame[self.time], self.time, self.kinds.get(self.time))
+        times = parsed.times(self.time, self.kinds.get(self.time))
         known = np.isfinite(times)
         if not known.any() or not np.ptp(times[known]):
             raise MetaCLEOError(

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from metacleo.cli import lifecycle, predict, profile, repository, suggest
+from metacleo.cli import lifecycle, predict, profile, repository, stored_models, suggest
 from metacleo.cli.terminal import show
 from metacleo.errors import MetaCLEOError
 
@@ -50,5 +50,7 @@ main.add_command(lifecycle.refine)
 main.add_command(lifecycle.register)
 main.add_command(lifecycle.retrain)
 main.add_command(lifecycle.log)
+main.add_command(stored_models.export)
+main.add_command(stored_models.upgrade)
 main.add_command(profile.profile)
 main.add_command(repository.repository)

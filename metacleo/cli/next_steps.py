@@ -18,7 +18,7 @@ def show_next_steps(
 ) -> None:
     show()
     show(f"Logged as run {result.run_id}. {_how_to_see(result.location)}")
-    if result.model.predictor_.holds_rows:
+    if result.winner.summary.holds_rows:
         show("The model holds rows of the table: share it only as you would share the table.")
     if result.version:
         show(describe_version(result.version))

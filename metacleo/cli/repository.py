@@ -22,7 +22,7 @@ def repository() -> None:
 @click.argument("data", nargs=-1)
 @click.option("--tasks", type=parameters.FilePath(), help="A YAML list of OpenML task ids or DATA.")
 @click.option("--target", metavar="COL", help="The label column.  [default: the last]")
-@click.option("--fitted", is_flag=True, help="Log fitted models to a shared store too.")
+@click.option("--fitted", is_flag=True, help="Log every model fitted, even if it holds rows.")
 @click.option("--n-jobs", default=Options.n_jobs, metavar="N", help="Cores to use; -1 is all.")
 @click.option("--scheduler", metavar="ADDRESS", help="Build on this Dask cluster.")
 @parameters.reading_options

@@ -1,9 +1,10 @@
 """Which values are the same category, and the code of each."""
 
 import re
+import string
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from metacleo.sources.values.dates import read_date
 from metacleo.sources.values.numerals import read_number
 
 _MAY_BE_QUANTITY = re.compile(r"[\W\d]|[A-Z]{1,2}\$|[A-Za-z]{3}.{0,40}\d")  # 5, US$5, Jan 5
+_ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _BOOLEANS = {"true": "1", "false": "0"}
 TRUTHS = dict.fromkeys(("1", "yes", "y", "t"), "1") | dict.fromkeys(("0", "no", "n", "f"), "0")
 
@@ -31,6 +33,11 @@ def category_key(text: str) -> str:
             return f"\0{moments.pop()}"
     folded = fold(text)
     return _BOOLEANS.get(folded, folded)
+
+
+def ascii_lower(text: str) -> str:
+    """All that an exported graph can do to a text's case on every system."""
+    return text.translate(_ASCII_LOWER)
 
 
 def category_keys(cells: Cells) -> list[str]:
@@ -52,6 +59,8 @@ class Vocabulary:
 
     codes: dict[str, int]
     size: int
+    rare: int = MISSING  # the code of all other values, if some were too rare to be stored
+    spellings: dict[str, int] = field(default_factory=dict)  # for an export, which has no keys
 
     @classmethod
     def of(cls, keys: list[str], aliases: Mapping[str, int] | None = None) -> Self:
@@ -70,7 +79,27 @@ class Vocabulary:
         # Many readers turn NA and None into gaps. A column that had no other gaps gets them back.
         words = [code for code, key in enumerate(ordered) if key in GAP_WORDS]
         blanked = [code for code in words if ordered[code] in ("na", "none")] or words
-        return cls.of(ordered, {"": blanked[0]} if blanked and "" not in keys else None)
+        vocabulary = cls.of(ordered, {"": blanked[0]} if blanked and "" not in keys else None)
+        pairs = zip(cells.texts, keys, strict=True)
+        unusual = {
+            text: vocabulary.codes[key] for text, key in pairs if key and ascii_lower(text) != key
+        }
+        return replace(vocabulary, spellings=unusual)
+
+    def commonest(self, count: int) -> Self:
+        """With one shared code for all categories but the first `count`."""
+        codes, spellings = (
+            {key: code for key, code in names.items() if code < count}
+            for names in (self.codes, self.spellings)
+        )
+        return type(self)(codes, count + 1, count, spellings)
+
+    def encode(self, cells: Cells, keys: list[str] | None = None) -> np.ndarray:
+        keys = keys or category_keys(cells)
+        codes = self.look_up(keys, self.rare)
+        if self.rare != MISSING and "" not in self.codes:
+            codes[[not key for key in keys]] = MISSING
+        return codes[cells.rows]
 
     def look_up(self, keys: list[str], unknown: int = MISSING) -> np.ndarray:
         get = self.codes.get

@@ -1,68 +1,75 @@
-"""From a column's kind to its encoder, its features and what the user should be told."""
+"""From a column's kind to its parser, its values and what the user should be told."""
 
 from dataclasses import dataclass, field
+from secrets import token_hex
 
 import numpy as np
 
 from metacleo.columns.categories import Vocabulary, key_counts
 from metacleo.columns.kinds import Finding
 from metacleo.columns.parsers import (
-    CategoryEncoder,
-    DateEncoder,
-    Encoder,
-    Features,
-    NumberEncoder,
-    TextEncoder,
+    CategoryParser,
+    DateParser,
+    NumberParser,
+    ParsedColumn,
+    Parser,
+    TextParser,
     date_parts,
+    stray_hash,
 )
-from metacleo.columns.text import Topics
-from metacleo.errors import MetaCLEOError, Notice, notice
+from metacleo.columns.topics import Topics
+from metacleo.errors import MetaCLEOError, Notice, notice, with_cell
 from metacleo.sources.values.ambiguous_values import Readings
-from metacleo.sources.values.cells import fold
 
 
 @dataclass(frozen=True)
-class Learned:
-    encoder: Encoder
-    features: Features
+class FittedColumn:
+    parser: Parser
+    parsed: ParsedColumn
     notices: list[Notice] = field(default_factory=list)
+    topics: Topics | None = None
 
 
-def learn(finding: Finding, table_style: str | None) -> Learned:
+def fit_column(finding: Finding, table_style: str | None, min_rows: int) -> FittedColumn:
     """`table_style` is how the table's other numbers, or dates, are written."""
     if finding.readings:
         style = finding.style or finding.readings.shown_style or table_style
-        return _learn_quantity(finding.readings, style)
+        return _fit_quantity(finding.readings, style)
     cells, keys = finding.cells, finding.keys or []
     if finding.kind == "category" or not any(keys):
         vocabulary = Vocabulary.learn(cells, keys)
-        return Learned(CategoryEncoder(vocabulary), (None, vocabulary.look_up(keys)[cells.rows]))
-    counts = key_counts(cells, keys)
+        codes = vocabulary.encode(cells, keys)
+        return FittedColumn(CategoryParser(vocabulary), ParsedColumn(codes=codes))
+    counts, topics = key_counts(cells, keys), Topics.learn(cells, min_rows)
     repeats = len(counts) <= counts.total() / 2
-    encoder = TextEncoder(
-        Topics.learn(cells.texts), Vocabulary.learn(cells, keys) if repeats else None
-    )
-    return Learned(encoder, encoder.encode(cells))
+    parser = TextParser(topics.axes.shape[1], Vocabulary.learn(cells, keys) if repeats else None)
+    return FittedColumn(parser, parser.parse(cells), topics=topics)
 
 
-def _learn_quantity(readings: Readings, style: str | None) -> Learned:
-    cells, wrong = readings.cells, readings.strays
-    notices = []
+def _fit_quantity(readings: Readings, style: str | None) -> FittedColumn:
+    cells, wrong, kind = readings.cells, readings.strays, readings.kind
+    notices, salt = [], ""
     if wrong.any():
-        fault = f"{cells.cite(wrong)}, which is not a {readings.kind}."
         if not readings.readable.any():
-            raise MetaCLEOError(f"{fault} Give the column another kind in column_kinds.")
+            raise MetaCLEOError(
+                f"{cells.cite(wrong)}, which is not a {kind}. Give the column another kind in "
+                "column_kinds."
+            )
         message = (
-            f"{fault} Such values count as gaps ({cells.counts[wrong].sum():,} of "
-            f"{len(cells.rows):,} rows). To keep them, set its kind to category in column_kinds."
+            f"Values of {cells.name!r} that are not a {kind} count as gaps "
+            f"({cells.counts[wrong].sum():,} of {len(cells.rows):,} rows). To keep them, set its "
+            "kind to category in column_kinds."
         )
-        notices.append(notice("unreadable", message, cells.name))
-    strays = frozenset(fold(cells.texts[place]) for place in np.flatnonzero(wrong))
+        notices.append(with_cell(notice("unreadable", message, cells.name), cells.cite(wrong)))
+        salt = token_hex(16)
+    strays = tuple(sorted({stray_hash(cells.texts[i], salt) for i in np.flatnonzero(wrong)}))
     values = readings.rows(style)
-    if readings.kind == "number":
-        return Learned(NumberEncoder(style, strays), (values[:, None], None), notices)
+    if kind == "number":
+        return FittedColumn(
+            NumberParser(style, strays, salt), ParsedColumn(values[:, None]), notices
+        )
     parts = date_parts(values)
     varied = np.fmin.reduce(parts) < np.fmax.reduce(parts)
     varied[0] = True
-    encoder = DateEncoder(style, strays, tuple(np.flatnonzero(varied).tolist()))
-    return Learned(encoder, (parts[:, varied], None), notices)
+    parser = DateParser(style, strays, salt, tuple(np.flatnonzero(varied).tolist()))
+    return FittedColumn(parser, ParsedColumn(parts[:, varied]), notices)

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-MIN_ROWS = 20  # fewer values are all distinct by chance
+_FEWEST_VALUES = 20  # fewer values are all distinct by chance
 _THINGS = "account|case|client|customer|employee|member|order|patient|record|row|student|user"
 _ENDS_IN_ID = r"[a-z]{3,}(?<![aou])(?<!val|sol|lip|rap|hum)(?<!ac|gr|br)(?<!b)id"  # no "unpaid"
 _ID_NAME = re.compile(
@@ -27,7 +27,7 @@ def named_like_code(name: str) -> bool:
 
 
 def nearly_unique(distinct: int, filled: int) -> bool:
-    return filled >= MIN_ROWS and distinct >= 0.9 * filled
+    return filled >= _FEWEST_VALUES and distinct >= 0.9 * filled
 
 
 def numbers_identify(name: str, values: np.ndarray) -> bool:

@@ -1,18 +1,22 @@
-"""The kind, encoder and features of every column of a table."""
+"""The kind, parser and features of every column of a table."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from metacleo.columns.fit_encoders import learn
+from metacleo.autologging import without_autologging
+from metacleo.columns.fit_encoders import FittedColumn, fit_column
+from metacleo.columns.five_rows import MIN_ROWS
 from metacleo.columns.identifiers import numbers_identify
 from metacleo.columns.kinds import Finding, as_given, detect, given_kinds
-from metacleo.columns.parsers import Encoder, Features, NumberEncoder, plain_features
+from metacleo.columns.parsed_table import ParsedTable
+from metacleo.columns.parsers import NumberParser
+from metacleo.columns.schema import Schema
+from metacleo.columns.table_parser import TableParser, joined, plain_columns
 from metacleo.errors import Notice, notice
 from metacleo.sources.frames import NUMERIC, dtype_kinds, number_block
-from metacleo.sources.values.ambiguous_values import STYLE_KEYS, common_style
+from metacleo.sources.values.ambiguous_values import STYLES, common_style
 from metacleo.sources.values.cells import cells_of
 
 _LEFT_OUT = {
@@ -21,15 +25,14 @@ _LEFT_OUT = {
 }
 
 
-@dataclass(frozen=True)
-class Inference:
-    kinds: dict[str, str]
-    encoders: dict[str, Encoder]
-    features: dict[str, Features]
-    notices: list[Notice]
-
-
-def infer(frame: pd.DataFrame, column_kinds: Mapping[str, str] | None) -> Inference:
+@without_autologging()
+def parse_table(
+    frame: pd.DataFrame,
+    column_kinds: Mapping[str, str] | None = None,
+    styles: Mapping[str, str] = {},
+    min_rows: int = MIN_ROWS,
+) -> ParsedTable:
+    """`frame` is from `as_frame`. `styles` says how its file wrote a "number" and a "date"."""
     names = frame.columns.tolist()
     given = given_kinds(column_kinds, names)
     numeric = [place for place, kind in enumerate(dtype_kinds(frame)) if kind in NUMERIC]
@@ -46,16 +49,20 @@ def infer(frame: pd.DataFrame, column_kinds: Mapping[str, str] | None) -> Infere
     if set(kinds.values()) == {"constant"}:  # a model needs a column, if only to learn the shares
         kinds[names[0]] = "category"
         findings[names[0]] = _find(frame[names[0]], ("category", None), True)
-    styles = {kind: _table_style(frame, findings.values(), kind) for kind in STYLE_KEYS}
-    encoders = _numeric_encoders(plain, block, styles["number"], given)
-    features, notices = plain_features(plain, block), _left_out(kinds, given)
-    for name, finding in findings.items():
-        if finding.kind not in _LEFT_OUT:
-            learned = learn(finding, styles.get(finding.kind))
-            encoders[name], features[name] = learned.encoder, learned.features
-            notices += learned.notices
-    used = {name: encoders[name] for name in names if kinds[name] not in _LEFT_OUT}
-    return Inference(kinds, used, features, notices)
+    style = {kind: styles.get(kind) or _shown_style(findings.values(), kind) for kind in STYLES}
+    fitted = _fitted_numbers(plain, block, style["number"], given) | {
+        name: fit_column(finding, style.get(finding.kind), min_rows)
+        for name, finding in findings.items()
+        if finding.kind not in _LEFT_OUT
+    }
+    used = {name: fitted[name] for name in names if kinds[name] not in _LEFT_OUT}
+    schema = Schema(
+        TableParser(kinds, {name: column.parser for name, column in used.items()}),
+        {name: column.topics for name, column in used.items() if column.topics},
+    )
+    table = schema.features(joined([column.parsed for column in used.values()], len(frame)))
+    notices = _left_out(kinds, given) + [told for one in used.values() for told in one.notices]
+    return ParsedTable(frame, schema, table, notices, findings, styles)
 
 
 def _find(column: pd.Series, given: tuple[str, str | None] | None, typed: bool) -> Finding:
@@ -73,23 +80,23 @@ def _numeric_kinds(names: list[str], block: np.ndarray) -> dict[str, str]:
     }
 
 
-def _numeric_encoders(
+def _fitted_numbers(
     names: list[str],
     block: np.ndarray,
     style: str | None,
     given: Mapping[str, tuple[str, str | None]],
-) -> dict[str, Encoder]:
+) -> dict[str, FittedColumn]:
     """Failing any other sign, a later "1.234" is a fraction in a column that had fractions."""
     fractional = (np.floor(block) < block).any(axis=0).tolist()
-    return {
-        name: NumberEncoder(given.get(name, ("", None))[1] or style or ("point" if some else None))
-        for name, some in zip(names, fractional, strict=True)
-    }
+    fitted = {}
+    for (name, parsed), some in zip(plain_columns(names, block).items(), fractional, strict=True):
+        own = given.get(name, ("", None))[1] or style or ("point" if some else None)
+        fitted[name] = FittedColumn(NumberParser(own), parsed)
+    return fitted
 
 
-def _table_style(frame: pd.DataFrame, findings: Collection[Finding], kind: str) -> str | None:
-    shown = [f.readings.shown_style for f in findings if f.readings and f.kind == kind]
-    return frame.attrs.get(STYLE_KEYS[kind]) or common_style(shown)
+def _shown_style(findings: Collection[Finding], kind: str) -> str | None:
+    return common_style(f.readings.shown_style for f in findings if f.readings and f.kind == kind)
 
 
 def _left_out(kinds: Mapping[str, str], given: Collection[str]) -> list[Notice]:

@@ -1,57 +1,84 @@
-"""What is stored about one column to turn its values into features."""
+"""What is stored about one column to turn its values into numbers, codes or tokens.
+
+A stored parser must always give the same answers. To read values in another way, in this file or
+in `sources/values`, add a parser with the next `version` and keep the one before it.
+"""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from hashlib import blake2b
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from metacleo.columns.categories import Vocabulary, category_keys
-from metacleo.columns.text import Topics
+from metacleo.columns.categories import Vocabulary
+from metacleo.columns.tokens import Texts, normalised
 from metacleo.errors import MetaCLEOError
 from metacleo.sources.values.ambiguous_values import readings_of
 from metacleo.sources.values.cells import Cells, fold
 from metacleo.sources.values.dates import DAY
 
-# A column's numbers (rows x features) and its category codes; it may lack either.
-Features = tuple[np.ndarray | None, np.ndarray | None]
+
+class ParsedColumn(NamedTuple):
+    numbers: np.ndarray | None = None  # rows x features
+    codes: np.ndarray | None = None
+    texts: Texts | None = None
 
 
-def plain_features(names: list[str], block: np.ndarray) -> dict[str, Features]:
-    """Numeric columns are their own features."""
-    return {name: (column, None) for name, column in zip(names, block.T[:, :, None], strict=True)}
+def stray_hash(text: str, salt: str) -> str:
+    return blake2b(
+        fold(text).encode(errors="replace"), digest_size=8, key=salt.encode()
+    ).hexdigest()
+
+
+def unreadable(cells: Cells, wrong: np.ndarray, kind: str) -> MetaCLEOError:
+    return MetaCLEOError(
+        f"{cells.cite(wrong)}, which is not a {kind}. Correct it or leave it blank."
+    )
 
 
 @dataclass(frozen=True)
-class NumberEncoder:
+class _QuantityParser:
     style: str | None = None  # settles ambiguous values
-    strays: frozenset[str] = frozenset()  # unreadable values that were gaps at fit time
+    strays: tuple[str, ...] = ()  # hashes of the unreadable values that were gaps at fit time
+    salt: str = ""
 
-    kind: ClassVar[str] = "number"
     vocabulary: ClassVar[None] = None
 
-    def values(self, cells: Cells) -> np.ndarray:
-        readings = readings_of(cells, self.kind, self.style)
+    def values(self, cells: Cells, kind: str) -> np.ndarray:
+        readings = readings_of(cells, kind, self.style)
         wrong = readings.strays
         if wrong.any():
-            wrong &= np.array([fold(text) not in self.strays for text in cells.texts])
+            known = set(self.strays)
+            places = np.flatnonzero(wrong)
+            wrong[places] = [stray_hash(cells.texts[i], self.salt) not in known for i in places]
         if wrong.any():
-            raise MetaCLEOError(
-                f"{cells.cite(wrong)}, which is not a {self.kind}. Correct it or leave it blank."
-            )
+            raise unreadable(cells, wrong, kind)
         return readings.rows(self.style, fitted=True)
-
-    def encode(self, cells: Cells) -> Features:
-        return self.values(cells)[:, None], None
 
 
 @dataclass(frozen=True)
-class DateEncoder(NumberEncoder):
+class NumberParser(_QuantityParser):
+    kind: Literal["number"] = "number"
+    version: Literal[1] = 1
+
+    width: ClassVar[int] = 1  # how many numbers the model sees
+
+    def parse(self, cells: Cells) -> ParsedColumn:
+        return ParsedColumn(self.values(cells, self.kind)[:, None])
+
+
+@dataclass(frozen=True)
+class DateParser(_QuantityParser):
     parts: tuple[int, ...] = ()  # the columns of `date_parts` that varied at fit time
+    kind: Literal["date"] = "date"
+    version: Literal[1] = 1
 
-    kind: ClassVar[str] = "date"
+    @property
+    def width(self) -> int:
+        return len(self.parts)
 
-    def encode(self, cells: Cells) -> Features:
-        return date_parts(self.values(cells))[:, self.parts], None
+    def parse(self, cells: Cells) -> ParsedColumn:
+        return ParsedColumn(date_parts(self.values(cells, self.kind))[:, self.parts])
 
 
 def date_parts(seconds: np.ndarray) -> np.ndarray:
@@ -71,21 +98,33 @@ def date_parts(seconds: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class CategoryEncoder:
+class CategoryParser:
     vocabulary: Vocabulary
+    kind: Literal["category"] = "category"
+    version: Literal[1] = 1
 
-    def encode(self, cells: Cells) -> Features:
-        return None, self.vocabulary.look_up(category_keys(cells))[cells.rows]
+    width: ClassVar[int] = 0
+
+    def parse(self, cells: Cells) -> ParsedColumn:
+        return ParsedColumn(codes=self.vocabulary.encode(cells))
 
 
 @dataclass(frozen=True)
-class TextEncoder:
-    topics: Topics
+class TextParser:
+    topics: int  # how many the model makes of the tokens; the text's length follows them
     vocabulary: Vocabulary | None  # for texts that repeat, and so are categories as well
+    kind: Literal["text"] = "text"
+    version: Literal[1] = 1
 
-    def encode(self, cells: Cells) -> Features:
-        codes = CategoryEncoder(self.vocabulary).encode(cells)[1] if self.vocabulary else None
-        return self.topics.features(cells.texts)[cells.rows], codes
+    @property
+    def width(self) -> int:
+        return self.topics + 1
+
+    def parse(self, cells: Cells) -> ParsedColumn:
+        texts = [normalised(text) for text in cells.texts]
+        lengths = np.log1p([len(text) for text in texts])[cells.rows, None]
+        codes = self.vocabulary.encode(cells) if self.vocabulary else None
+        return ParsedColumn(lengths, codes, Texts(texts, cells.rows))
 
 
-Encoder = NumberEncoder | CategoryEncoder | TextEncoder
+Parser = NumberParser | DateParser | CategoryParser | TextParser

@@ -1,6 +1,7 @@
 """A hash of each row's features. Stored models hold these, so it must never change."""
 
 from collections.abc import Iterable
+from hashlib import blake2b
 
 import numpy as np
 
@@ -38,3 +39,12 @@ def hash_rows(blocks: Iterable[np.ndarray], ignored_bits: int) -> np.ndarray:
             total[start : start + step] = bits.sum(axis=0)
         sums.append(total)
     return np.sum(sums, axis=0)
+
+
+def salted(keys: np.ndarray, salt: str) -> np.ndarray:
+    """Keyed hashes, which match neither another model's nor any that were computed beforehand."""
+    start, hashes = blake2b(digest_size=8, key=salt.encode()), bytearray()
+    for key in keys.astype("<u8").view("V8").tolist():
+        (state := start.copy()).update(key)
+        hashes += state.digest()
+    return np.frombuffer(hashes, "<u8")

@@ -1,6 +1,7 @@
 """What a user should know about a finished fit."""
 
 from metacleo.checks.task import Task
+from metacleo.ensembles.fitted import FittedEnsemble
 from metacleo.errors import Notice, notice
 from metacleo.training.score import Score
 from metacleo.training.validation import Validation
@@ -17,10 +18,10 @@ def fit_notices(validation: Validation, score: Score, metric_asked: str) -> list
             "is found, averaged over the classes. Set metric to choose another."
         )
         notices.append(notice("metric", message))
-    if score.includes_baseline:
+    if not score.beats_guessing:
         message = "The model is not clearly better than always predicting the commonest class."
         notices.append(notice("baseline", message))
-    if validation.deadline.has_cut:
+    if validation.was_cut:
         message = (
             "Time ran out, so some work was cut short and another run may give another model. "
             "A larger time_budget may give a better one."
@@ -44,3 +45,20 @@ def with_suspects_scored(task: Task, score: Score, without: Score) -> list[Notic
         else n
         for n in task.notices
     ]
+
+
+def storage_notices(ensemble: FittedEnsemble, stored_rows: bool) -> list[Notice]:
+    notices = []
+    if ensemble.recipe.stores_rows and not stored_rows:
+        message = (
+            "The model holds rows of the table, because its recipe has a knn or rbf_svm member or "
+            "another that keeps them. With strategy auto it would hold none."
+        )
+        notices.append(notice("rows", message))
+    if parts := ensemble.pickled_parts:
+        message = (
+            f"The model holds a pickle, because there is no graph for {' or '.join(parts)}. "
+            "Loading it runs code, so load it only from a store that you trust."
+        )
+        notices.append(notice("pickle", message))
+    return notices

@@ -1,5 +1,6 @@
 """One recipe as a scikit-learn classifier: the model of a repository run."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,50 +10,73 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from metacleo.checks.task import prepare_task
-from metacleo.ensembles.predictor import Predictor
 from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.selection import Selection
+from metacleo.ensembles.winner import Winner, winner_of
 from metacleo.errors import MetaCLEOError
-from metacleo.sources.frames import as_frame
-from metacleo.targets.decision import Goal
-from metacleo.targets.metrics import Scorer
+from metacleo.options import Options
+from metacleo.runtime.model_files import verified, with_manifest
+from metacleo.runtime.predictor import Answers
+from metacleo.sources.frames import as_frame, styles_of
 from metacleo.training.deadline import Deadline
 from metacleo.training.refitting import final_models
 from metacleo.training.validation import FitLimits, Validation
 from metacleo.training.workers import workers
 
+_FILES = "model_files"
+_FROM_WINNER = (
+    *("winner_", "ensemble_", "n_features_in_", "feature_names_in_"),
+    *("score_", "kinds_", "warnings_", "leaderboard_", "neighbors_", "members_"),
+)
+
 
 class PredictingEstimator(ClassifierMixin, BaseEstimator):
-    """scikit-learn's interface over a `Predictor`."""
-
-    predictor_: Predictor
+    """scikit-learn's interface over a `Winner`."""
 
     def predict(self, X: Any) -> np.ndarray:
-        return self._predictor(X).predict(X)
+        predicted = self._answers(X).predicted
+        return self.classes_[predicted]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        return self._predictor(X).predict_proba(X)
+        return self._answers(X).probabilities
 
-    def adopt(self, predictor: Predictor, X: Any) -> Self:
-        """Become fitted, with a predictor that was trained on `X`."""
-        self.predictor_, self.classes_ = predictor, predictor.classes
-        self.ensemble_ = predictor.ensemble
-        self.n_features_in_ = as_frame(X).shape[1]
+    def adopt(self, winner: Winner) -> Self:
+        """Become fitted."""
+        summary = winner.summary
+        self.winner_, self.classes_, self.ensemble_ = winner, winner.classes, winner.ensemble
+        self.n_features_in_ = len(summary.kinds)
         self.__dict__.pop("feature_names_in_", None)
-        if isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns):
-            self.feature_names_in_ = X.columns.to_numpy(object)
+        if summary.column_names is not None:
+            self.feature_names_in_ = np.array(summary.column_names, object)
         return self
 
-    def _predictor(self, X: Any) -> Predictor:
-        check_is_fitted(self)
+    def _answers(self, X: Any) -> Answers:
+        if not hasattr(self, "winner_"):
+            check_is_fitted(self)
         if not isinstance(X, pd.DataFrame):  # without names, columns go by position
-            width = as_frame(X).shape[1]
-            if width != self.n_features_in_:
+            X = as_frame(X)
+            if X.shape[1] != self.n_features_in_:
                 raise MetaCLEOError(
-                    f"X has {width} features, but {type(self).__name__} is expecting "
+                    f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
                     f"{self.n_features_in_} features as input."
                 )
-        return self.predictor_
+        return self.winner_.predictor.answers(X)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The files of a stored model, so that a pickle names no class of ours but this one."""
+        state = {name: value for name, value in vars(self).items() if name not in _FROM_WINNER}
+        if hasattr(self, "winner_"):
+            state[_FILES] = with_manifest(self.winner_.to_files())
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        if files := self.__dict__.pop(_FILES, None):
+            self.adopt(replace(Winner.from_files(verified(files)), classes=self.classes_))
+        elif "classes_" in state:
+            from metacleo.migrations.estimators import winner_of_state
+
+            self.adopt(winner_of_state(self.__dict__))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -70,11 +94,12 @@ class RecipeClassifier(PredictingEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         recipe = Recipe.model_validate(self.recipe)
-        task, deadline = prepare_task(X, y, sample_weight), Deadline()
-        with workers(self.n_jobs, deadline) as executor:
-            validation = Validation(task, self.random_state, executor, deadline)
+        task = prepare_task(X, y, sample_weight, styles=styles_of(X))
+        with workers(self.n_jobs) as executor:
+            validation = Validation(task, self.random_state, executor, Deadline())
             validation.add(dict.fromkeys(recipe.members, FitLimits()))
             validation.raise_failures()
             models = final_models(validation, recipe.members)
-            selection = Selection(validation, Goal(Scorer.of(task, "accuracy")))
-            return self.adopt(selection.predictor(selection.trial(recipe), models), X)
+            selection = Selection(validation, task.goal(Options(metric="accuracy")))
+            ensemble = selection.fitted(selection.scored(recipe), models)
+        return self.adopt(winner_of(task, ensemble, selection.goal.scorer, X, self.n_jobs))

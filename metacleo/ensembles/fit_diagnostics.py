@@ -8,8 +8,9 @@ from sklearn.ensemble import ExtraTreesClassifier
 from metacleo.autologging import without_autologging
 from metacleo.checks.task import Task
 from metacleo.columns.table import Table
-from metacleo.ensembles.ensemble import Ensemble
+from metacleo.ensembles.fitted import FittedEnsemble
 from metacleo.ensembles.recipe import Recipe
+from metacleo.graph.operations import NUMPY
 from metacleo.learners.views.scaling import LARGEST
 from metacleo.targets.metrics import Outcome
 from metacleo.targets.scores import brier
@@ -24,12 +25,9 @@ class FitDiagnostics:
     profile: dict[str, float]
     recipes: dict[str, Recipe]  # by candidate
     # The validation rows, each scored by models and choices that never saw it.
-    y: np.ndarray
-    weights: np.ndarray
-    probabilities: np.ndarray
-    predicted: np.ndarray
+    outcome: Outcome
     # The winner as fitted on one fold, and the rows that this fold held out.
-    fold_ensemble: Ensemble
+    fold_ensemble: FittedEnsemble
     fold_rows: np.ndarray
     # The winner's out-of-fold answers, and where their rows are in the table as given.
     winner_outcome: Outcome
@@ -48,8 +46,11 @@ class FitDiagnostics:
         held = self.task.take(np.resize(rng.permutation(self.fold_rows), rows))
         donors = held.table.take(rng.permutation(len(held)))
 
+        models = [[model.in_memory() for model in models] for models in self.fold_ensemble.models]
+        ensemble = replace(self.fold_ensemble, models=models)
+
         def loss(table: Table) -> float:
-            return brier(self.fold_ensemble.predict_proba(table), held.y, held.weights)
+            return brier(ensemble.forward(NUMPY, table), held.y, held.weights)
 
         intact = loss(held.table)
         rises = {

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from metacleo.targets.scores import residuals
+
 _STEPS = 40
 _SPREAD = 10.0
 _CELLS_AT_ONCE = 2_000_000
@@ -14,10 +16,9 @@ def residual_gram(probabilities: np.ndarray, y: np.ndarray, weights: np.ndarray)
     step = max(1, _CELLS_AT_ONCE // (members * classes))
     for start in range(0, rows, step):
         block = slice(start, start + step)
-        residuals = probabilities[:, block].astype(np.float64)
-        residuals[:, np.arange(residuals.shape[1]), y[block]] -= 1
-        residuals *= np.sqrt(weights[block])[:, None]
-        flat = residuals.reshape(members, -1)
+        errors = residuals(probabilities[:, block], y[block])
+        errors *= np.sqrt(weights[block])[:, None]
+        flat = errors.reshape(members, -1)
         gram += flat @ flat.T
     return gram / weights.sum()
 

@@ -5,10 +5,14 @@ from timeit import repeat
 
 import numpy as np
 
-from metacleo.ensembles.ensemble import member_probabilities
+from metacleo.ensembles.compiling import compile_predictor
+from metacleo.ensembles.fitted import FittedEnsemble
+from metacleo.ensembles.fusion.averaging import SimpleAverage
 from metacleo.ensembles.gram import brier_of, greedy_weights, residual_gram
 from metacleo.ensembles.recipe import Recipe
 from metacleo.learners.member import Member
+from metacleo.runtime.predictor import graph_inputs
+from metacleo.targets.decision import Rule
 from metacleo.training.validation import Validation
 
 _MARGIN = 1.25  # a typical call is slower than the quickest of a few
@@ -20,9 +24,10 @@ class Latency:
         self._validation, self._limit = validation, limit_ms
         self._member_ms: dict[Member, float] = {}
         if limit_ms:
-            schema = validation.task.schema
-            row = schema.example()
-            self._fixed_ms = (1 + _FRAME_PARSES) * _milliseconds(lambda: schema.parse(row))
+            parser = validation.task.schema.parser
+            row = parser.example()
+            self._inputs = graph_inputs(parser.parse(row), np.full(1, -1), slice(None))
+            self._fixed_ms = (1 + _FRAME_PARSES) * _milliseconds(lambda: parser.parse(row))
 
     def allows(self, members: tuple[Member, ...]) -> bool:
         return not self._limit or self._fixed_ms + sum(map(self._ms, members)) <= self._limit
@@ -45,14 +50,19 @@ class Latency:
         return Recipe(members=members, fusion="spread_weights")
 
     def _ms(self, member: Member) -> float:
+        """Of a graph with this member alone."""
         if member not in self._member_ms:
-            fitted, row = (
-                self._validation.members[member],
-                self._validation.task.table.take(slice(1)),
+            task, fitted = self._validation.task, self._validation.members[member]
+            alone = FittedEnsemble(
+                Recipe(members=(member,), fusion="simple_average"),
+                [fitted.folds[:1]],
+                [fitted.calibration],
+                SimpleAverage(),
+                fitted.calibration,
+                Rule(np.ones(len(task.target))),
             )
-            self._member_ms[member] = _milliseconds(
-                lambda: member_probabilities([fitted.folds[:1]], [fitted.calibration], row)
-            )
+            graph = compile_predictor(task.schema, task.target.names, alone).graph
+            self._member_ms[member] = _milliseconds(lambda: graph.run(["predicted"], self._inputs))
         return self._member_ms[member]
 
 

@@ -1,5 +1,6 @@
 """An ensemble as plain data."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -29,3 +30,15 @@ class Recipe(BaseModel):
     def stores_rows(self) -> bool:
         """Whether the fitted ensemble holds rows of the table."""
         return any(member.definition.stores_rows for member in self.members)
+
+
+@dataclass(frozen=True, repr=False)
+class Ensemble:
+    """What a user sees of a fitted recipe."""
+
+    recipe: Recipe
+    weights: list[float] | None  # of the members, if the fusion is a weighted average
+
+    def __repr__(self) -> str:
+        names = ", ".join(member.name for member in self.recipe.members)
+        return f"Ensemble({self.recipe.fusion} of {names})"

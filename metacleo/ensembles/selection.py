@@ -6,16 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from metacleo.ensembles.diversity import diversity
-from metacleo.ensembles.ensemble import Ensemble
+from metacleo.ensembles.fitted import FittedEnsemble
 from metacleo.ensembles.fusion import FUSIONS, Fusion, GreedyWeights
-from metacleo.ensembles.predictor import Predictor
 from metacleo.ensembles.recipe import Recipe
 from metacleo.learners.member import Member
 from metacleo.targets.calibration import Calibration
 from metacleo.targets.decision import Goal, Rule
 from metacleo.targets.metrics import Outcome, Scorer
-from metacleo.training.fitting import FittedMember
-from metacleo.training.refitting import with_needed_encoders
+from metacleo.training.fitted_member import FittedMember
 from metacleo.training.score import Score
 from metacleo.training.validation import Validation
 
@@ -47,6 +45,7 @@ class Selection:
         self, validation: Validation, goal: Goal, rows: np.ndarray | slice = slice(None)
     ) -> None:
         self.validation, self.goal, self._rows = validation, goal, rows
+        self._target = validation.task.target
         splitter = validation.splitter.take(validation.rows[rows])
         self._all_y, self._all_weights = validation.y[rows], validation.weights[rows]
         everything = np.arange(len(self._all_y))
@@ -56,10 +55,10 @@ class Selection:
         self._splitter = splitter.take(self._scored)
         self._y, self._weights = self._all_y[self._scored], self._all_weights[self._scored]
 
-    def trial(self, recipe: Recipe) -> ScoredRecipe:
+    def scored(self, recipe: Recipe) -> ScoredRecipe:
         scorer, members = self.goal.scorer, self._members(recipe)
         supports = self.supports(recipe.fusion, members)
-        calibration = Calibration.fit(supports, self._y, self._weights)
+        calibration = self._target.calibration(supports, self._y, self._weights)
         probabilities = calibration(supports)
         rule = self.goal.rule(probabilities, self._y, self._weights)
         outcome = Outcome(self._y, self._weights, probabilities, rule(probabilities))
@@ -81,15 +80,17 @@ class Selection:
     def accuracy(self, supports: np.ndarray) -> float:
         return float(np.average(supports.argmax(axis=1) == self._y, weights=self._weights))
 
-    def honest_score(self, trials: Sequence[ScoredRecipe], by: str) -> tuple[Score, Outcome]:
+    def honest_score(self, recipes: Sequence[ScoredRecipe], by: str) -> tuple[Score, Outcome]:
         """Repeats the choice of winner, calibration and rule without the rows it then scores."""
         everything = np.arange(len(self._y))
         splits = self._splitter.split() or [(everything, everything)]
         probabilities, predicted = [], []
         for known, held in splits:
-            winner = trials[self.ranked(trials, by, known)[0]]
+            winner = recipes[self.ranked(recipes, by, known)[0]]
             y, weights = self._y[known], self._weights[known]
-            calibrated = Calibration.fit(winner.supports[known], y, weights)(winner.supports)
+            calibrated = self._target.calibration(winner.supports[known], y, weights)(
+                winner.supports
+            )
             probabilities.append(calibrated[held])
             predicted.append(self.goal.rule(calibrated[known], y, weights)(calibrated[held]))
         rows = np.concatenate([held for _, held in splits])
@@ -99,44 +100,44 @@ class Selection:
         return Score.of(outcome, self.goal.scorer, self._splitter.take(rows)), outcome
 
     def ranked(
-        self, trials: Sequence[ScoredRecipe], by: str, rows: np.ndarray | slice = slice(None)
+        self, recipes: Sequence[ScoredRecipe], by: str, rows: np.ndarray | slice = slice(None)
     ) -> list[int]:
-        """The trials' places, best first, by "brier" or by the user's "score" and then Brier."""
+        """The recipes' places, best first, by "brier" or by the user's "score" and then Brier."""
         scorer = self.goal.scorer
 
         def losses(place: int) -> tuple[float, float]:
-            outcome = trials[place].outcome.take(rows)
+            outcome = recipes[place].outcome.take(rows)
             first = -scorer.sign * scorer(outcome) if by == "score" else 0.0
             return first, scorer.measure("brier", outcome)
 
-        return sorted(range(len(trials)), key=losses)
+        return sorted(range(len(recipes)), key=losses)
 
-    def essential(self, trial: ScoredRecipe) -> ScoredRecipe:
-        """The trial, its recipe without the members that the fusion gives no weight."""
-        fusion, recipe = self.fusion(trial.recipe), trial.recipe
+    def essential(self, scored: ScoredRecipe) -> ScoredRecipe:
+        """The recipe without the members that the fusion gives no weight."""
+        fusion, recipe = self.fusion(scored.recipe), scored.recipe
         if not isinstance(fusion, GreedyWeights):
-            return trial
+            return scored
         kept = tuple(recipe.members[i] for i in np.flatnonzero(fusion.weights))
-        return replace(trial, recipe=Recipe(members=kept, fusion=recipe.fusion))
+        return replace(scored, recipe=Recipe(members=kept, fusion=recipe.fusion))
 
-    def predictor(
-        self, trial: ScoredRecipe, models: Mapping[Member, list[FittedMember]]
-    ) -> Predictor:
-        recipe, task = trial.recipe, self.validation.task
-        ensemble = Ensemble(
+    def fitted(
+        self, scored: ScoredRecipe, models: Mapping[Member, list[FittedMember]]
+    ) -> FittedEnsemble:
+        recipe = scored.recipe
+        return FittedEnsemble(
             recipe,
-            with_needed_encoders([models[member] for member in recipe.members]),
+            [models[member] for member in recipe.members],
             [self.validation.members[member].calibration for member in recipe.members],
             self.fusion(recipe),
-            trial.calibration,
+            scored.calibration,
+            scored.rule,
         )
-        return Predictor(task.schema, task.classes, ensemble, trial.rule, self.goal.scorer)
 
     def fusion(self, recipe: Recipe) -> Fusion:
         return FUSIONS[recipe.fusion]().fit(self._members(recipe), self._all_y, self._all_weights)
 
     def positions(self) -> np.ndarray:
-        """Where the rows of a trial's outcome are among all the rows that were given."""
+        """Where the rows of a scored recipe's outcome are among all the rows that were given."""
         return self.validation.task.positions[self.validation.rows[self._rows][self._scored]]
 
     def _members(self, recipe: Recipe) -> np.ndarray:

@@ -5,11 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from metacleo.ensembles.fit_diagnostics import FitDiagnostics
+from metacleo.ensembles.winner import Winner
+from metacleo.fitting import FitResult
 from metacleo.sources.examples import Examples
-from metacleo.targets.labels import match_labels
-from metacleo.targets.metrics import Outcome, Scorer
-from metacleo.tracking.winner import Winner
+from metacleo.targets.metrics import Outcome, sign_of
 
 _FEWEST_ROWS = 20
 
@@ -22,28 +21,30 @@ class Comparison:
     new: float | None = None
 
     @classmethod
-    def of(cls, old: Winner, examples: Examples, evidence: FitDiagnostics, scorer: Scorer) -> Self:
+    def of(cls, old: Winner, examples: Examples, fit: FitResult) -> Self:
         """The new model's answers are out of fold, from models of fewer rows than the final one."""
-        rows = examples.X.iloc[evidence.winner_rows]
-        fresh = np.flatnonzero(~old.imprint.has_seen(old.predictor.schema.parse(rows)))
+        assert old.fingerprint
+        diagnostics, scorer = fit.diagnostics, fit.winner.scorer
+        rows = examples.X.iloc[diagnostics.winner_rows]
+        fresh = np.flatnonzero(~old.fingerprint.has_seen(old.predictor.features(rows)))
         if len(fresh) < _FEWEST_ROWS:
             return cls(scorer.metric, len(fresh))
-        new = evidence.winner_outcome.take(fresh)
-        probabilities = old.predictor.predict_proba(rows.iloc[fresh])
+        new = diagnostics.winner_outcome.take(fresh)
+        predicted, probabilities = old.predictor.answers(rows.iloc[fresh])
         # A class that only the old model knows gets a column of its own, and is always wrong.
-        classes = len(evidence.task.classes)
-        places = match_labels(evidence.task.classes, old.predictor.classes)
+        classes = len(diagnostics.task.target)
+        places = diagnostics.task.target.encode(old.classes)
         places[places < 0] = classes
         widened = np.zeros((len(fresh), classes + 1))
         widened[:, places] = probabilities
-        before = Outcome(new.y, new.weights, widened, places[old.predictor.rule(probabilities)])
+        before = Outcome(new.y, new.weights, widened, places[predicted])
         return cls(scorer.metric, len(fresh), scorer.with_extra_class()(before), scorer(new))
 
     def objection(self, rival: str) -> str | None:
         """Why the new model must not take the place of `rival`."""
         if self.old is None or self.new is None:
             return f"too few rows are new to {rival} to tell which is better"
-        is_worse = self.new > self.old if self.metric == "log_loss" else self.new < self.old
+        is_worse = sign_of(self.metric) * (self.new - self.old) < 0
         return f"it did worse than {rival}" if is_worse else None
 
     def describe(self) -> str:

@@ -9,14 +9,16 @@ from pathlib import Path
 from platformdirs import user_data_path
 from pydantic import ValidationError
 
+from metacleo.ensembles.winner import Winner
 from metacleo.errors import MetaCLEOError, Notice, notice
+from metacleo.loading import load_winner
 from metacleo.sources.places import writable
 from metacleo.tracking.pending_run import PendingRun
 from metacleo.tracking.registry import Version, register_run
 from metacleo.tracking.repository import MlflowRepository, open_repository
 from metacleo.tracking.store import Store
 from metacleo.tracking.suggestion import SuggestionRun, find_suggestion
-from metacleo.tracking.winner import Winner, load_winner, save_winner
+from metacleo.tracking.winners import save_winner
 
 _FILE = "logbook.json"
 
@@ -40,18 +42,18 @@ def log(folder: Path | str) -> Logged:
             "missing, damaged or newer."
         ) from error
     store, winner = Store(), load_winner(str(folder))
-    run = SuggestionRun.resume(store, winner.origin.run_id, pending)
-    if run.run_id != winner.origin.run_id:
-        with suppress(OSError):  # so that a second call finds this run
-            origin = winner.origin.model_copy(update={"run_id": run.run_id})
-            origin.save(winner.imprint, Path(folder))
+    run = SuggestionRun.resume(store, pending.run_id or str(winner.summary.run_id), pending)
+    _note(pending, folder, run_id=run.run_id)  # so that a second call finds this run
     model_uri = run.complete(pending, winner)
     logged = share(run, model_uri, pending, open_repository(None, pending.repository_experiment))
-    if pending.register_as:  # a second call must not take the aliases back from later versions
-        with suppress(MetaCLEOError), writable(Path(folder, _FILE)) as path:
-            done = pending.model_copy(update={"register_as": None})
-            path.write_text(done.model_dump_json(), encoding="utf-8")
+    # A second call must not take the aliases back from later versions.
+    _note(pending, folder, run_id=run.run_id, register_as=None)
     return logged
+
+
+def _note(pending: PendingRun, folder: Path | str, **changes: str | None) -> None:
+    with suppress(MetaCLEOError), writable(Path(folder, _FILE)) as path:
+        path.write_text(pending.model_copy(update=changes).model_dump_json(), encoding="utf-8")
 
 
 def share(
@@ -79,7 +81,7 @@ def keep_for_later(pending: PendingRun, winner: Winner) -> Path | None:
     """A model's folder with the pending run in it, in the first place that has room."""
     for place in (Path.cwd, lambda: user_data_path("metacleo"), tempfile.gettempdir):
         with suppress(OSError):
-            folder = Path(place(), f"metacleo-{winner.origin.run_id}")
+            folder = Path(place(), f"metacleo-{winner.summary.run_id}")
             folder.mkdir(0o700, parents=True)  # the model may hold rows
             try:
                 save_winner(winner, path=str(folder))

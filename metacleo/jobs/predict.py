@@ -6,12 +6,12 @@ from typing import Any
 import pandas as pd
 
 from metacleo.errors import MetaCLEOError
+from metacleo.loading import load_winner
 from metacleo.options import Progress, no_progress
 from metacleo.sources.batches import map_batches
 from metacleo.sources.frames import find_column
 from metacleo.sources.places import Place, check_destination
 from metacleo.sources.writing import check_format, write_table
-from metacleo.tracking.winner import load_winner
 
 
 def predict(

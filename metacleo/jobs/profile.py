@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from metacleo.columns.schema import infer_schema
+from metacleo.columns.inference import parse_table
 from metacleo.columns.table import Table
 from metacleo.errors import Notice, notice
 from metacleo.options import Progress, no_progress
@@ -66,7 +66,7 @@ def profile(
     examples = Examples.read(data, target, None, read_options)
     given = labelled_rows(examples.X, examples.y, None)
     progress("Measuring", 0, 0)
-    kinds, table, column_notices = _parsed(given.frame)
+    kinds, table, column_notices = _parsed(given.frame, examples.styles)
     features = table_meta_features(table, given.y)
     complexity = table_complexity(table, given.y, predicted=not exact)
     others = [task.profile for task in SeedRepository().tasks()]
@@ -84,11 +84,14 @@ def profile(
     )
 
 
-def _parsed(frame: pd.DataFrame) -> tuple[dict[str, str], Table, list[Notice]]:
+def _parsed(
+    frame: pd.DataFrame, styles: Mapping[str, str]
+) -> tuple[dict[str, str], Table, list[Notice]]:
     """Identifiers are left out, as in a fit; constant columns count, as in `complexity`."""
-    schema, table, notices = infer_schema(frame)
+    parsed = parse_table(frame, None, styles, min_rows=1)
+    schema, table, notices = parsed.schema, parsed.table, parsed.notices
     measurable(table)
     if "constant" in schema.kinds.values():
         identifiers = [name for name, kind in schema.kinds.items() if kind == "identifier"]
-        table = table_as_given(frame.drop(columns=identifiers))
+        table = table_as_given(frame.drop(columns=identifiers), styles)
     return schema.kinds, table, [entry for entry in notices if entry["kind"] != "constant"]

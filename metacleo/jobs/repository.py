@@ -42,7 +42,9 @@ def add_tables(
     experiment: str = REPOSITORY_EXPERIMENT,
     progress: Progress = no_progress,
 ) -> Iterator[Addition]:
-    """Builds and stores a task per table. Models are fitted if asked, or if the store is local."""
+    """Builds and stores a task per table. Unless asked, only a local store gets fitted models,
+    and none that would hold rows.
+    """
     checked_options({"n_jobs": n_jobs})
     repository = open_repository(experiment=experiment)
     sources = [TableSource(str(data), target, dict(read_options)) for data in tables]
@@ -50,8 +52,8 @@ def add_tables(
         sources,
         n_jobs=n_jobs,
         scheduler=scheduler,
-        known=repository.written(),
-        fitted=fitted or repository.store.database is not None,
+        known=repository.known_ids(),
+        fitted="all" if fitted else "without rows" if repository.store.database else "none",
     )
     progress("Building tasks", 0, len(sources))
     for done, built in enumerate(builds, 1):
@@ -79,9 +81,8 @@ def _store(repository: MlflowRepository, built: Built) -> Addition:
         return Addition(data, "failed", built.error)
     if built.record is None or not repository.add(built.record, built.models):
         return Addition(data, "known")
-    recipes = [ensemble.recipe for ensemble in built.record.ensembles]
-    holding_rows = sum(recipe.stores_rows for recipe in recipes) if built.models else 0
-    return Addition(data, "added", ensembles=len(recipes), holding_rows=holding_rows)
+    holding_rows = sum(model.winner_.summary.holds_rows for model in (built.models or {}).values())
+    return Addition(data, "added", ensembles=len(built.record.ensembles), holding_rows=holding_rows)
 
 
 def import_seed(

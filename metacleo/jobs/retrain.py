@@ -5,19 +5,20 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from metacleo.ensembles.fit_diagnostics import FitDiagnostics
-from metacleo.errors import Notice, notice
+from metacleo.ensembles.winner import Winner
+from metacleo.errors import MetaCLEOError, Notice, notice
+from metacleo.fitting import FitResult, Start
 from metacleo.jobs.comparison import Comparison
 from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.suggestion import Suggestion
 from metacleo.jobs.tracked_fit import Fitting, tracked_fit
-from metacleo.options import checked_options
+from metacleo.loading import load_winner
+from metacleo.options import Options, checked_options
 from metacleo.sources.examples import Examples
 from metacleo.sources.frames import locate
 from metacleo.sources.places import Place
 from metacleo.tracking.registry import other_champion
 from metacleo.tracking.store import Store
-from metacleo.tracking.winner import Winner, load_winner
 
 _REGISTERED = re.compile(r"models:/([^/@]+)[/@].+")
 _FEWEST_ROWS_FOR_DRIFT = 100
@@ -37,7 +38,11 @@ def retrain(
         wanted = replace(wanted, register=registered[1])
     wanted.check([data])
     old = load_winner(model_uri)
-    setup = old.origin.setup
+    if (setup := old.summary.setup).target is None:
+        raise MetaCLEOError(
+            "The model was fitted on labels without a name, so its label column is not known. "
+            "Fit it on a pandas Series that has the column's name."
+        )
     wanted.progress("Reading the table", 0, 0)
     read_options = setup.read_options | dict(read_options)
     training = Examples.read(data, setup.target, setup.weight, read_options).part(data, "training")
@@ -45,35 +50,47 @@ def retrain(
     drift = _drift(old, training)
     inherited = _for_columns(setup.options, list(training.X)) | {"refine_trials": 0}
     checked = checked_options(inherited | dict(options))
+    kept_defaults = _changed_defaults(old, checked)
     rivals = {"the old model": old}
     if wanted.register and wanted.promote:
-        champion = other_champion(Store(), wanted.register, old.origin.run_id)
+        champion = other_champion(Store(), wanted.register, old.summary.run_id)
         rivals |= {"the champion": load_winner(champion)} if champion else {}
     for rival in rivals.values():
-        rival.predictor.schema.parse(training.X[:1])
+        rival.predictor.parser.parse(training.X[:1])
 
-    def compare(result: Suggestion, evidence: FitDiagnostics) -> None:
-        model, scorer = result.model, result.model.predictor_.scorer
-        compared = {
-            name: Comparison.of(r, training, evidence, scorer) for name, r in rivals.items()
-        }
-        result.comparison = compared["the old model"]
-        model.warnings_ += drift
+    def compare(result: Suggestion, fit: FitResult) -> Suggestion:
+        compared = {name: Comparison.of(rival, training, fit) for name, rival in rivals.items()}
         objections = [comparison.objection(name) for name, comparison in compared.items()]
-        if model.score_.includes_baseline:
+        if not fit.winner.score.beats_guessing:
             objections.append("it is not clearly better than guessing the commonest class")
-        result.objection = next(filter(None, objections), None)
-        if wanted.promote and result.objection:
-            message = f"The new model is not promoted: {result.objection}."
-            model.warnings_.append(notice("promotion", message))
+        objection, notices = next(filter(None, objections), None), drift + kept_defaults
+        if wanted.promote and objection:
+            notices.append(notice("promotion", f"The new model is not promoted: {objection}."))
+        result = replace(result, comparison=compared["the old model"], objection=objection)
+        return result.with_warnings(notices)
 
-    fitting = Fitting(data, training, checked, read_options, None, old.recipe, old.origin.run_id)
+    start = Start(old.checked_recipe())
+    fitting = Fitting(data, training, checked, read_options, start, old.summary.run_id)
     return tracked_fit(fitting, wanted, compare)
+
+
+def _changed_defaults(old: Winner, options: Options) -> list[Notice]:
+    """Of the options that the old model has only because they were the defaults then."""
+    now = Options()
+    return [
+        notice(
+            "defaults",
+            f"The option {name} stays {then!r}, as in the old model. Its default is now "
+            f"{getattr(now, name)!r}: give the option to change it.",
+        )
+        for name, then in old.summary.former_defaults.items()
+        if getattr(options, name) == then
+    ]
 
 
 def _with_known_columns(examples: Examples, old: Winner) -> Examples:
     """Under their old names and without new ones, so that the old model's callers keep working."""
-    known = list(old.predictor.schema.kinds)
+    known = list(old.summary.kinds)
     places = zip(known, locate(known, list(examples.X)), strict=True)
     found = {name: place for name, place in places if place is not None}
     X = examples.X.iloc[:, list(found.values())].set_axis(list(found), axis="columns")
@@ -87,12 +104,12 @@ def _for_columns(options: dict[str, Any], columns: list[str]) -> dict[str, Any]:
 
 
 def _drift(old: Winner, examples: Examples) -> list[Notice]:
-    schema = old.predictor.schema
-    table = schema.parse(examples.X)
-    fresh = ~old.imprint.has_seen(table)
+    assert old.fingerprint
+    table = old.predictor.features(examples.X)
+    fresh = ~old.fingerprint.has_seen(table)
     table = table.take(fresh) if fresh.sum() >= _FEWEST_ROWS_FOR_DRIFT else table
     return [
         notice("drift", f"Column {name!r} has drifted (stability index {index:.2f}).", name)
-        for name, index in old.imprint.drift(table).items()
-        if schema.kinds[name] != "date"  # dates always move on
+        for name, index in old.fingerprint.drift(table).items()
+        if old.summary.kinds[name] != "date"  # dates always move on
     ]

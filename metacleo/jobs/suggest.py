@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metacleo.checks.task import Task, prepare_task
+from metacleo.checks.task import Task, check_table
 from metacleo.errors import MetaCLEOError
+from metacleo.fitting import Start
 from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.suggestion import Suggestion
 from metacleo.jobs.tracked_fit import Fitting, tracked_fit
@@ -15,7 +16,7 @@ from metacleo.options import checked_options
 from metacleo.sources.examples import Examples
 from metacleo.sources.fetching import has_own_split
 from metacleo.sources.places import Place
-from metacleo.targets.labels import NO_LABEL, match_labels
+from metacleo.targets.labels import NO_LABEL
 
 
 def suggest(
@@ -33,21 +34,22 @@ def suggest(
     wanted.check([data, test])
     wanted.progress("Reading the table", 0, 0)
     training = Examples.read(data, target, weight, read_options).part(data, "training")
-    held_out = None
+    task = held_out = None
     if test := test or (data if has_own_split(data) else None):
-        task = prepare_task(training.X, training.y, training.weights, **checked.about_columns())
+        task = check_table(training, checked)
         try:
             held_out = Examples.read(test, str(training.y.name), weight, read_options)
             held_out = held_out.part(test, "test")
             _check_scorable(held_out, task)
         except MetaCLEOError as error:
             raise MetaCLEOError(f"The test file cannot be used. {error}") from error
-    return tracked_fit(Fitting(data, training, checked, dict(read_options), held_out), wanted)
+    fitting = Fitting(data, training, checked, dict(read_options), Start(task=task), test=held_out)
+    return tracked_fit(fitting, wanted)
 
 
 def _check_scorable(test: Examples, task: Task) -> None:
-    task.schema.parse(test.X)
-    codes = match_labels(task.classes, test.y)
+    task.schema.parser.parse(test.X)
+    codes = task.target.encode(test.y)
     if (codes < 0).all():
         raise MetaCLEOError("None of its labels is a class of the training table.")
     if test.weights is not None:

@@ -1,19 +1,20 @@
 """What the suggest job found."""
 
 import json
-from dataclasses import dataclass
-from typing import Any
-
-import pandas as pd
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
 from metacleo.classifier import MetaCLEOClassifier
+from metacleo.ensembles.winner import Winner
+from metacleo.errors import Notice
 from metacleo.jobs.comparison import Comparison
 from metacleo.tracking.registry import Version
 
 
-@dataclass
+@dataclass(frozen=True)
 class Suggestion:
-    model: MetaCLEOClassifier
+    winner: Winner
     run_id: str
     location: str  # the run's page on a server, or else the URI of its store
     seconds: float  # of the fit
@@ -24,17 +25,25 @@ class Suggestion:
     comparison: Comparison | None = None  # with the model that was retrained
     objection: str | None = None  # to promoting it
 
+    @cached_property
+    def model(self) -> MetaCLEOClassifier:
+        return MetaCLEOClassifier(**self.winner.summary.setup.options).adopt(self.winner)
+
     @property
     def neighbors(self) -> list[dict[str, Any]]:
-        return _records(self.model.neighbors_)
+        return _plain(self.winner.summary.neighbors)
 
     @property
     def leaderboard(self) -> list[dict[str, Any]]:
-        return _records(self.model.leaderboard_)
+        return _plain(self.winner.summary.leaderboard)
 
     @property
     def decision_rule(self) -> str:
-        return self.model.predictor_.rule.describe(self.model.predictor_.classes)
+        return self.winner.summary.decision_rule
+
+    def with_warnings(self, more: list[Notice]) -> Self:
+        warnings = self.winner.summary.warnings + more
+        return replace(self, winner=self.winner.with_summary(warnings=warnings))
 
     def extra_metrics(self) -> dict[str, Any]:
         metrics = {f"test_{name}": value for name, value in (self.test or {}).items()}
@@ -42,7 +51,7 @@ class Suggestion:
         return metrics | {f"compared_{k}": v for k, v in compared.items() if k != "metric"}
 
     def as_json(self) -> dict[str, Any]:
-        score, recipe = self.model.score_, self.model.ensemble_.recipe
+        score, summary = self.winner.score, self.winner.summary
         return {
             "run_id": self.run_id,
             "model_uri": self.model_uri,
@@ -50,22 +59,22 @@ class Suggestion:
             "score": float(score),
             "interval": [float(bound) for bound in score.interval],
             "baseline": float(score.baseline),
-            "test": self.test and _records(pd.DataFrame([self.test]))[0],
+            "test": _plain(self.test),
             "decision_rule": self.decision_rule,
-            "recipe": recipe.model_dump(mode="json"),
-            "holds_rows": self.model.predictor_.holds_rows,
-            "column_kinds": self.model.kinds_,
+            "recipe": summary.recipe,
+            "holds_rows": summary.holds_rows,
+            "pickled_parts": summary.pickled_parts,
+            "column_kinds": summary.kinds,
             "neighbors": self.neighbors,
             "leaderboard": self.leaderboard,
             "registered": self.version and vars(self.version),
             "remembered": self.remembered,
             "comparison": self.comparison and vars(self.comparison),
             "seconds": self.seconds,
-            "warnings": self.model.warnings_,
+            "warnings": summary.warnings,
         }
 
 
-def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    """Rows of plain Python values, with None for whatever is missing or not finite."""
-    rows = json.dumps(frame.to_dict("records"))
-    return json.loads(rows, parse_constant=lambda name: None)
+def _plain(content: Any) -> Any:
+    """A copy of plain Python values, with None for whatever is not finite."""
+    return json.loads(json.dumps(content), parse_constant=lambda name: None)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from metacleo.learners.definition import Learner, Lesson, Range
+from metacleo.graph.operations import softmax
+from metacleo.learners.definition import TREE_VIEWS, Learner, Lesson, Range
 from metacleo.learners.rounds import Rounds
-from metacleo.learners.views import TREE_VIEWS
-from metacleo.targets.scores import softmax
+from metacleo.learners.tree_models import CatBoost, LightGBM
 
 _FIRST_CHECKPOINT = 12
 
@@ -25,15 +25,7 @@ def _column_share(lesson: Lesson, wanted: float) -> float:
     return min(1.0, max(tried, 4) / width)  # with fewer than four, a tree sees no interactions
 
 
-@dataclass
-class _LightGBM:
-    booster: Any
-
-    def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        return softmax(self.booster.predict(X, raw_score=True, num_threads=1))
-
-
-def _fit_lightgbm(lesson: Lesson, *, min_data_in_leaf: int, **params: Any) -> _LightGBM:
+def _fit_lightgbm(lesson: Lesson, *, min_data_in_leaf: int, **params: Any) -> LightGBM:
     import lightgbm
 
     rows, rounds = len(lesson.y), lesson.rounds
@@ -71,19 +63,7 @@ def _fit_lightgbm(lesson: Lesson, *, min_data_in_leaf: int, **params: Any) -> _L
             rounds.record(softmax(scores))
     for _ in range(booster.current_iteration() - (rounds.best or rounds.done)):
         booster.rollback_one_iter()
-    return _LightGBM(booster.free_dataset())
-
-
-@dataclass
-class _CatBoost:
-    booster: Any
-
-    def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        return softmax(_catboost_scores(self.booster, X))
-
-
-def _catboost_scores(booster: Any, X: Any, start: int = 0, end: int = 0) -> np.ndarray:
-    return booster.predict(X, "RawFormulaVal", start, end, thread_count=1)
+    return LightGBM(booster.free_dataset())
 
 
 @dataclass
@@ -94,7 +74,7 @@ class _CatBoostDeadline:
         return not self.rounds.out_of_time()
 
 
-def _fit_catboost(lesson: Lesson, **params: Any) -> _CatBoost:
+def _fit_catboost(lesson: Lesson, **params: Any) -> CatBoost:
     """CatBoost cannot be stepped: it stops by itself, and its checkpoints are read afterwards."""
     import catboost
 
@@ -115,7 +95,7 @@ def _fit_catboost(lesson: Lesson, **params: Any) -> _CatBoost:
     if rounds.validation is None:
         booster = catboost.CatBoost(params | {"iterations": rounds.fixed})
         rounds.done = booster.fit(data, callbacks=callbacks).tree_count_
-        return _CatBoost(booster)
+        return CatBoost(booster)
     known = rounds.validation_y >= 0
     watched = catboost.Pool(rounds.validation[known], rounds.validation_y[known], thread_count=1)
     booster = catboost.CatBoost(params | {"iterations": _most_rounds(lesson, 1400)})
@@ -124,22 +104,22 @@ def _fit_catboost(lesson: Lesson, **params: Any) -> _CatBoost:
     )
     validation, scores = catboost.Pool(rounds.validation, thread_count=1), 0.0
     for count in rounds.checkpoints(_FIRST_CHECKPOINT, booster.tree_count_):
-        scores += _catboost_scores(booster, validation, rounds.done, count)
+        scores += booster.predict(validation, "RawFormulaVal", rounds.done, count, thread_count=1)
         rounds.done = count
         rounds.record(softmax(np.asarray(scores)))
     booster.shrink(rounds.best)
-    return _CatBoost(booster)
+    return CatBoost(booster)
 
 
 LIGHTGBM = Learner(
     _fit_lightgbm,
     {
-        "learning_rate": Range(0.03, 0.4, log=True),
-        "num_leaves": Range(2, 256, log=True),
-        "min_data_in_leaf": Range(2, 60, log=True),
-        "feature_fraction": Range(0.1, 1.0),
-        "bagging_fraction": Range(0.5, 1.0),
-        "lambda_l2": Range(0.01, 30.0, log=True),
+        "learning_rate": Range(0.03, 0.4, log=True, default=0.1, bounds=(1e-4, 2.0)),
+        "num_leaves": Range(2, 256, log=True, default=20, bounds=(2, 4096)),
+        "min_data_in_leaf": Range(2, 60, log=True, default=10, bounds=(1, 10_000)),
+        "feature_fraction": Range(0.1, 1.0, default=0.6, bounds=(0.01, 1.0)),
+        "bagging_fraction": Range(0.5, 1.0, default=0.8, bounds=(0.05, 1.0)),
+        "lambda_l2": Range(0.01, 30.0, log=True, default=0.5, bounds=(0, 1e4)),
         "extra_trees": (False, True),
     },
     ("native", *TREE_VIEWS),
@@ -148,11 +128,11 @@ LIGHTGBM = Learner(
 CATBOOST = Learner(
     _fit_catboost,
     {
-        "learning_rate": Range(0.04, 0.4, log=True),
-        "depth": Range(3, 8),
-        "l2_leaf_reg": Range(0.3, 20.0, log=True),
-        "rsm": Range(0.1, 1.0),
-        "random_strength": Range(0.1, 5.0, log=True),
+        "learning_rate": Range(0.04, 0.4, log=True, default=0.1, bounds=(1e-4, 2.0)),
+        "depth": Range(3, 8, default=6, bounds=(1, 10)),
+        "l2_leaf_reg": Range(0.3, 20.0, log=True, default=2.0, bounds=(0, 1e4)),
+        "rsm": Range(0.1, 1.0, default=0.6, bounds=(0.01, 1.0)),
+        "random_strength": Range(0.1, 5.0, log=True, default=0.7, bounds=(0, 100)),
     },
     TREE_VIEWS,
 )

@@ -1,41 +1,34 @@
 """Kernel arithmetic, written so that the heavy steps release the interpreter lock."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import linalg
 from scipy.spatial.distance import cdist
 
+from metacleo.graph.operations import NUMPY, Array, Operations
+
 _PANEL = 192
-_CELLS_AT_ONCE = 400_000
 # Rounds off the Laplace kernel's tip, where a square root would magnify rounding errors.
 _TIP = 1e-4
 
 
-def squared_distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:
-    squares = (-2 * A) @ B.T
-    squares += np.einsum("ij,ij->i", A, A)[:, None]
-    squares += np.einsum("ij,ij->i", B, B)
-    return np.abs(squares, out=squares)
+def squared_distances(A: Array, B: np.ndarray, xp: Operations = NUMPY) -> Array:
+    squares = A @ (-2 * B.T)
+    squares += xp.square(A).sum(axis=1, keepdims=True)
+    squares += np.square(B).sum(axis=1)
+    return xp.abs(squares)
 
 
 def distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:
-    squares = squared_distances(A, B)
-    squares += _TIP
-    return np.sqrt(squares, out=squares)
+    return np.sqrt(squared_distances(A, B) + _TIP)
 
 
 def typical_distance(X: np.ndarray, manhattan: bool = False) -> float:
     sample = X[:200]
     apart = cdist(sample, sample, "cityblock" if manhattan else "euclidean")
     return float(np.median(apart[apart > 0])) if apart.any() else 1.0
-
-
-def row_blocks(rows: int, columns: int) -> Iterator[slice]:
-    """Slices of rows whose kernel values stay in the processor's cache."""
-    step = max(256, _CELLS_AT_ONCE // columns)
-    return (slice(start, start + step) for start in range(0, rows, step))
 
 
 @dataclass(frozen=True)
@@ -45,16 +38,17 @@ class Kernel:
     shape: str
 
     def __call__(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
-        if self.shape == "gaussian":
-            apart = squared_distances(A, B)
-        elif self.shape == "manhattan":
-            apart = cdist(A, B, "cityblock").astype(A.dtype, copy=False)
-        else:
-            apart = distances(A, B)
-        np.minimum(apart, 30, out=apart)  # denormal numbers are very slow
-        if self.shape == "matern":
-            return (1 + apart) * np.exp(-apart)
-        return np.exp(np.negative(apart, out=apart), out=apart)
+        return self.forward(NUMPY, A, B, A.dtype)
+
+    def forward(self, xp: Operations, A: Array, B: np.ndarray, dtype: Any = np.float32) -> Array:
+        """Only distances need double precision, and ONNX Runtime's exp is 20 times slower in it."""
+        apart = xp.manhattan(A, B) if self.shape == "manhattan" else squared_distances(A, B, xp)
+        apart = apart.astype(dtype, copy=False)
+        if self.shape in ("laplace", "matern"):
+            apart += _TIP
+            apart = xp.sqrt(apart)
+        apart = xp.minimum(apart, 30)  # denormal numbers are very slow
+        return (1 + apart) * xp.exp(-apart) if self.shape == "matern" else xp.exp(-apart)
 
 
 def solve_exactly(

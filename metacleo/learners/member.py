@@ -3,7 +3,7 @@
 import json
 from functools import cached_property
 from hashlib import sha256
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
@@ -21,7 +21,7 @@ class Member(BaseModel):
     params: dict[str, bool | int | float | str] = {}
 
     @model_validator(mode="after")
-    def _lies_in_its_search_space(self) -> Self:
+    def _lies_within_its_bounds(self) -> Self:
         self.definition.check(self.view, self.params)
         return self
 
@@ -38,6 +38,11 @@ class Member(BaseModel):
     @property
     def definition(self) -> Learner:
         return LEARNERS[self.learner]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Its parameters, and the defaults of all others."""
+        return self.definition.with_defaults(self.params)
 
     @cached_property
     def name(self) -> str:

@@ -1,15 +1,15 @@
 """A support vector machine that predicts by matrix products, where libsvm loops over rows."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 from sklearn.svm import SVC
 
-from metacleo.learners.definition import Learner, Lesson, Range
-from metacleo.learners.kernels import Kernel, row_blocks, typical_distance
-from metacleo.learners.views import DENSE_VIEWS
-from metacleo.targets.scores import softmax
+from metacleo.graph.operations import Array, Operations
+from metacleo.learners.definition import DENSE_VIEWS, Learner, Lesson, Range
+from metacleo.learners.kernels import Kernel, typical_distance
 
 
 @dataclass
@@ -20,25 +20,27 @@ class _SupportVectors:
     coefficients: np.ndarray  # of each vector against each other class
     intercepts: np.ndarray  # of each pair of classes
 
-    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+    def forward(self, xp: Operations, X: Array) -> Array:
+        width = max(len(self.vectors), len(self.counts) ** 2)
         rows = X.astype(np.float64) / self.width
-        blocks = row_blocks(len(X), len(self.vectors))
-        return softmax(np.concatenate([self._scores(rows[block]) for block in blocks]))
+        return xp.softmax(xp.by_blocks(partial(self._scores, xp), rows, width))
 
-    def _scores(self, rows: np.ndarray) -> np.ndarray:
+    def _scores(self, xp: Operations, rows: Array) -> Array:
         """scikit-learn's `decision_function`: each class's duels won, and their margins."""
-        kernel, classes = Kernel("gaussian")(rows, self.vectors), len(self.counts)
-        if classes == 2:
+        kernel = Kernel("gaussian").forward(xp, rows, self.vectors, np.float64)
+        if (classes := len(self.counts)) == 2:
             return kernel @ self.coefficients[0] + self.intercepts[0]
         ends = pairwise(np.r_[0, np.cumsum(self.counts)])
-        pulls = np.stack([self.coefficients[:, a:b] @ kernel[:, a:b].T for a, b in ends])
+        pulls = xp.hstack([kernel[:, a:b] @ self.coefficients[:, a:b].T for a, b in ends])
         first, second = np.triu_indices(classes, 1)
-        duels = np.zeros((classes, classes, len(rows)))
-        duels[first, second] = pulls[first, second - 1] + pulls[second, first]
-        duels[first, second] += self.intercepts[:, None]
-        duels[second, first] = -duels[first, second]
-        margins = duels.sum(axis=1)
-        return ((duels > 0).sum(axis=1) + margins / (3 * (np.abs(margins) + 1))).T
+        of_first, of_second = first * (classes - 1) + second - 1, second * (classes - 1) + first
+        leads = pulls[:, of_first] + pulls[:, of_second] + self.intercepts
+        pairs, signs = np.zeros((classes, classes), int), np.zeros((classes, classes))
+        pairs[first, second] = pairs[second, first] = np.arange(len(first))
+        signs[first, second], signs[second, first] = 1, -1
+        duels = leads[:, pairs] * signs
+        margins = duels.sum(axis=2)
+        return (duels > 0).sum(axis=2) + margins / (3 * (xp.abs(margins) + 1))
 
 
 def _fit(lesson: Lesson, *, C: float, bandwidth: float) -> _SupportVectors:
@@ -51,7 +53,10 @@ def _fit(lesson: Lesson, *, C: float, bandwidth: float) -> _SupportVectors:
 
 RBF_SVM = Learner(
     _fit,
-    {"C": Range(0.1, 300.0, log=True), "bandwidth": Range(0.2, 5.0, log=True)},
+    {
+        "C": Range(0.1, 300.0, log=True, default=5.0, bounds=(1e-6, 1e5)),
+        "bandwidth": Range(0.2, 5.0, log=True, default=1.0, bounds=(0.01, 100)),
+    },
     DENSE_VIEWS,
     stores_rows=True,
     max_rows=5000,

@@ -1,7 +1,10 @@
 """How long an iterative learner goes on: early stopping, a fixed count, and the deadline."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from threading import Event
+from time import monotonic
 
 import numpy as np
 
@@ -18,7 +21,8 @@ _ABSOLUTE_GAIN = 5e-5
 class Rounds:
     """Watches validation rows if it has them; otherwise asks for `fixed` rounds."""
 
-    out_of_time: Callable[[], bool]
+    ends_at: float = math.inf  # on the monotonic clock, which all processes of a machine share
+    stop: Event | None = None
     fixed: int = 0
     validation: np.ndarray | None = None
     # -1 marks a class that the training rows lack.
@@ -29,6 +33,9 @@ class Rounds:
     predictions: dict[int, np.ndarray] = field(default_factory=dict)
     best: int = 0
     done: int = 0
+
+    def out_of_time(self) -> bool:
+        return monotonic() > self.ends_at or bool(self.stop and self.stop.is_set())
 
     def checkpoints(self, first: int, most: int) -> Iterator[int]:
         """Round counts to train up to; after each, `record` the validation predictions."""

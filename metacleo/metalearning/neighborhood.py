@@ -27,12 +27,12 @@ class Neighborhood:
     def of(
         cls,
         repository: Repository,
-        digest: str,
+        task_id: str,
         find: Callable[[Catalogue], Iterator[Neighbor]],
         options: Options,
     ) -> Self:
         """From the nearest task that still has ensembles. A table is not its own neighbour."""
-        tasks = repository.catalogue().without(digest)
+        tasks = repository.catalogue().without(task_id)
         neighbors = find(tasks) if tasks else iter(())
         for neighbor in neighbors:
             records = repository.ensembles(neighbor.task.task_id)

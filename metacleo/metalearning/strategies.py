@@ -56,7 +56,7 @@ class Searcher:
         self._options, self._progress = options, progress
         RANKINGS[options.ranking]  # a wrong name is refused before any work
         task = validation.task
-        self._past = PastResults.of(repository).without(task.digest)
+        self._past = PastResults.of(repository).without(task.task_id)
         self._pool = self._past.pool
         self._places = {member: place for place, member in enumerate(self._pool)}
         profiled = quick_profile if options.strategy == "auto" else task_profile
@@ -112,9 +112,9 @@ class Searcher:
 
     def _consult(self, find: Callable[[Catalogue], Iterator[Neighbor]]) -> Neighborhood:
         self._progress("Finding similar tasks", 0, 0)
-        digest = self._validation.task.digest
+        task_id = self._validation.task.task_id
         with self._validation.deadline.paused():  # a slow server is not fitting time
-            return Neighborhood.of(self._repository, digest, find, self._options)
+            return Neighborhood.of(self._repository, task_id, find, self._options)
 
     def _search(self, around: Neighborhood, candidates: list[Candidate], chosen_by: str) -> Search:
         observed = self._observed() if self._options.refine_trials else None
@@ -172,7 +172,9 @@ class Searcher:
         if fitted := validation.members.get(member):
             self._predicted_seconds += step.fold_seconds
             self._measured_seconds += fitted.fit_seconds + fitted.view_seconds
-        return None if validation.deadline.forbids() else self._observed()
+        is_late = validation.deadline.left < 0
+        validation.was_cut |= is_late
+        return None if is_late else self._observed()
 
     def _observed(self) -> Observed | None:
         """Of the pool's members; past tasks know nothing of others, such as refined ones."""
@@ -205,7 +207,12 @@ class Searcher:
         return Recipe(members=fitted, fusion=recipe.fusion) if fitted else None
 
     def _allows(self, member: Member) -> bool:
-        return self._options.stored_rows or not member.definition.stores_rows
+        options = self._options  # the thesis's method retrains its ensembles whole
+        return (
+            options.stored_rows
+            or options.strategy == "nearest"
+            or not member.definition.stores_rows
+        )
 
     def _stand_in(self, member: Member) -> int:
         """The place in the pool of the member, or else of one of the same learner."""

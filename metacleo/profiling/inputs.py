@@ -1,23 +1,24 @@
 """From a user's X and y to the table and class codes that are measured."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from metacleo.columns.schema import infer_schema
+from metacleo.columns.inference import parse_table
 from metacleo.columns.table import Table
 from metacleo.errors import MetaCLEOError
-from metacleo.sources.frames import NUMERIC, dtype_kinds
+from metacleo.sources.frames import NUMERIC, dtype_kinds, styles_of
 from metacleo.targets.labels import labelled_rows
 
 
 def labelled_table(X: Any, y: Any) -> tuple[Table, np.ndarray]:
     given = labelled_rows(X, y, None)
-    return table_as_given(given.frame), given.y
+    return table_as_given(given.frame, styles_of(X)), given.y
 
 
-def table_as_given(frame: pd.DataFrame) -> Table:
+def table_as_given(frame: pd.DataFrame, styles: Mapping[str, str]) -> Table:
     """Parse `frame`, keeping every numeric or categorical column as what its dtype says.
 
     A fit leaves out constant columns and identifiers, but the published measures count them.
@@ -31,7 +32,7 @@ def table_as_given(frame: pd.DataFrame) -> Table:
         for name, dtype in frame.dtypes.items()
         if dtype.kind in NUMERIC or isinstance(dtype, pd.CategoricalDtype)
     }
-    return measurable(infer_schema(frame, kinds)[1])
+    return measurable(parse_table(frame, kinds, styles, min_rows=1).table)
 
 
 def measurable(table: Table) -> Table:

@@ -47,8 +47,8 @@ def meta_features(X: Any, y: Any) -> pd.Series:
     return pd.Series(table_meta_features(*labelled_table(X, y)), name="meta_features")
 
 
-def table_meta_features(table: Table, y: np.ndarray) -> dict[str, float]:
-    sample = Sample(table, y, sample_rows(table, y, ROWS))
+def table_meta_features(table: Table, y: np.ndarray, min_rows: int = 1) -> dict[str, float]:
+    sample = Sample(table, y, sample_rows(table, y, ROWS), min_rows=min_rows)
     with without_autologging():
         return {
             name: float(value) if np.isfinite(value) else np.nan

@@ -5,6 +5,7 @@ import warnings
 
 import numpy as np
 
+from metacleo.columns.five_rows import smoothed
 from metacleo.profiling.canonical import canonical_correlations
 from metacleo.profiling.sample import Sample
 
@@ -16,6 +17,7 @@ STATISTICAL = (
     "cor* cov* eigenvalues* g_mean* gravity h_mean* iq_range* kurtosis* mad* max* mean* median* "
     "min* nr_cor_attr nr_norm nr_outliers range* sd* sd_ratio skewness* sparsity* t_mean* var*"
 )
+_ORDER_STATISTICS = "iq_range* mad* max* median* min* range*"
 _LANDMARKING = "best_node* elite_nn* naive_bayes* one_nn* random_node* worst_node*"
 _MODEL_BASED = (
     "leaves leaves_branch* leaves_corrob* leaves_homo* leaves_per_class* nodes nodes_per_attr "
@@ -28,6 +30,9 @@ _GLOBAL_STATE = threading.Lock()  # pymfe reseeds numpy's global generator and d
 
 def statistical(sample: Sample) -> dict[str, float]:
     values = _extract(sample, "statistical", STATISTICAL, precompute=False)
+    if sample.min_rows > 1:  # with one numeric column, these would each be a cell or two
+        cells = smoothed(sample.encoded, sample.min_rows)
+        values |= _extract(sample, "statistical", _ORDER_STATISTICS, precompute=False, cells=cells)
     return dict(sorted({**values, **canonical_correlations(sample)}.items()))
 
 
@@ -54,7 +59,11 @@ def value_names(measures: str) -> list[str]:
 
 
 def _extract(
-    sample: Sample, group: str, measures: str, precompute: bool = True
+    sample: Sample,
+    group: str,
+    measures: str,
+    precompute: bool = True,
+    cells: np.ndarray | None = None,
 ) -> dict[str, float]:
     values = dict.fromkeys(value_names(measures), np.nan)
     if not sample.encoded.size:
@@ -72,7 +81,7 @@ def _extract(
                 random_state=0,
             )
             extractor.fit(
-                sample.encoded,
+                sample.encoded if cells is None else cells,
                 sample.y,
                 cat_cols=None,
                 transform_num=False,

@@ -24,6 +24,7 @@ class Sample:
     whole_y: np.ndarray
     rows: np.ndarray  # from `sample_rows`
     width: int = WIDTH
+    min_rows: int = 1  # minima, medians and the like must sum up so many rows
 
     @cached_property
     def y(self) -> np.ndarray:
@@ -33,7 +34,8 @@ class Sample:
     def table(self) -> Table:
         table = self.whole_table.take(self.rows)
         known = np.hstack([table.numbers, np.where(table.codes < 0, np.nan, table.codes)])
-        varying = np.flatnonzero(np.fmax.reduce(known) > np.fmin.reduce(known))
+        has_enough = np.count_nonzero(~np.isnan(known), axis=0) >= self.min_rows
+        varying = np.flatnonzero(has_enough & (np.fmax.reduce(known) > np.fmin.reduce(known)))
         drawn = np.random.default_rng(0).permutation(varying)
         count = table.numbers.shape[1]
         widths = np.r_[np.ones(count), np.minimum(table.levels, LEVELS) - 1]

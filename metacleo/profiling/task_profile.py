@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from metacleo.columns.five_rows import MIN_ROWS
 from metacleo.columns.table import Table
 from metacleo.profiling.canonical import canonical_correlations
 from metacleo.profiling.complexity.exact import class_balance
@@ -16,7 +17,7 @@ from metacleo.profiling.sample import ROWS, Sample, sample_rows
 
 def task_profile(table: Table, y: np.ndarray) -> dict[str, float]:
     """Every meta-feature and complexity measure that is defined for the task."""
-    features = table_meta_features(table, y)
+    features = table_meta_features(table, y, MIN_ROWS)  # it is stored, whatever the options
     return _finite(features | table_complexity(table, y, predicted=True).measures)
 
 

@@ -23,8 +23,8 @@ class TrialRecord(BaseModel):
 class Journal:
     """This one keeps nothing."""
 
-    def open(self, study: str) -> list[TrialRecord]:
-        """The trials that interrupted runs of the study finished, by number."""
+    def open(self, digest: str, start: str) -> list[TrialRecord]:
+        """The finished trials, by number, of interrupted studies of that table and start."""
         return []
 
     def write(self, record: TrialRecord) -> None:

@@ -16,7 +16,7 @@ def seed_study(study: "Study", suggestion: Any, learner: str, count: int = 5) ->
     """
     LEARNERS[learner]
     members = getattr(suggestion, "model", suggestion).members_
-    settings = [dict(member.params) for member in members if member.learner == learner][:count]
+    settings = [member.settings for member in members if member.learner == learner][:count]
     for params in settings:
         study.enqueue_trial(params, skip_if_exists=True)
     return settings

@@ -21,7 +21,7 @@ def suggest_member(trial: BaseTrial, learner: str, near: Member | None = None) -
         if not isinstance(space, Range):
             params[name] = trial.suggest_categorical(key, space)
             continue
-        low, high = _around(space, float(near.params[name])) if near else (space.low, space.high)
+        low, high = _around(space, float(near.settings[name])) if near else (space.low, space.high)
         if space.whole:
             params[name] = trial.suggest_int(key, round(low), round(high), log=space.log)
         else:
@@ -31,6 +31,7 @@ def suggest_member(trial: BaseTrial, learner: str, near: Member | None = None) -
 
 
 def _around(space: Range, value: float) -> tuple[float, float]:
+    value = min(max(value, space.low), space.high)
     step = (space.high - space.low) / _REACH
     low, high = (value / _REACH, value * _REACH) if space.log else (value - step, value + step)
     return max(low, space.low), min(high, space.high)
@@ -50,5 +51,5 @@ class Space:
     @staticmethod
     def params_of(member: Member) -> dict[str, Any]:
         """The parameters of the trial that proposes this known member itself."""
-        settings = {**member.params, "view": member.view}
+        settings = {**member.settings, "view": member.view}
         return {"start": member.name} | {f"{member.name}.{k}": v for k, v in settings.items()}

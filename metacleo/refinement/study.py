@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from hashlib import sha256
 
 import numpy as np
 import optuna
@@ -32,14 +31,13 @@ class Study:
         promising = promising[:_MOST_PROMISING]
         self._validation, self._evaluator, self._promising = validation, evaluator, promising
         self._space = Space([*evaluator.best.recipe.members, *promising], learners)
-        identity = f"{validation.task.digest} {validation.splitter.seed} {len(validation.rows)} "
-        identity += evaluator.best.recipe.model_dump_json() + str([m.name for m in promising])
-        self._name = sha256(identity.encode()).hexdigest()[:16]
+        self._start = f"{validation.splitter.seed} {len(validation.rows)} "
+        self._start += evaluator.best.recipe.model_dump_json() + str([m.name for m in promising])
 
     def run(self, trials: int, journal: Journal, progress: Progress) -> list[TrialRecord]:
         deadline = self._validation.deadline
         with deadline.paused():
-            records = journal.open(self._name)
+            records = journal.open(self._validation.task.digest, self._start)
         seed = self._validation.splitter.seed + len(records)
         with _quiet():
             study = optuna.create_study(
@@ -51,11 +49,12 @@ class Study:
             queue = [NOTHING_NEW, *map(Space.params_of, self._promising[: max(1, trials // 3)])]
             for params in queue[len(records) :]:
                 study.enqueue_trial(params)
-            while len(records) < trials and not deadline.forbids(self._evaluator.order().seconds):
+            while len(records) < trials and deadline.left >= self._evaluator.limits().seconds:
                 progress("Refining", len(records), trials)
                 records.append(self._trial(study, len(records)))
                 with deadline.paused():
                     journal.write(records[-1])
+        self._validation.was_cut |= len(records) < trials
         return records
 
     def _resume(self, study: optuna.Study, records: list[TrialRecord]) -> None:
@@ -82,7 +81,7 @@ class Study:
 
         member = self._space.propose(trial)
         if member and member not in validation.members:
-            validation.add_unless(member, evaluator.order(), is_hopeless)
+            validation.add_unless(member, evaluator.limits(), is_hopeless)
         if member is None or member in validation.members:
             state: State = "complete"
             study.tell(

@@ -42,7 +42,7 @@ class TrialEvaluator:
         self.adopt(start)
 
     def adopt(self, recipe: Recipe) -> None:
-        self.best = self._selection.trial(recipe)
+        self.best = self._selection.scored(recipe)
 
     def pull(self, probabilities: np.ndarray) -> float:
         """How strongly a member's first folds draw the best recipe to it; below 0, not at all."""
@@ -59,18 +59,18 @@ class TrialEvaluator:
         """Chooses members and fusion anew, with a fitted member on offer; returns their loss."""
         weighed = self._weighed([*self._first_fitted, *self.best.recipe.members, member])
         members = self._selection.essential(weighed).recipe.members
-        trials = [self._selection.trial(Recipe(members=members, fusion=name)) for name in _FUSIONS]
+        trials = [self._selection.scored(Recipe(members=members, fusion=name)) for name in _FUSIONS]
         best = min(trials, key=lambda trial: trial.metrics["brier"])
         if best.metrics["brier"] < self.best.metrics["brier"]:
             self.best = best
         return best.metrics["brier"]
 
     def restore(self, recipe: Recipe) -> None:
-        self._validation.add(dict.fromkeys(recipe.members, self.order()))
+        self._validation.add(dict.fromkeys(recipe.members, self.limits()))
         if all(member in self._validation.members for member in recipe.members):
             self.adopt(recipe)
 
-    def order(self) -> FitLimits:
+    def limits(self) -> FitLimits:
         """A new member gets as many rows, and needs about as long, as the winner's."""
         fitted = [self._validation.members[member] for member in self._start.members]
         return FitLimits(max(f.rows for f in fitted), min(f.fit_seconds for f in fitted))
@@ -97,10 +97,10 @@ class TrialEvaluator:
 
     def _weighed(self, members: Iterable[Member]) -> ScoredRecipe:
         recipe = Recipe(members=tuple(dict.fromkeys(members))[:MOST_MEMBERS], fusion=_FUSIONS[0])
-        return self._selection.trial(self._latency.within(recipe))
+        return self._selection.scored(self._latency.within(recipe))
 
     def _check(self, recipe: Recipe) -> Outcome:
-        validation, rows, trial = self._validation, self._checked, self._selection.trial(recipe)
+        validation, rows, trial = self._validation, self._checked, self._selection.scored(recipe)
         fused = self._selection.fusion(recipe).fuse(validation.stacked(recipe.members)[:, rows])
         probabilities = trial.calibration(fused)
         y, weights = validation.y[rows], validation.weights[rows]

@@ -8,17 +8,17 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from metacleo.classifier import MetaCLEOClassifier
 from metacleo.ensembles.fit_diagnostics import FitDiagnostics
+from metacleo.errors import without_cell
 from metacleo.profiling.complexity.hardness import hardness
 from metacleo.report import plots
 from metacleo.report.summaries import confusion, importance_bars
 from metacleo.report.verdict import METRIC_NAMES, verdict
 from metacleo.repository.seed import SeedRepository
-from metacleo.targets.metrics import Outcome
 
 
 def render_report(
     model: MetaCLEOClassifier,
-    evidence: FitDiagnostics,
+    diagnostics: FitDiagnostics,
     *,
     title: str,
     target: str,
@@ -27,9 +27,9 @@ def render_report(
     test_scores: dict[str, float] | None = None,
 ) -> str:
     """The page for a fitted `model`. `profile` is the task's full `task_profile`."""
-    task, rule, recipe = evidence.task, model.predictor_.rule, model.ensemble_.recipe
-    outcome = Outcome(evidence.y, evidence.weights, evidence.probabilities, evidence.predicted)
-    names = [str(name) for name in task.classes.tolist()]
+    task, outcome = diagnostics.task, diagnostics.outcome
+    summary, recipe = model.winner_.summary, model.ensemble_.recipe
+    names = [str(name) for name in task.target.names.tolist()]
     peers = [summary.profile for summary in SeedRepository().tasks()]
     weights = model.ensemble_.weights or [0.0] * len(recipe.members)
     return _template().render(
@@ -37,17 +37,17 @@ def render_report(
         target=target,
         task=task,
         kinds=Counter(task.kinds[name] for name in task.schema.columns).most_common(),
-        seconds=evidence.seconds,
+        seconds=diagnostics.seconds,
         score=model.score_,
-        verdict=verdict(model.score_, task, rule.positive),
-        rule=rule.describe(task.classes),
+        verdict=verdict(model.score_, task),
+        rule=summary.decision_rule,
         test_scores=test_scores or {},
         metric_names=METRIC_NAMES,
-        notices=sorted(model.warnings_, key=lambda told: told["kind"] != "leak"),
+        notices=sorted(map(without_cell, model.warnings_), key=lambda told: told["kind"] != "leak"),
         confusion=confusion(outcome, names),
-        positive=None if rule.positive is None else names[rule.positive],
-        curve=plots.ranking_curve(outcome, rule.positive, task.stray_classes),
-        calibration=plots.calibration(outcome, rule.positive),
+        positive=None if summary.positive is None else names[summary.positive],
+        curve=plots.ranking_curve(outcome, summary.positive, task.target.strays),
+        calibration=plots.calibration(outcome, summary.positive),
         importances=importance_bars(importances),
         hardness=hardness(profile, peers),
         peers=len(peers),
@@ -55,7 +55,7 @@ def render_report(
         leaderboard=model.leaderboard_.to_dict("records"),
         candidates=plots.candidates(model.leaderboard_, model.score_.metric == "balanced_accuracy"),
         recipe=recipe,
-        holds_rows=model.predictor_.holds_rows,
+        holds_rows=summary.holds_rows,
         members=sorted(zip(recipe.members, weights, strict=True), key=lambda pair: -pair[1]),
     )
 

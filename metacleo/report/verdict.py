@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from metacleo.checks.task import Task
-from metacleo.targets.scores import class_shares
 from metacleo.training.score import Score
 
 METRIC_NAMES = {
@@ -45,7 +44,7 @@ class Verdict:
     sentences: list[str]
 
 
-def verdict(score: Score, task: Task, positive: int | None) -> Verdict:
+def verdict(score: Score, task: Task) -> Verdict:
     low, high = score.interval
     rows = "new rows" if task.times is None else "later rows"
     percent = 99 if 0.99 < score < 1 else 100 * score  # never rounded up to perfect
@@ -54,20 +53,10 @@ def verdict(score: Score, task: Task, positive: int | None) -> Verdict:
         sentences.append(f"That holds for a {task.group_column!r} that it has never seen.")
     if high - low > _WIDE_INTERVAL:
         sentences.append("The figure is rough: more rows would narrow it down.")
-    # An F1 of 0 for never flagging is too low a bar, as flagging at random beats it.
-    bar = _guessed_f1(task, positive) if score.metric == "f1" else score.baseline
-    if not (high < bar if score.metric == "log_loss" else low > bar):
+    if not score.beats_guessing:
         sentences.append("These columns may say little about the label, or the rows are too few.")
         return Verdict("poor", "The model is not clearly better than guessing.", sentences)
     if task.suspects:
         headline = "The model beats guessing, but a column may be giving the answer away."
         return Verdict("doubtful", headline, [*sentences, "Read the warnings before you use it."])
     return Verdict("good", "The model is clearly better than guessing.", sentences)
-
-
-def _guessed_f1(task: Task, positive: int | None) -> float:
-    """The F1 of a blind guess: flag every row, or draw each class by its share."""
-    if positive is None:
-        return 1 / (len(task.classes) - len(task.stray_classes))
-    share = class_shares(task.y, task.weights, len(task.classes))[positive]
-    return float(2 * share / (1 + share))

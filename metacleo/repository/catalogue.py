@@ -75,5 +75,8 @@ class Repository(Protocol):
     def catalogue(self) -> Catalogue:
         """Every task that may be a neighbour."""
 
+    def known_ids(self) -> dict[str, int | None]:
+        """The id of every task that was ever stored, with its rows unless it was erased."""
+
     def ensembles(self, task_id: str) -> list[EnsembleRecord]:
         """A task's usable ensembles: none if a user has deleted them."""

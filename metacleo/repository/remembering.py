@@ -16,11 +16,11 @@ def summary_of(
 ) -> TaskSummary:
     """`description` has the name, source and credit, and perhaps a family."""
     return TaskSummary(
-        task_id=task.digest,
+        task_id=task.task_id,
         rows=task.given_rows,
         rows_used=rows_used,
         columns=len(task.table.sources),
-        classes=len(task.classes),
+        classes=len(task.target),
         profile=rounded(profile),
         sketch=task.sketch,
         name=description["name"],
@@ -32,7 +32,7 @@ def summary_of(
 
 def remembered_record(
     examples: Examples,
-    evidence: FitDiagnostics,
+    diagnostics: FitDiagnostics,
     winner: Recipe,
     leaderboard: list[dict[str, Any]],
     profile: Mapping[str, float],
@@ -41,12 +41,12 @@ def remembered_record(
     ensembles = [
         EnsembleRecord(
             name=f"runner-up-{place}" if place else WINNER,
-            recipe=evidence.recipes[row["candidate"]] if place else winner,
+            recipe=diagnostics.recipes[row["candidate"]] if place else winner,
             metrics=rounded({k: v for k, v in row.items() if type(v) is float and k != "score"}),
         )
         for place, row in enumerate(leaderboard)
     ]
-    summary = summary_of(evidence.task, examples.description, len(evidence.task), profile)
+    summary = summary_of(diagnostics.task, examples.description, len(diagnostics.task), profile)
     summary = summary.model_copy(update={"remembered_at": time.time()})
     return TaskRecord(summary=summary, ensembles=ensembles)
 

@@ -31,6 +31,7 @@ class _Files:
         self.pool = [Member.model_validate(member) for member in index["pool"]]
         self.tasks = [TaskSummary.model_validate(task) for task in index["tasks"]]
         self.shapes: list[dict[str, float]] = index["shapes"]
+        self.ids_by_digest: dict[str, str] = index.get("ids_by_digest", {})
         self.positions = {task.task_id: position for position, task in enumerate(self.tasks)}
 
     @cached_property
@@ -63,6 +64,14 @@ class SeedRepository:
 
     def tasks(self) -> list[TaskSummary]:
         return [t for t in _files(self.folder).tasks if t.family not in self.without_families]
+
+    @property
+    def ids_by_digest(self) -> dict[str, str]:
+        """A task keeps the id that stores imported it under, though its table's digest changes."""
+        return _files(self.folder).ids_by_digest
+
+    def known_ids(self) -> dict[str, int | None]:
+        return {}
 
     def catalogue(self) -> Catalogue:
         return Catalogue.of(self.tasks())
@@ -110,6 +119,7 @@ def write_seed(records: list[TaskRecord], folder: Path = SEED_FOLDER) -> None:
             record.summary.model_dump(exclude={"sketch", "remembered_at"}) for record in records
         ],
         "shapes": [result.shape for result in results],
+        "ids_by_digest": SeedRepository().ids_by_digest,
     }
     ensembles = [[_outline(e, pool) for e in record.ensembles] for record in records]
     arrays: dict[str, Any] = {

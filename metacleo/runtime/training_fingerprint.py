@@ -1,11 +1,13 @@
 """What a model keeps of its training table, to tell new rows from old and to notice drift."""
 
 from dataclasses import dataclass
+from secrets import token_hex
 from typing import Self
 
 import numpy as np
 
-from metacleo.columns.row_hashes import row_keys
+from metacleo.columns.five_rows import sorted_summary
+from metacleo.columns.row_hashes import row_keys, salted
 from metacleo.columns.table import Table
 
 _BINS = 10
@@ -15,22 +17,28 @@ _DRIFTED = 0.2  # the population stability index that is commonly taken for a re
 
 @dataclass(frozen=True)
 class TrainingFingerprint:
-    keys: np.ndarray  # a 32-bit hash of each distinct row
+    keys: np.ndarray  # a salted 32-bit hash of each distinct row
+    salt: np.ndarray  # one text
     edges: np.ndarray  # (numbers, bins - 1): their deciles
     counts: np.ndarray  # (features, bins + 1): rows per bin, the gaps last
 
     @classmethod
-    def of(cls, table: Table) -> Self:
+    def of(cls, table: Table, min_rows: int) -> Self:
         """Of a table whose rows are in random or in time order."""
         sample = _sample(table)
-        ordered = np.sort(sample.numbers, axis=0)
+        ordered = sorted_summary(sample.numbers, min_rows)
         known = np.count_nonzero(~np.isnan(ordered), axis=0)
         places = np.outer(np.arange(1, _BINS), known) // _BINS
         edges = np.take_along_axis(ordered, places, axis=0).T
-        return cls(np.unique(_keys(table)), edges, _counts(sample, edges))
+        return cls.of_keys(row_keys(table) >> 32, edges, _counts(sample, edges))
+
+    @classmethod
+    def of_keys(cls, keys: np.ndarray, edges: np.ndarray, counts: np.ndarray) -> Self:
+        salt = np.array(token_hex(16))
+        return cls(np.unique(_salted(keys, salt)), salt, edges, counts)
 
     def has_seen(self, table: Table) -> np.ndarray:
-        return np.isin(_keys(table), self.keys)
+        return np.isin(_salted(row_keys(table) >> 32, self.salt), self.keys)
 
     def drift(self, table: Table) -> dict[str, float]:
         """The stability index of each column that shifted more than chance explains."""
@@ -46,8 +54,8 @@ class TrainingFingerprint:
         return drifted
 
 
-def _keys(table: Table) -> np.ndarray:
-    return (row_keys(table) >> 32).astype(np.uint32)
+def _salted(keys: np.ndarray, salt: np.ndarray) -> np.ndarray:
+    return salted(keys, str(salt)).astype(np.uint32)
 
 
 def _sample(table: Table) -> Table:

@@ -1,7 +1,7 @@
 """A source's table as features, label and weights."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -10,7 +10,7 @@ import pandas as pd
 
 from metacleo.errors import MetaCLEOError
 from metacleo.sources.fetching import has_own_split, is_named, own_split
-from metacleo.sources.frames import find_column, with_styles
+from metacleo.sources.frames import find_column
 from metacleo.sources.places import Place
 from metacleo.sources.reading import read_source
 
@@ -23,8 +23,9 @@ class Examples:
     y: pd.Series
     weights: pd.Series | None
     styles: Mapping[str, str]  # of the file, such as {"number": "comma", "date": "dmy"}
-    title: str
-    description: Mapping[str, str]  # what a repository says of the table: name, source and credit
+    title: str = ""
+    # What a repository says of the table: name, source and credit.
+    description: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def read(
@@ -47,7 +48,6 @@ class Examples:
             )
         X = frame.drop(columns=label)
         weights = None if weight is None else X.pop(find_column(weight, X.columns))
-        X = with_styles(X, table.styles)  # where `infer_schema` and `time_order` look for them
         # A file's folder is nobody else's business.
         title = table.name or Path(source).name
         description = {

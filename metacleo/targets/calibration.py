@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 from scipy.optimize import minimize
 
+from metacleo.graph.operations import NUMPY, Array, Operations
+
 _UNCHANGED = np.array([1.0, 0.0, 0.0])
 _IMAGINED_ERRORS = 1.0
 _MOST_CELLS = 60_000
@@ -27,7 +29,10 @@ class Calibration:
         log_shares = np.log(np.bincount(y, weights / weights.mean(), rough.shape[1]) + 0.5)
         log_shares -= log_shares.mean()
         sample = slice(None, None, 1 + rough.size // _MOST_CELLS)
-        terms, y, weights = _terms(rough[sample], log_shares), y[sample], weights[sample]
+        y, weights = y[sample], weights[sample]
+        terms = np.empty((3, rough.shape[1], len(y)))
+        for term, values in zip(terms, _terms(NUMPY, rough[sample], log_shares), strict=True):
+            term.T[:] = values
         weights, rows = weights / weights.sum(), np.arange(len(y))
         # As in Platt's method, a few imagined errors keep a flawless record from meaning certainty.
         doubt = min(0.5, _IMAGINED_ERRORS / len(rough))
@@ -49,14 +54,14 @@ class Calibration:
         return cls(found.x, log_shares)
 
     def __call__(self, rough: np.ndarray) -> np.ndarray:
-        scores = np.einsum("t,tcr->cr", self.factors, _terms(rough, self.log_shares))
-        powers = np.exp(scores - scores.max(axis=0))
-        return np.ascontiguousarray((powers / powers.sum(axis=0)).T)
+        # With classes before rows in memory, numpy's sums over a few classes are far quicker.
+        return np.ascontiguousarray(self.forward(NUMPY, np.asfortranarray(rough)))
+
+    def forward(self, xp: Operations, rough: Array) -> Array:
+        terms = _terms(xp, rough, self.log_shares)
+        first, second, third = (term * f for f, term in zip(self.factors, terms, strict=True))
+        return xp.softmax(first + second + third)
 
 
-def _terms(rough: np.ndarray, log_shares: np.ndarray) -> np.ndarray:
-    terms = np.empty((3, *rough.shape[::-1]))
-    np.log(rough.T + 1e-6, out=terms[0])
-    np.log(rough.T + 0.03, out=terms[1])
-    terms[2] = log_shares[:, None]
-    return terms
+def _terms(xp: Operations, rough: Array, log_shares: np.ndarray) -> tuple[Array, ...]:
+    return xp.log(rough + 1e-6), xp.log(rough + 0.03), log_shares

@@ -1,14 +1,11 @@
 """From probabilities to a class: one stored rule serves every prediction."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
-from metacleo.checks.task import Task
-from metacleo.errors import MetaCLEOError, unknown_name
-from metacleo.options import Options
-from metacleo.targets.labels import match_labels
+from metacleo.errors import MetaCLEOError
+from metacleo.graph.operations import NUMPY, Array, Operations
 from metacleo.targets.metrics import Outcome, Scorer, ranked_totals
 from metacleo.targets.scores import class_shares
 
@@ -22,11 +19,15 @@ class Rule:
     threshold: float | None = None
 
     def __call__(self, probabilities: np.ndarray) -> np.ndarray:
+        return self.forward(NUMPY, probabilities)
+
+    def forward(self, xp: Operations, probabilities: Array) -> Array:
         boosted = probabilities * self.boosts
-        if self.threshold is not None:
-            flagged = probabilities[:, self.positive] >= self.threshold
-            boosted[:, self.positive] = np.where(flagged, np.inf, -1)
-        return boosted.argmax(axis=1)
+        if self.threshold is None:
+            return boosted.argmax(axis=1)
+        is_positive = np.arange(len(self.boosts)) == self.positive
+        other = xp.where(is_positive, -1.0, boosted).argmax(axis=1)
+        return xp.where(probabilities[:, self.positive] >= self.threshold, self.positive, other)
 
     def describe(self, classes: np.ndarray) -> str:
         if self.threshold is not None and self.positive is not None:
@@ -44,16 +45,6 @@ class Goal:
     scorer: Scorer
     cost_ratio: float | None = None
     flag_share: float | None = None
-
-    @classmethod
-    def of(cls, task: Task, options: Options) -> Self:
-        positive = None
-        if options.positive is not None:
-            positive = int(match_labels(task.classes, [options.positive])[0])
-            if positive < 0:
-                raise unknown_name("class", options.positive, task.classes.tolist())
-        scorer = Scorer.of(task, options.metric, positive)
-        return cls(scorer, options.cost_ratio, options.flag_share)
 
     def __post_init__(self) -> None:
         if self.cost_ratio and self.flag_share:

@@ -16,7 +16,6 @@ from metacleo.sources.values.numerals import read_number
 
 NO_LABEL = -1
 UNKNOWN_LABEL = -2
-_HANDFUL = 5
 
 
 def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray, list[Notice]]:
@@ -200,25 +199,3 @@ def _checked_weights(sample_weight: Any, labelled: np.ndarray) -> np.ndarray:
     if not weights[labelled].any():
         raise MetaCLEOError("Every weight is zero, so there are no rows to learn from.")
     return weights
-
-
-def stray_classes(y: np.ndarray) -> list[int]:
-    """Classes with a handful of rows beside far larger ones. The two largest never count."""
-    sizes = np.bincount(y)
-    few = sizes <= np.clip(len(y) // 1000, _HANDFUL, 4 * _HANDFUL)
-    few[np.argsort(-sizes, kind="stable")[:2]] = False
-    stray = few & (sizes <= sizes[~few].mean() / 10)
-    return np.flatnonzero(stray).tolist() if sizes[stray].sum() <= len(y) / 20 else []
-
-
-def stray_notices(classes: np.ndarray, y: np.ndarray, strays: list[int]) -> list[Notice]:
-    if not strays:
-        return []
-    sizes, names = np.bincount(y), classes.tolist()
-    listed = ", ".join(f"{names[stray]!r} ({sizes[stray]})" for stray in strays[:10])
-    message = (
-        f"Some labels have only a handful of rows: {listed}{' and more' * (len(strays) > 10)}. "
-        "If they are typing mistakes, correct them. They stay as classes, but do not change how "
-        "the model is judged."
-    )
-    return [notice("stray_label", message)]

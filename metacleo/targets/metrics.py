@@ -5,13 +5,14 @@ from typing import Self
 
 import numpy as np
 
-from metacleo.checks.task import Task
 from metacleo.targets.scores import brier, class_shares
 
 METRICS = ("accuracy", "balanced_accuracy", "f1", "roc_auc", "average_precision", "log_loss")
 
-# A class is rare below this part of an even share: 10% of the rows if there are two classes.
-_RARE = 0.2
+
+def sign_of(metric: str) -> int:
+    """1 if a higher value is better, else -1."""
+    return -1 if metric in ("log_loss", "brier") else 1
 
 
 @dataclass(frozen=True)
@@ -46,23 +47,40 @@ class Scorer:
     positive: int | None
     counted: np.ndarray  # for each class, False if it is just a few stray labels
 
-    @classmethod
-    def of(cls, task: Task, metric: str = "auto", positive: int | None = None) -> Self:
-        shares = class_shares(task.y, task.weights, len(task.classes))
-        counted = np.ones(len(shares), bool)
-        counted[task.stray_classes] = False
-        real = np.flatnonzero(counted)
-        if metric == "auto":
-            has_rare_class = shares[real].min() / shares[real].sum() < _RARE / len(real) - 1e-12
-            metric = "balanced_accuracy" if has_rare_class else "accuracy"
-        if positive is None and len(real) == 2:
-            positive = int(real[0] if shares[real[0]] < shares[real[1]] else real[1])
-        return cls(metric, positive, counted)
-
     @property
     def sign(self) -> int:
-        """1 if a higher value is better, else -1."""
-        return -1 if self.metric == "log_loss" else 1
+        return sign_of(self.metric)
+
+    @property
+    def is_share(self) -> bool:
+        """Whether the metric lies between 0 and 1."""
+        return self.metric != "log_loss"
+
+    def baseline(self, outcome: Outcome) -> float:
+        """The score of always predicting the commonest class."""
+        rows, classes = outcome.probabilities.shape
+        shares = class_shares(outcome.y, outcome.weights, classes)
+        probabilities = np.broadcast_to(shares, (rows, classes))
+        return self(
+            Outcome(outcome.y, outcome.weights, probabilities, np.full(rows, shares.argmax()))
+        )
+
+    def best_guess(self, outcome: Outcome) -> float:
+        """The score to beat. Never flagging has an F1 of 0, and flagging blindly does better."""
+        if self.metric != "f1":
+            return self.baseline(outcome)
+        if self.positive is None:
+            return 1 / int(self.counted.sum())
+        share = np.average(outcome.y == self.positive, weights=outcome.weights)
+        return float(2 * share / (1 + share))
+
+    def telling_rows(self, outcome: Outcome) -> float:
+        """How many independent rows the metric rests on: for per-class metrics, mostly the rare."""
+        counts = np.bincount(outcome.y, minlength=len(self.counted))[self.counted]
+        counts = counts[counts > 0]
+        if self.metric == "accuracy" or not len(counts):
+            return float(len(outcome.y))
+        return float(len(counts) ** 2 / np.sum(1 / counts))
 
     def with_extra_class(self) -> Self:
         """For outcomes with a last class that stands for all unknown ones."""

@@ -2,28 +2,35 @@
 
 import logging
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from mlflow.entities import LoggedModelOutput, Run
+from mlflow.entities import LoggedModel, LoggedModelOutput, Run
 from mlflow.models import Model
 
 from metacleo.tracking.calls import if_possible
-from metacleo.tracking.store import Store
+from metacleo.tracking.store import Store, all_pages
 
 # What predicting imports. Never `metacleo`: on a package index that name is not ours.
-_REQUIRED = (
-    "catboost",
+# The full `mlflow` would bring scikit-learn.
+_RUNTIME = (
     "joblib",
-    "lightgbm",
-    "mlflow",
+    "mlflow-skinny",
     "numpy",
+    "onnxruntime",
     "pandas",
     "pyarrow",
     "pydantic",
+    "pyyaml",
+)
+_TRAINING = (
+    "catboost",
+    "cloudpickle",
+    "lightgbm",
+    "onnx",
     "scikit-learn",
     "scipy",
     "threadpoolctl",
@@ -31,8 +38,9 @@ _REQUIRED = (
 
 
 @cache
-def requirements(*more: str) -> list[str]:
-    return [f"{name}=={version(name)}" for name in (*_REQUIRED, *more)]
+def requirements(with_training_libraries: bool) -> list[str]:
+    names = _RUNTIME + _TRAINING * with_training_libraries
+    return [f"{name}=={version(name)}" for name in sorted(names)]
 
 
 def log_model(store: Store, run: Run, save: Callable[..., None], tags: Mapping[str, str]) -> str:
@@ -45,13 +53,7 @@ def log_model(store: Store, run: Run, save: Callable[..., None], tags: Mapping[s
     try:
         with TemporaryDirectory() as folder:
             path = str(Path(folder, "model"))
-            description = Model(
-                artifact_path=model.artifact_location,
-                run_id=run_id,
-                model_uuid=model.model_id,
-                model_id=model.model_id,
-            )
-            save(path=path, mlflow_model=description)
+            save(path=path, mlflow_model=description_of(model))
             client.log_model_artifacts(model.model_id, path)
         client.finalize_logged_model(model.model_id, "READY")
         client.log_outputs(run_id, [LoggedModelOutput(model.model_id, step=0)])
@@ -60,6 +62,19 @@ def log_model(store: Store, run: Run, save: Callable[..., None], tags: Mapping[s
             client.finalize_logged_model(model.model_id, "FAILED")
         raise
     return model.model_id
+
+
+def description_of(model: LoggedModel) -> Model:
+    return Model(
+        artifact_path=model.artifact_location,
+        run_id=model.source_run_id,
+        model_uuid=model.model_id,
+        model_id=model.model_id,
+    )
+
+
+def logged_models(store: Store, experiment_id: str) -> list[LoggedModel]:
+    return all_pages(partial(store.client.search_logged_models, [experiment_id]))
 
 
 def recipe_model_saver(estimator: Any) -> Callable[..., None]:
@@ -74,7 +89,7 @@ def recipe_model_saver(estimator: Any) -> Callable[..., None]:
     def save(**where: Any) -> None:
         (logger := logging.getLogger("mlflow.sklearn")).addFilter(is_news)
         try:
-            needs = requirements("cloudpickle")
+            needs = requirements(with_training_libraries=True)
             save_model(
                 estimator, serialization_format="cloudpickle", pip_requirements=needs, **where
             )

@@ -6,17 +6,23 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from metacleo.classifier import MetaCLEOClassifier
-from metacleo.ensembles.fit_diagnostics import FitDiagnostics
 from metacleo.ensembles.recipe import Recipe
+from metacleo.ensembles.winner import Setup
+from metacleo.fitting import FitResult
 from metacleo.repository.records import TaskRecord
 from metacleo.tracking import runs
-from metacleo.tracking.origin import Setup
 from metacleo.tracking.runs import RunData
+from metacleo.tracking.winners import winner_tags
 
 SUSPECTS = "metacleo.suspects"  # a run with this tag must not be registered or remembered
 SOURCE_RUN = "metacleo.source_run_id"
-WINNER_TAGS = ("metacleo.score", "metacleo.metric", "metacleo.digest", runs.HOLDS_ROWS)
+WINNER_TAGS = (
+    "metacleo.score",
+    "metacleo.metric",
+    "metacleo.digest",
+    runs.HOLDS_ROWS,
+    runs.PICKLED,
+)
 _CANDIDATE_METRICS = (
     "score",
     "accuracy",
@@ -30,6 +36,7 @@ _CANDIDATE_METRICS = (
 
 class PendingRun(BaseModel):
     format_version: Literal[1] = 1
+    run_id: str | None = None  # if it is not the one that the model names
     experiment: str | None
     data: str
     start: RunData  # known before the fit
@@ -51,25 +58,20 @@ def start_data(name: str, data: str, setup: Setup, parent_run_id: str | None) ->
     )
 
 
-def result_data(
-    model: MetaCLEOClassifier, evidence: FitDiagnostics, metrics: Mapping[str, Any], report: str
-) -> RunData:
-    recipe, score, task = model.ensemble_.recipe, model.score_, evidence.task
-    winner, holds_rows = model.leaderboard_.iloc[0], str(model.predictor_.holds_rows).lower()
-    tags = dict(
-        zip(WINNER_TAGS, (f"{score:.6g}", score.metric, task.digest, holds_rows), strict=True)
-    )
+def result_data(fit: FitResult, metrics: Mapping[str, Any], report: str) -> RunData:
+    winner, task = fit.winner, fit.diagnostics.task
+    recipe, score = winner.ensemble.recipe, winner.score
+    suspects = {SUSPECTS: json.dumps(task.suspects[:20])} if task.suspects else {}
     return RunData(
-        tags=tags | ({SUSPECTS: json.dumps(task.suspects[:20])} if task.suspects else {}),
-        params={"rows": task.given_rows, "classes": len(task.classes)}
-        | runs.recipe_outline(recipe),
+        tags=winner_tags(winner) | suspects,
+        params={"rows": task.given_rows, "classes": len(task.target)} | runs.recipe_outline(recipe),
         metrics={
-            **{key: winner[key] for key in _CANDIDATE_METRICS},
+            **{key: winner.summary.leaderboard[0][key] for key in _CANDIDATE_METRICS},
             "score": score,
             "score_low": score.interval[0],
             "score_high": score.interval[1],
             "baseline": score.baseline,
-            "fit_seconds": evidence.seconds,
+            "fit_seconds": fit.diagnostics.seconds,
             **metrics,
         },
         files={**runs.recipe_file(recipe), "report.html": report},

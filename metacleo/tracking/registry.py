@@ -53,7 +53,7 @@ def register_run(store: Store, run: Run, name: str, promote: bool) -> Version:
     model = _registered(store, name) or _created(store, name)
     versions = client.search_model_versions(f"run_id = '{run_id}'")
     version = next((one for one in versions if one.name == name), None)
-    lineage = {key: run.data.tags[key] for key in WINNER_TAGS} | {SOURCE_RUN: run_id}
+    lineage = {k: v for k, v in run.data.tags.items() if k in WINNER_TAGS} | {SOURCE_RUN: run_id}
     version = version or client.create_model_version(
         name, f"models:/{model_id}", run_id, lineage, model_id=model_id
     )
@@ -69,13 +69,13 @@ def register_run(store: Store, run: Run, name: str, promote: bool) -> Version:
 
 
 @mlflow_calls()
-def other_champion(store: Store, name: str, run_id: str) -> str | None:
+def other_champion(store: Store, name: str, run_id: str | None) -> str | None:
     """The champion's URI, unless there is none or it is the winner of that run."""
     model = _registered(store, name)
     if not model or CHAMPION not in model.aliases:
         return None
     version = store.client.get_model_version_by_alias(name, CHAMPION)
-    return None if version.run_id == run_id else f"models:/{name}/{version.version}"
+    return None if run_id and version.run_id == run_id else f"models:/{name}/{version.version}"
 
 
 def _registered(store: Store, name: str) -> RegisteredModel | None:

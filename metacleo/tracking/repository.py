@@ -65,9 +65,11 @@ class MlflowRepository:
     def unimported(self) -> list[TaskSummary]:
         return self._unimported(*self._index())
 
-    def written(self) -> set[str]:
-        """The ids of all tasks that were ever written whole, deleted ones too."""
-        return _written(*self._index())
+    def known_ids(self) -> dict[str, int | None]:
+        experiment, index = self._index()
+        rows = index.about.str.extract(r',"rows":(\d+),', expand=False).dropna().astype(int)
+        erased = dict.fromkeys(_written(experiment, index))
+        return erased | dict(zip(index.task_id[rows.index].tolist(), rows.tolist(), strict=True))
 
     @mlflow_calls()
     def forget_cache(self) -> None:

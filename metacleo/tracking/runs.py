@@ -17,6 +17,8 @@ from metacleo.tracking.store import Store
 KIND = "metacleo.kind"  # task, ensemble, suggestion, candidate or trial
 TASK_NAME = "metacleo.task"
 HOLDS_ROWS = "metacleo.holds_rows"
+PICKLED = "metacleo.pickled_parts"
+FORMAT = "metacleo.format_version"  # of a model
 PARENT = "mlflow.parentRunId"
 RECIPE_FILE = "recipe.json"
 

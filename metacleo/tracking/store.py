@@ -1,7 +1,10 @@
 """A tracking store, reached through its own client so that MLflow's global state stays as it is."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import mlflow
 from mlflow.artifacts import download_artifacts, list_artifacts
@@ -34,6 +37,13 @@ def require_store() -> None:
 def existing_store() -> "Store":
     require_store()
     return Store()
+
+
+def all_pages(search: Callable[..., Any]) -> list[Any]:
+    found = list(page := search())
+    while page.token:
+        found += (page := search(page_token=page.token))
+    return found
 
 
 class Store:
@@ -69,17 +79,18 @@ class Store:
                 return found
             raise
 
+    def experiments(self) -> list[str]:
+        return [one.experiment_id for one in all_pages(self.client.search_experiments)]
+
     def runs(self, experiment_id: str, where: str, view: int = ViewType.ACTIVE_ONLY) -> list[Run]:
-        """Every page of a search, oldest run first. `where` must hold no text of a user's."""
-        found: list[Run] = []
-        token = None
-        while True:
-            page = self.client.search_runs(
-                [experiment_id], where, view, _PAGE, ["attributes.start_time ASC"], token
-            )
-            found += page
-            if not (token := page.token):
-                return found
+        """Oldest first. `where` must hold no text of a user's."""
+        order = ["attributes.start_time ASC"]
+        return all_pages(
+            partial(self.client.search_runs, [experiment_id], where, view, _PAGE, order)
+        )
+
+    def download(self, artifact_uri: str, folder: Path) -> Path:
+        return Path(download_artifacts(artifact_uri, dst_path=str(folder), tracking_uri=self.uri))
 
     def read_artifact(self, run: Run, name: str) -> bytes:
         """Empty if the run has no such file. An outage is an error, not a missing file."""
@@ -95,8 +106,8 @@ class Store:
                     raise
                 return b""
 
-    def delete_artifacts(self, artifact_uri: str) -> None:
+    def delete_artifacts(self, artifact_uri: str, path: str | None = None) -> None:
         # Private: the only public way is `mlflow gc`, a command that purges the runs as well.
         from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
-        get_artifact_repository(artifact_uri, self.uri).delete_artifacts()
+        get_artifact_repository(artifact_uri, self.uri).delete_artifacts(path)

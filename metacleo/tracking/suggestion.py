@@ -3,7 +3,7 @@
 import json
 import os
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from mlflow.entities import Dataset, DatasetInput, InputTag, Run, ViewType
 from mlflow.utils.credentials import get_default_host_creds
 
+from metacleo.ensembles.winner import Winner
 from metacleo.errors import MetaCLEOError, without_secrets
 from metacleo.tracking import EXPERIMENT, runs
 from metacleo.tracking.calls import mlflow_calls
@@ -20,7 +21,7 @@ from metacleo.tracking.models import log_model
 from metacleo.tracking.pending_run import PendingRun, run_page
 from metacleo.tracking.runs import RunData
 from metacleo.tracking.store import Store
-from metacleo.tracking.winner import Winner, save_winner
+from metacleo.tracking.winners import save_winner
 
 
 @mlflow_calls()
@@ -82,14 +83,14 @@ class SuggestionRun:
     def complete(self, pending: PendingRun, winner: Winner) -> str:
         """Logs what the run still lacks, finishes it, and returns the model's URI."""
         store, run, result = self.store, self.run, pending.result
-        origin = winner.origin.model_copy(update={"run_id": self.run_id})
-        save = partial(save_winner, replace(winner, origin=origin))
+        save = partial(save_winner, winner.with_summary(run_id=self.run_id))
         model_id = _model_id(run) or log_model(store, run, save, result.tags)
         result.write(store, run, model_id)
         RunData(metrics=runs.profile_metrics(pending.profile)).write(store, run)
         size = json.dumps({"num_rows": int(result.params["rows"])})
         source = json.dumps({"uri": pending.data})
-        dataset = Dataset(Path(pending.data).name[:250], origin.digest, "local", source, None, size)
+        name, digest = Path(pending.data).name[:250], str(winner.summary.digest)
+        dataset = Dataset(name, digest, "local", source, None, size)
         context = InputTag("mlflow.data.context", "training")
         store.client.log_inputs(self.run_id, [DatasetInput(dataset, [context])])
         children = runs.children(store, run, ViewType.ALL)

@@ -9,6 +9,7 @@ from metacleo.ensembles.estimator import RecipeClassifier
 from metacleo.errors import MetaCLEOError
 from metacleo.repository.records import EnsembleRecord, TaskRecord, TaskSummary
 from metacleo.repository.remembering import rounded
+from metacleo.runtime.model_files import FORMAT_VERSION
 from metacleo.tracking import runs
 from metacleo.tracking.calls import if_possible
 from metacleo.tracking.models import log_model, recipe_model_saver
@@ -46,7 +47,7 @@ def write_task(
         written = _clear_unfinished(store, parent) if earlier else set()
         for ensemble in record.ensembles:
             if ensemble.name not in written:
-                model = models[ensemble.name] if models else None
+                model = (models or {}).get(ensemble.name)
                 _write_ensemble(store, parent, summary, ensemble, model)
         RunData(
             params=summary.model_dump(include={"family", "rows", "columns", "classes"}),
@@ -96,7 +97,9 @@ def _write_ensemble(
     )
     estimator = model if fitted else RecipeClassifier(recipe=recipe.model_dump(mode="json"))
     with data.as_child(store, parent) as run:
-        log_model(store, run, recipe_model_saver(estimator), holding)
+        log_model(
+            store, run, recipe_model_saver(estimator), holding | {runs.FORMAT: str(FORMAT_VERSION)}
+        )
 
 
 def erase(store: Store, run: Run) -> None:

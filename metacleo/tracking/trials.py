@@ -1,12 +1,16 @@
 """A study's trials as child runs, from which an interrupted study resumes."""
 
 from contextlib import suppress
+from hashlib import sha256
 from itertools import count, takewhile
 
 from mlflow.entities import Run, ViewType
 from pydantic import ValidationError
 
+from metacleo.checks.digest import DIGEST_LENGTH
+from metacleo.options import Options
 from metacleo.refinement.journal import Journal, TrialRecord
+from metacleo.sources.examples import Examples
 from metacleo.tracking import runs
 from metacleo.tracking.calls import if_possible
 from metacleo.tracking.runs import RunData
@@ -19,15 +23,15 @@ _FILE = "trial.json"
 class RunJournal(Journal):
     """A store that fails does not stop the study: its trials wait in `unwritten`."""
 
-    def __init__(self, store: Store, parent: Run) -> None:
-        self._store, self._parent = store, parent
+    def __init__(self, store: Store, parent: Run, examples: Examples, options: Options) -> None:
+        self._store, self._parent, self._table = store, parent, (examples, options)
         self.unwritten: list[RunData] = []
 
-    def open(self, study: str) -> list[TrialRecord]:
+    def open(self, digest: str, start: str) -> list[TrialRecord]:
         store, records = self._store, {}
-        where = f"tags.`{_STUDY}` = '{study}' and attributes.status != 'FINISHED'"
+        study = sha256(f"{digest} {start}".encode()).hexdigest()[:DIGEST_LENGTH]
         with if_possible():
-            for parent in store.runs(self._parent.info.experiment_id, where):
+            for parent in self._interrupted(study, start):
                 children = runs.children(store, parent, ViewType.ACTIVE_ONLY)
                 for child in (run for run in children if run.data.tags.get(runs.KIND) == "trial"):
                     with suppress(ValidationError):  # it is run again
@@ -35,6 +39,15 @@ class RunJournal(Journal):
                         records[record.number] = record
             RunData(tags={_STUDY: study}).write(store, self._parent)
         return [records[number] for number in takewhile(records.__contains__, count())]
+
+    def _interrupted(self, study: str, start: str) -> list[Run]:
+        where = f"tags.`{_STUDY}` LIKE '%' and attributes.status != 'FINISHED'"
+        found, names = self._store.runs(self._parent.info.experiment_id, where), {study}
+        if any(len(run.data.tags[_STUDY]) != DIGEST_LENGTH for run in found):
+            from metacleo.migrations.digests import format_1_study
+
+            names.add(format_1_study(*self._table, start))
+        return [run for run in found if run.data.tags[_STUDY] in names]
 
     def write(self, record: TrialRecord) -> None:
         params = {key.split(".")[-1]: value for key, value in record.params.items()}

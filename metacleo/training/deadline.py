@@ -10,17 +10,14 @@ class Deadline:
     def __init__(self, seconds: float = math.inf) -> None:
         self._start = monotonic()
         self.seconds = seconds
-        self.has_cut = False
 
     @property
     def elapsed(self) -> float:
         return monotonic() - self._start
 
-    def forbids(self, seconds: float = 0.0) -> bool:
-        """Whether work of that length must not start; a yes is remembered."""
-        late = self.elapsed + seconds > self.seconds
-        self.has_cut |= late
-        return late
+    @property
+    def left(self) -> float:
+        return self.seconds - self.elapsed
 
     @contextmanager
     def reserving(self, seconds: float) -> Iterator[None]:
@@ -35,6 +32,3 @@ class Deadline:
         start = monotonic()
         yield
         self._start += monotonic() - start
-
-    def cancel(self) -> None:
-        self.seconds = 0.0

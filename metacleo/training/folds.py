@@ -1,15 +1,16 @@
 """Which rows validate a task, and the views of each fold."""
 
 import math
+from dataclasses import dataclass
 from threading import Lock
+from typing import Self
 
 import numpy as np
 
 from metacleo.checks.task import Task
 from metacleo.errors import MetaCLEOError
 from metacleo.learners.views.cache import Matrices, TrainingMatrices
-from metacleo.learners.views.encoder import Split
-from metacleo.training.fitting import training_matrices
+from metacleo.learners.views.encoder import Split, Supervision
 from metacleo.training.splitting import Splitter
 
 _FOLDS = 5
@@ -58,34 +59,47 @@ def _are_enough(task: Task, rows: np.ndarray, wanted: float) -> bool:
     return plenty and groups >= _ENOUGH_GROUPS
 
 
+@dataclass(frozen=True, eq=False)
 class Fold:
-    """Rows to train on and rows to score, with their views, made when first needed."""
+    """Places of rows in a task."""
 
-    def __init__(self, task: Task, splitter: Splitter, split: Split) -> None:
-        self._task, self._splitter = task, splitter
-        self.training_rows = splitter.fair_order(split[0])
-        self.held_rows = split[1]
+    training_rows: np.ndarray  # any prefix of them is a fair sample
+    held_rows: np.ndarray
+    seed: int
+
+    @classmethod
+    def of(cls, splitter: Splitter, split: Split) -> Self:
+        return cls(splitter.fair_order(split[0]), split[1], splitter.seed)
+
+
+class FoldViews:
+    """The views of a fold, each made when first needed and then shared by its members."""
+
+    def __init__(self, task: Task, fold: Fold) -> None:
+        self._task, self.fold = task, fold
         self._views: dict[int, tuple[TrainingMatrices, Matrices]] = {}
         self._lock = Lock()
 
-    def views(self, rows: int) -> tuple[TrainingMatrices, Matrices]:
+    def of_first(self, rows: int) -> tuple[TrainingMatrices, Matrices]:
         """Views of the first `rows` training rows, and of the held rows."""
-        size = min(rows, len(self.training_rows))
+        size = min(rows, len(self.fold.training_rows))
         with self._lock:
             if size not in self._views:
                 if not self._views:  # every sample is a slice of this one copy
-                    self._training = self._task.take(self.training_rows)
-                    self._held = self._task.table.take(self.held_rows)
-                training = training_matrices(self._training.take(slice(size)), self._splitter.seed)
+                    self._training = self._task.take(self.fold.training_rows)
+                    self._held = self._task.table.take(self.fold.held_rows)
+                training = _training_matrices(self._training.take(slice(size)), self.fold.seed)
                 self._views[size] = training, Matrices(self._held, training.encoders)
             return self._views[size]
-
-    def forget_views(self) -> None:
-        self._views = {}
-        self._training, self._held = self._task, self._task.table
 
     def keep_within(self, size: float) -> None:
         with self._lock:
             for training, held in self._views.values():
                 training.keep_within(0.8 * size / len(self._views))
                 held.keep_within(0.2 * size / len(self._views))
+
+
+def _training_matrices(task: Task, seed: int) -> TrainingMatrices:
+    weights, split = task.weights / task.weights.mean(), Splitter.of(task, seed).split
+    labels = Supervision(task.y, weights, len(task.target), seed, split, task.min_rows)
+    return TrainingMatrices(task.table, labels)

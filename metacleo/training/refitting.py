@@ -1,14 +1,13 @@
 """The models that go into the final ensemble."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from metacleo.learners.member import Member
-from metacleo.learners.rounds import Rounds
-from metacleo.training.fitting import FittedMember, fit_member
-from metacleo.training.folds import CACHED_VIEW_BYTES, Fold
+from metacleo.training.fitted_member import FittedMember
+from metacleo.training.fold_fit import fit_fold
+from metacleo.training.folds import CACHED_VIEW_BYTES, Fold, FoldViews
 from metacleo.training.validation import Validation
 from metacleo.training.workers import Workers
 
@@ -31,48 +30,42 @@ def _growth(validation: Validation, member: Member) -> float:
     return rows / np.mean([min(rows, len(fold.training_rows)) for fold in validation.folds])
 
 
-def all_rows(validation: Validation) -> Fold:
-    return Fold(
-        validation.task, validation.splitter, (np.arange(len(validation.task)), np.arange(0))
-    )
+def all_rows(validation: Validation) -> FoldViews:
+    split = np.arange(len(validation.task)), np.arange(0)
+    return FoldViews(validation.task, Fold.of(validation.splitter, split))
 
 
 def refit(
-    validation: Validation, member: Member, whole: Fold, workers: Workers | None = None
-) -> list[FittedMember]:
-    """The member refitted on all rows; its fold models where time is too short for that."""
-    validated, deadline = validation.members[member], validation.deadline
-    seconds = refit_seconds(validation, member)
-    if not seconds or deadline.forbids(seconds):
-        return validated.folds
+    validation: Validation, member: Member, whole: FoldViews, workers: Workers | None = None
+) -> FittedMember | None:
+    """The member fitted on all rows, unless time is too short for that."""
+    validated, seconds = validation.members[member], validation.deadline.left
+    if seconds < refit_seconds(validation, member):
+        return None
     count = max(1, round(validated.rounds * _growth(validation, member) ** 0.5))
-    rounds = Rounds(deadline.forbids, fixed=count)
-    fit = fit_member(member, whole.views(validated.rows)[0], validated.rows, rounds, workers)
+    fit = fit_fold(
+        validation.task,
+        whole.fold,
+        member,
+        seconds,
+        rows=validated.rows,
+        rounds=count,
+        views=whole,
+        workers=workers,
+    )
     whole.keep_within(CACHED_VIEW_BYTES)
-    return validated.folds if 0 < fit.rounds.done < count and deadline.has_cut else [fit.fitted]
+    return None if fit.was_cut and fit.rounds_done < count else fit.fitted
 
 
 def final_models(
     validation: Validation, members: Sequence[Member]
 ) -> dict[Member, list[FittedMember]]:
-    """Refits side by side. A member whose refit fails keeps its fold models."""
-    for fold in validation.folds:
-        fold.forget_views()
-    whole = all_rows(validation)
-    longest_first = sorted(members, key=lambda member: -refit_seconds(validation, member))
-    workers = validation.executor
+    """Refits side by side. A member keeps its fold models if its refit is needless or fails."""
+    validation.forget_views()
+    whole, workers = all_rows(validation), validation.executor
+    seconds = {member: refit_seconds(validation, member) for member in members}
+    longest_first = sorted(filter(seconds.get, members), key=lambda member: -seconds[member])
     futures = {m: workers.submit(refit, validation, m, whole, workers) for m in longest_first}
-    return {
-        member: validation.members[member].folds if future.exception() else future.result()
-        for member, future in futures.items()
-    }
-
-
-def with_needed_encoders(models: list[list[FittedMember]]) -> list[list[FittedMember]]:
-    """The models without the encoders of views that none of them uses."""
-    flat = [model for of_member in models for model in of_member]
-    pruned = {
-        encoders: encoders.only(model.view for model in flat if model.encoders is encoders)
-        for encoders in {model.encoders for model in flat}
-    }
-    return [[replace(m, encoders=pruned[m.encoders]) for m in of_member] for of_member in models]
+    refits = {m: future.result() for m, future in futures.items() if not future.exception()}
+    validation.was_cut |= not all(refits.values())
+    return {m: [one] if (one := refits.get(m)) else validation.members[m].folds for m in members}

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metacleo.targets.scores import class_shares
 from metacleo.training.validation import Validation
 
 
@@ -21,7 +20,6 @@ class Shape(NamedTuple):
 
 def shape_of(validation: Validation) -> Shape:
     task, folds = validation.task, validation.folds
-    shares = class_shares(task.y, task.weights, len(task.classes))
     return Shape(
         rows=float(np.mean([len(fold.training_rows) for fold in folds])),
         held_rows=len(validation.rows) / len(folds),
@@ -29,6 +27,6 @@ def shape_of(validation: Validation) -> Shape:
         numbers=task.table.numbers.shape[1],
         categories=len(task.table.levels),
         levels=sum(min(levels, 32) for levels in task.table.levels),
-        classes=len(task.classes),
-        baseline=float(1 - shares @ shares),
+        classes=len(task.target),
+        baseline=task.target.baseline_error(task.y, task.weights),
     )

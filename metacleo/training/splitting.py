@@ -14,19 +14,19 @@ from metacleo.targets.strata import Strata
 class Splitter:
     """Stratifies by label, keeps each group on one side, and never trains on later rows."""
 
-    y: np.ndarray
+    strata: np.ndarray
     groups: np.ndarray | None
     times: np.ndarray | None
     seed: int
 
     @classmethod
     def of(cls, task: Task, seed: int) -> Self:
-        return cls(task.y, task.groups, task.times, seed)
+        return cls(task.target.strata(task.y), task.groups, task.times, seed)
 
     def take(self, rows: np.ndarray) -> Self:
         groups = None if self.groups is None else self.groups[rows]
         times = None if self.times is None else self.times[rows]
-        return type(self)(self.y[rows], groups, times, self.seed)
+        return type(self)(self.strata[rows], groups, times, self.seed)
 
     @property
     def looks_forward(self) -> bool:
@@ -44,19 +44,19 @@ class Splitter:
     def fair_order(self, rows: np.ndarray) -> np.ndarray:
         """The rows, shuffled so that every prefix has each class in its proportion."""
         rows = np.random.default_rng(self.seed).permutation(rows)
-        strata = Strata.of(self.y[rows])
+        strata = Strata.of(self.strata[rows])
         turns = strata.ranks / np.repeat(strata.sizes, strata.sizes)
         return rows[strata.order[np.argsort(turns, kind="stable")]]
 
     def folds(self, count: int) -> np.ndarray:
         """Each row's fold, regardless of time: groups are dealt like cards, by label and size."""
-        groups = np.arange(len(self.y)) if self.groups is None else self.groups
+        groups = np.arange(len(self.strata)) if self.groups is None else self.groups
         _, first, member_of, sizes = np.unique(
             groups, return_index=True, return_inverse=True, return_counts=True
         )
         shuffle = np.random.default_rng(self.seed).permutation(len(sizes))
         folds = np.empty(len(sizes), int)
-        folds[np.lexsort((shuffle, -sizes, self.y[first]))] = np.arange(len(sizes)) % count
+        folds[np.lexsort((shuffle, -sizes, self.strata[first]))] = np.arange(len(sizes)) % count
         return folds[member_of]
 
     def _forward(self, count: int) -> list[Split]:

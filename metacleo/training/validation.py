@@ -3,19 +3,18 @@
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from time import thread_time
 
 import numpy as np
 
 from metacleo.checks.task import Task
 from metacleo.errors import MetaCLEOError
 from metacleo.learners.member import Member
-from metacleo.learners.rounds import Rounds
 from metacleo.learners.views.encoder import Split
 from metacleo.targets.calibration import Calibration
 from metacleo.training.deadline import Deadline
-from metacleo.training.fitting import Fit, FittedMember, fit_member
-from metacleo.training.folds import CACHED_VIEW_BYTES, Fold, validation_splits
+from metacleo.training.fitted_member import FittedMember
+from metacleo.training.fold_fit import FoldFit, fit_fold
+from metacleo.training.folds import CACHED_VIEW_BYTES, Fold, FoldViews, validation_splits
 from metacleo.training.splitting import Splitter
 from metacleo.training.workers import Workers
 
@@ -43,14 +42,6 @@ class Validated:
     view_seconds: float = 0.0  # shared with every member of the same view
 
 
-@dataclass(frozen=True)
-class _FoldResult:
-    fit: Fit
-    probabilities: np.ndarray | None  # an iterative learner's are in `fit.rounds`
-    seconds: float
-    view_seconds: float
-
-
 class Validation:
     """The out-of-fold predictions of a growing set of members on one task."""
 
@@ -65,39 +56,41 @@ class Validation:
         self.task, self.executor, self.deadline = task, executor, deadline
         self.splitter = Splitter.of(task, seed)
         splits = splits or validation_splits(task, self.splitter, deadline.seconds)
-        self.folds = [Fold(task, self.splitter, split) for split in splits]
+        self.folds = [Fold.of(self.splitter, split) for split in splits]
+        self.forget_views()
         self.keep_folds(len(splits))
         self.members: dict[Member, Validated] = {}
         self.failures: dict[Member, str] = {}
+        self.was_cut = False  # by the deadline, so that another run may give another model
         self._started: dict[Member, tuple[FitLimits, list[Future]]] = {}
 
     def add(
         self,
-        orders: Mapping[Member, FitLimits],
+        wanted: Mapping[Member, FitLimits],
         on_member: Callable[[int], None] = lambda done: None,
     ) -> None:
         """Validate members side by side. One that fails or comes too late is left out."""
-        new = [member for member in orders if member not in self.members]
+        new = [member for member in wanted if member not in self.members]
         for member in new:
-            self.start(member, orders[member])
+            self.start(member, wanted[member])
         for member in new:
             on_member(len(self.members))
             self.finish(member)
 
-    def start(self, member: Member, order: FitLimits) -> None:
-        futures = [self.executor.submit(self._fit, member, order, fold) for fold in self.folds]
-        self._started[member] = order, futures
+    def start(self, member: Member, limits: FitLimits) -> None:
+        futures = [self.executor.submit(self._fit, member, limits, fold) for fold in self.folds]
+        self._started[member] = limits, futures
 
     def finish(self, member: Member) -> None:
         """Wait for a started member, and keep it if all its folds were fitted."""
-        order, futures = self._started.pop(member)
+        limits, futures = self._started.pop(member)
         if results := self._collect(member, futures):
-            self.members[member] = self._validated(results, self._rows(member, order))
+            self.members[member] = self._validated(results, self._rows(member, limits))
         for fold in self.folds:
-            fold.keep_within(CACHED_VIEW_BYTES / len(self.folds))
+            self._views[fold].keep_within(CACHED_VIEW_BYTES / len(self.folds))
 
     def add_unless(
-        self, member: Member, order: FitLimits, is_hopeless: Callable[[np.ndarray], bool]
+        self, member: Member, limits: FitLimits, is_hopeless: Callable[[np.ndarray], bool]
     ) -> None:
         """Validate two folds at a time, and give up if their predictions are hopeless."""
         futures: list[Future] = []
@@ -106,8 +99,8 @@ class Validation:
                 results = self._collect(member, futures)
                 if not results or is_hopeless(self._validated(results, 0).probabilities):
                     return
-            futures.append(self.executor.submit(self._fit, member, order, fold))
-        self._started[member] = order, futures
+            futures.append(self.executor.submit(self._fit, member, limits, fold))
+        self._started[member] = limits, futures
         self.finish(member)
 
     def keep_folds(self, count: int) -> None:
@@ -116,9 +109,12 @@ class Validation:
         self.rows = np.concatenate([fold.held_rows for fold in self.folds])
         self.y, self.weights = self.task.y[self.rows], self.task.weights[self.rows]
 
+    def forget_views(self) -> None:
+        self._views = {fold: FoldViews(self.task, fold) for fold in self.folds}
+
     def seconds_to_finish(self) -> float:
         """About how long it takes to compare candidates and score the winner."""
-        return 0.2 + 4e-6 * len(self.rows) * len(self.task.classes)
+        return 0.2 + 4e-6 * len(self.rows) * len(self.task.target)
 
     def raise_failures(self) -> None:
         for member, reason in self.failures.items():
@@ -127,70 +123,61 @@ class Validation:
     def stacked(self, members: tuple[Member, ...]) -> np.ndarray:
         return np.stack([self.members[member].probabilities for member in members])
 
-    def _rows(self, member: Member, order: FitLimits) -> int:
+    def _rows(self, member: Member, limits: FitLimits) -> int:
         return min(
-            rows for rows in (len(self.task), order.rows, member.definition.max_rows) if rows
+            rows for rows in (len(self.task), limits.rows, member.definition.max_rows) if rows
         )
 
-    def _fit(self, member: Member, order: FitLimits, fold: Fold) -> _FoldResult | None:
-        if not order.must_run and self.deadline.forbids(order.seconds):
+    def _fit(self, member: Member, limits: FitLimits, fold: Fold) -> FoldFit | None:
+        if self.deadline.left < limits.seconds and not limits.must_run:
             return None
-        rows = self._rows(member, order)
-        training, held = fold.views(rows)
-        training[member.view]  # fits the encoders that the held rows need
-        rounds = Rounds(
-            self.deadline.forbids,
-            validation=held[member.view],
-            validation_y=self.task.y[fold.held_rows],
-            validation_weights=self.task.weights[fold.held_rows],
-            keeps_every_checkpoint=len(self.folds) > 1,
+        return fit_fold(
+            self.task,
+            fold,
+            member,
+            self.deadline.left,
+            rows=self._rows(member, limits),
+            every_checkpoint=len(self.folds) > 1,
+            views=self._views[fold],
+            workers=self.executor,
         )
-        fit = fit_member(member, training, rows, rounds, self.executor)
-        start = thread_time()
-        probabilities = None if fit.rounds.best else fit.fitted.predict_proba(held)
-        if probabilities is not None and not np.isfinite(probabilities).all():
-            raise FloatingPointError("its probabilities are not all finite")
-        seconds = fit.seconds + thread_time() - start
-        view_seconds = training.seconds_for(member.view) + held.seconds_for(member.view)
-        return _FoldResult(fit, probabilities, seconds, view_seconds)
 
-    def _collect(self, member: Member, futures: list[Future]) -> list[_FoldResult]:
+    def _collect(self, member: Member, futures: list[Future]) -> list[FoldFit]:
         errors = [error for future in futures if (error := future.exception())]
         if errors:
             self.failures[member] = f"{type(errors[0]).__name__}: {errors[0]}"
             return []
         results = [future.result() for future in futures]
+        self.was_cut |= any(result is None or result.was_cut for result in results)
         return results if all(results) else []
 
-    def _validated(self, results: list[_FoldResult], rows: int) -> Validated:
-        curves = [result.fit.rounds for result in results if result.fit.rounds.best]
+    def _validated(self, results: list[FoldFit], rows: int) -> Validated:
+        curves = [result for result in results if result.best_rounds]
         rough = np.concatenate([_held_probabilities(result, curves) for result in results])
-        calibration = Calibration.fit(rough, self.y[: len(rough)], self.weights[: len(rough)])
+        calibration = self.task.target.calibration(
+            rough, self.y[: len(rough)], self.weights[: len(rough)]
+        )
         return Validated(
             calibration(rough).astype(np.float32),
             calibration,
-            [result.fit.fitted for result in results],
+            [result.fitted for result in results],
             rows,
             _best_count(curves) if curves else 0,
-            float(np.mean([result.fit.rounds.done for result in results])),
+            float(np.mean([result.rounds_done for result in results])),
             float(np.mean([result.seconds for result in results])),
             float(np.mean([result.view_seconds for result in results])),
         )
 
 
-def _held_probabilities(result: _FoldResult, curves: list[Rounds]) -> np.ndarray:
+def _held_probabilities(own: FoldFit, curves: list[FoldFit]) -> np.ndarray:
     """A fold is read at the round that the other folds prefer, so it cannot flatter itself."""
-    if result.probabilities is not None:
-        return result.probabilities
-    own = result.fit.rounds
     count = _best_count([curve for curve in curves if curve is not own] or [own])
-    nearest = min(own.predictions, key=lambda checkpoint: abs(checkpoint - count))
-    return result.fit.fitted.widened(own.predictions[nearest])
+    return own.probabilities[min(own.probabilities, key=lambda rounds: abs(rounds - count))]
 
 
-def _best_count(curves: list[Rounds]) -> int:
+def _best_count(curves: list[FoldFit]) -> int:
     if len(curves) == 1:
-        return curves[0].best
+        return curves[0].best_rounds
     counts = sorted({count for curve in curves for count in curve.losses})
     losses = sum(np.interp(counts, list(c.losses), list(c.losses.values())) for c in curves)
-    return min(counts[int(np.argmin(losses))], max(curve.best for curve in curves))
+    return min(counts[int(np.argmin(losses))], max(curve.best_rounds for curve in curves))

@@ -8,16 +8,15 @@ from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from multiprocessing import current_process
+from threading import Event
 from typing import Any
 
-from joblib import cpu_count, effective_n_jobs
 from joblib.externals.loky import ProcessPoolExecutor
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
 from metacleo.autologging import without_autologging
-from metacleo.errors import MetaCLEOError
-from metacleo.training.deadline import Deadline
+from metacleo.runtime.predictor import allowed_cores
 
 _IDLE_SECONDS = 30
 _THREAD_LIMITS = (
@@ -31,12 +30,6 @@ _THREAD_LIMITS = (
 @cache
 def _native_pools() -> ThreadpoolController:
     return ThreadpoolController()
-
-
-def allowed_cores(n_jobs: int | None) -> int:
-    if n_jobs == 0:
-        raise MetaCLEOError("Option n_jobs is 0: give the number of cores, or -1 for all.")
-    return min(effective_n_jobs(n_jobs), cpu_count())
 
 
 def one_native_thread() -> AbstractContextManager:
@@ -65,6 +58,7 @@ class Workers(ThreadPoolExecutor):
 
     def __init__(self, cores: int) -> None:
         super().__init__(cores, initializer=_one_openmp_thread)
+        self.stop = Event()  # tells running fits to end
         may_start_processes = cores > 1 and not current_process().daemon
         self._apart = _processes(cores, os.getpid()) if may_start_processes else None
 
@@ -84,7 +78,7 @@ class Workers(ThreadPoolExecutor):
 
 
 @contextmanager
-def workers(n_jobs: int | None, deadline: Deadline) -> Iterator[Workers]:
+def workers(n_jobs: int | None) -> Iterator[Workers]:
     """On an error or Ctrl-C, waiting work is dropped and running work is told to stop."""
     with one_native_thread(), without_autologging(), warnings.catch_warnings():
         # Members are stopped early on purpose, and judged by their validation score alone.
@@ -98,5 +92,5 @@ def workers(n_jobs: int | None, deadline: Deadline) -> Iterator[Workers]:
             executor.kill_processes()
             raise
         finally:
-            deadline.cancel()
+            executor.stop.set()
             executor.shutdown(cancel_futures=True)

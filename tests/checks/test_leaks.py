@@ -38,7 +38,7 @@ def test_a_leak_is_named_and_left_out_unless_trusted(form, shares):
     task = prepare_task(leaky, y)
     assert (columns_named(task, "leak"), task.suspects) == (["extra"], [])
     assert task.schema.columns == list(X)
-    assert task.digest == prepare_task(X, y).digest
+    np.testing.assert_array_equal(task.table.numbers, prepare_task(X, y).table.numbers)
     trusted = prepare_task(leaky, y, trust=["Extra"])
     assert "extra" in trusted.table.sources
     assert not columns_named(trusted, "leak")

@@ -33,7 +33,7 @@ def test_the_digest_follows_values_and_labels():
     X, y = noise_table()
     tasks = [prepare_task(X, y), prepare_task(X, 1 - y), prepare_task(X.assign(a=X.a + 1), y)]
     assert len({task.digest for task in tasks}) == 3
-    assert len(tasks[0].digest) == 16
+    assert len(tasks[0].digest) == 20
 
 
 def test_the_first_rows_of_a_sorted_discrete_table_are_a_fair_sample():
@@ -49,7 +49,8 @@ def test_whole_weights_equal_repeated_rows(seed):
     X, y, weights = rng.random((15, 30)), np.arange(15) % 3, rng.integers(5, size=15)
     weighted = prepare_task(X, y, weights)
     repeated = prepare_task(X.repeat(weights, axis=0), y.repeat(weights))
-    assert weighted.digest == repeated.digest
+    np.testing.assert_array_equal(weighted.table.numbers, repeated.table.numbers)
+    np.testing.assert_array_equal(weighted.weights, repeated.weights)
     assert repeated.given_rows == repeated.weights.sum() == weights.sum()
 
 
@@ -57,8 +58,8 @@ def test_rows_without_label_or_weight_have_no_say():
     X, y = noise_table()
     junk = pd.concat([X, pd.DataFrame({"a": ["total", "n/a", "?!"]})])
     task = prepare_task(junk, [*y, None, None, 7], [1] * 400 + [1, None, 0])
-    assert task.digest == prepare_task(X, y).digest
-    assert task.classes.tolist() == [0, 1]
+    np.testing.assert_array_equal(task.table.numbers, prepare_task(X, y).table.numbers)
+    assert task.target.names.tolist() == [0, 1]
     assert [told["kind"] for told in task.notices] == ["unlabelled", "weightless"]
 
 
@@ -139,9 +140,9 @@ def test_rows_without_a_time_count_as_the_earliest():
 )
 def test_only_a_handful_beside_large_classes_is_stray(sizes, strays):
     task = prepare_task(noise_table()[0], np.repeat(np.arange(len(sizes)), sizes))
-    assert task.stray_classes == strays
+    assert task.target.strays == strays
     assert len(columns_named(task, "stray_label")) == bool(strays)
-    assert len(task.classes) == len(sizes)
+    assert len(task.target) == len(sizes)
 
 
 def test_a_part_of_a_task_still_parses_new_rows():
@@ -149,3 +150,12 @@ def test_a_part_of_a_task_still_parses_new_rows():
     part = prepare_task(X, y).take(np.arange(10)).without(["b"])
     assert len(part) == len(part.table) == len(part.weights) == 10
     assert part.schema.parse(X).sources == part.table.sources == ["a", "c", "colour"]
+
+
+def test_the_digest_owes_nothing_to_the_options_or_to_what_is_learned():
+    X, y = noise_table()
+    X = X.assign(note=[f"word{row % 7} and then word{row % 31} too" for row in range(len(X))])
+    variants = [{}, {"stored_rows": True}, {"drop": ["note"]}, {"group": "colour"}]
+    digests = {prepare_task(X, y, **options).digest for options in variants}
+    assert digests == {prepare_task(X.astype({"note": "category"}).add_prefix("x"), y).digest}
+    assert prepare_task(X.assign(note=X.note.str.upper()), y).digest not in digests

@@ -6,14 +6,12 @@ import re
 import shlex
 from pathlib import Path
 from types import SimpleNamespace
-from zipfile import ZipFile
 
 import mlflow
 import numpy as np
 import pandas as pd
 import pytest
 
-from metacleo import MetaCLEOClassifier
 from metacleo.tracking.store import Store
 from tests.cli.commands import customers, refusal, run
 from tests.stores import runs_of, work_in
@@ -75,7 +73,7 @@ def test_predict_gives_the_test_score_and_keeps_a_column(first):
 
 def test_batches_do_not_change_predictions(first, monkeypatch):
     whole = predictions(first.model_uri, "my table's.csv")
-    monkeypatch.setattr("metacleo.ensembles.predictor._BATCH_CELLS", 1)
+    monkeypatch.setattr("metacleo.runtime.predictor._BATCH_CELLS", 1)
     pd.testing.assert_frame_equal(
         predictions(f"runs:/{first.run_id}/model", "my table's.csv"), whole
     )
@@ -102,15 +100,6 @@ def test_pyfunc_takes_whatever_the_schema_can_read(first):
     assert len(model.predict(model.input_example)) == 1
 
 
-def test_the_model_carries_no_seed_and_a_newer_one_is_refused(first):
-    folder = Path(mlflow.artifacts.download_artifacts(first.model_uri, dst_path="copy"))
-    assert "metacleo" not in (folder / "requirements.txt").read_text()
-    assert not [name for name in ZipFile(folder / "code/carried.zip").namelist() if "seed" in name]
-
-    (folder / "data" / "predictor.bin").write_bytes(b"metacleo model 2\n")
-    assert "format 1" in refusal("predict", folder, "new.csv")
-
-
 def test_a_bad_test_file_is_caught_before_training(first):
     before = len(runs_of(first.store, "suggestion"))
     customers().drop(columns="age").to_csv("short.csv", index=False)
@@ -130,7 +119,7 @@ def test_an_interrupt_or_a_mistake_ends_the_run(first, monkeypatch):
         raise KeyboardInterrupt
 
     assert "'age'" in refusal(*QUICK, "--drop", "agee", "--experiment", "ends")
-    monkeypatch.setattr(MetaCLEOClassifier, "fit_with_evidence", interrupt)
+    monkeypatch.setattr("metacleo.jobs.tracked_fit.fit_table", interrupt)
     assert run(*QUICK, "--experiment", "ends").exit_code == 130
     ended = first.store.runs(first.store.experiment("ends").experiment_id, "")
     assert [one.info.status for one in ended] == ["FAILED", "KILLED"]

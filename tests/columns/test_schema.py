@@ -10,9 +10,9 @@ from numpy.testing import assert_array_equal
 from scipy.sparse import csr_array
 from sklearn.linear_model import LogisticRegression
 
-from metacleo.columns.schema import entity_codes, infer_schema, time_order
+from metacleo.columns.inference import parse_table
 from metacleo.errors import MetaCLEOError
-from metacleo.sources.frames import as_frame
+from metacleo.sources.frames import as_frame, styles_of
 from metacleo.sources.reading import read_table
 from tests.shared import needs_shared, shared_task
 
@@ -33,6 +33,13 @@ MIXED = pd.DataFrame(
         "source": "web",
     }
 )
+
+
+def infer_schema(frame, kinds=None):
+    parsed = parse_table(frame, kinds, styles_of(frame))
+    return parsed.schema, parsed.table, parsed.notices
+
+
 SCHEMA, TABLE, NOTICES = infer_schema(MIXED)
 
 
@@ -94,7 +101,7 @@ def test_every_carrier_gives_the_same_table(tmp_path):
 def test_without_and_example():
     schema = SCHEMA.without(["note", "branch"])
     assert_same(schema.parse(MIXED[schema.columns]), TABLE.without(["note", "branch"]))
-    assert SCHEMA.parse(SCHEMA.example()).width == TABLE.width
+    assert SCHEMA.parse(SCHEMA.parser.example()).width == TABLE.width
 
 
 def test_blank_new_and_infinite_values_are_scored():
@@ -223,13 +230,13 @@ def test_odd_arrays():
 
 
 def test_entities_and_times():
-    a, also_a, b, gap, other_gap = entity_codes(pd.Series(["a", " A", "b", None, None]))
+    a, also_a, b, gap, other_gap = parse_table(column("a", " A", "b", None, None)).entity_codes("x")
     assert a == also_a
     assert len({a, b, gap, other_gap}) == 4
-    days = pd.Series(["02/01/1970", "01/02/1970", None])
-    assert_array_equal(time_order(days, "d", "date:dmy") / 86400, [1, 31, np.nan])
+    days = parse_table(column("02/01/1970", "01/02/1970", None), {"x": "identifier"})
+    assert_array_equal(days.times("x", "date:dmy") / 86400, [1, 31, np.nan])
     with pytest.raises(MetaCLEOError, match="needs dates or numbers"):
-        time_order(pd.Series(["a", "b"]), "d")
+        parse_table(column("a", "b")).times("x")
 
 
 @needs_shared

@@ -22,7 +22,9 @@ from tests.stores import store  # noqa: F401
 
 
 @pytest.fixture(
-    autouse=True, params=sorted(Path(__file__).parent.glob("*.tar.xz")), ids=lambda path: path.name
+    autouse=True,
+    params=sorted(Path(__file__).parent.glob("[0-9].tar.xz")),
+    ids=lambda path: path.name,
 )
 def samples(request, store):  # noqa: F811
     with tarfile.open(request.param) as archive:

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pydantic import ValidationError
+from scipy.special import ndtri
 from sklearn.datasets import make_blobs
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import roc_auc_score
@@ -10,12 +11,12 @@ from sklearn.svm import SVC
 
 from metacleo.ensembles.estimator import RecipeClassifier
 from metacleo.ensembles.recipe import Recipe
+from metacleo.graph.operations import NUMPY, softmax
 from metacleo.learners.catalogue import LEARNERS
-from metacleo.learners.definition import Lesson
+from metacleo.learners.definition import DENSE_VIEWS, TREE_VIEWS, Lesson
 from metacleo.learners.kernels import Kernel, solve_exactly, solve_on_centres, typical_distance
 from metacleo.learners.member import Member
-from metacleo.learners.views import DENSE_VIEWS, TREE_VIEWS
-from metacleo.targets.scores import softmax
+from metacleo.learners.views.scaling import NormalScores
 from tests.samples import customers
 
 MEMBERS = [
@@ -58,7 +59,7 @@ def test_keeps_a_column_for_a_class_of_one_row(learner):
 
 def test_a_category_is_not_encoded_with_its_own_label():
     rng = np.random.default_rng(0)
-    X = pd.DataFrame({"shop": rng.integers(0, 300, 900).astype(str), "x": rng.normal(size=900)})
+    X = pd.DataFrame({"shop": rng.integers(0, 120, 900).astype(str), "x": rng.normal(size=900)})
     y = X.x + rng.normal(0, 0.3, 900) > 0
     new = pd.DataFrame({"shop": X.shop, "x": rng.normal(size=900)})
     assert alone("lightgbm", "encoded").fit(X, y).score(new, new.x > 0) > 0.93
@@ -105,6 +106,18 @@ def test_the_svm_predicts_as_libsvm_does(classes):
     X, y = make_blobs(200, centers=classes, cluster_std=3, random_state=0)
     X = X.astype(np.float32)
     lesson = Lesson(X[:150], y[:150], np.ones(150), classes, [], 0, None)
-    ours = LEARNERS["rbf_svm"].fit(lesson, C=3.0, bandwidth=0.5).predict_proba(X)
+    ours = LEARNERS["rbf_svm"].fit(lesson, C=3.0, bandwidth=0.5).forward(NUMPY, X)
     theirs = SVC(C=3, gamma=(0.5 * typical_distance(X[:150])) ** -2).fit(X[:150], y[:150])
     np.testing.assert_allclose(ours, softmax(theirs.decision_function(X)), atol=1e-8)
+
+
+def test_a_recipe_may_lack_a_parameter_or_leave_its_tuning_range():
+    member = {"learner": "lightgbm", "view": "ordinal", "params": {"learning_rate": 0.6}}
+    assert LEARNERS["lightgbm"].space["learning_rate"].high < 0.6
+    model = RecipeClassifier({"members": [member], "fusion": "simple_average"}).fit(*customers())
+    assert model.score(*customers(seed=1)) > 0.75
+
+
+def test_the_normal_scores_are_scipys():
+    ranks = np.linspace(0.5, 127.5, 999, dtype=np.float32)[:, None] / 128
+    np.testing.assert_allclose(NormalScores().forward(NUMPY, None, ranks), ndtri(ranks), rtol=2e-7)

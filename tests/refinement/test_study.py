@@ -9,7 +9,7 @@ from metacleo import MetaCLEOClassifier, seed_study
 from metacleo.ensembles.recipe import Recipe
 from metacleo.learners.member import Member
 from metacleo.refinement.journal import Journal
-from tests.samples import customers
+from tests.samples import customers, fitted
 
 
 def rings(rows, seed):
@@ -27,8 +27,7 @@ class Notes(Journal):
 
 def test_a_real_gain_replaces_the_winner_but_not_its_score():
     linear = Recipe(members=(Member.middle("lda"),), fusion="simple_average")
-    model, notes = MetaCLEOClassifier(refine_trials=8), Notes()
-    model.fit_with_evidence(*rings(400, 0), recipe=linear, journal=notes)
+    _, model = fitted(*rings(400, 0), linear, notes := Notes(), refine_trials=8)
     new, truth = rings(2000, 1)
     assert notes.records[0].recipe == linear
     assert model.leaderboard_.candidate[0] == "refined"

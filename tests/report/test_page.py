@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import confusion_matrix
 
-from metacleo.classifier import MetaCLEOClassifier
 from metacleo.profiling.task_profile import task_profile
 from metacleo.report.page import render_report
 from tests.checks.noise import noise_table
+from tests.samples import fitted
 
 ODD = ["<script>alert(1)</script>", '"><img src=x> {{ 1 + 1 }}', r"$\frac$ [red] 顧客 שלום"]
 
@@ -18,14 +18,14 @@ class Page(HTMLParser):
 
     def __init__(self, X, y, title="table.csv", test_scores=None, **options):
         super().__init__()
-        self.model = MetaCLEOClassifier(n_jobs=1, **options)
-        self.evidence = self.model.fit_with_evidence(X, y)
-        profile = task_profile(self.evidence.task.table, self.evidence.task.y)
+        fit, self.model = fitted(X, y, n_jobs=1, **options)
+        self.diagnostics = fit.diagnostics
+        profile = task_profile(self.diagnostics.task.table, self.diagnostics.task.y)
         self.html = render_report(
             self.model,
-            self.evidence,
+            self.diagnostics,
             title=title,
-            importances=self.evidence.importances(),
+            importances=self.diagnostics.importances(),
             target=title,
             profile=profile,
             test_scores=test_scores,
@@ -66,7 +66,7 @@ def test_it_gives_the_verdict_the_scores_and_the_warnings(page):
 
 def test_the_confusion_matrix_is_that_of_the_validation_rows(page):
     cells = page.after("Found")
-    expected = confusion_matrix(page.evidence.y, page.evidence.predicted)
+    expected = confusion_matrix(page.diagnostics.outcome.y, page.diagnostics.outcome.predicted)
     assert [cells[1:3], cells[5:7]] == expected.astype(str).tolist()
 
 

@@ -27,9 +27,9 @@ def build(source, **options):
 
 def test_a_second_build_comes_from_the_cache(source, monkeypatch):
     first = build(source).record
-    monkeypatch.setattr(validation, "fit_member", None)
+    monkeypatch.setattr(validation, "fit_fold", None)
     assert build(source).record == first
-    assert build(source, known={first.summary.task_id}).record is None
+    assert build(source, known={first.summary.task_id: 240}).record is None
     assert (first.summary.name, first.summary.rows, first.summary.rows_used) == (
         "customers",
         240,
@@ -38,7 +38,7 @@ def test_a_second_build_comes_from_the_cache(source, monkeypatch):
 
 
 def test_fitted_models_predict_new_rows_about_as_recorded(source):
-    built = build(source, fitted=True)
+    built = build(source, fitted="all")
     for ensemble in built.record.ensembles:
         accuracy = built.models[ensemble.name].score(*customers(1000, seed=1))
         assert accuracy == pytest.approx(ensemble.metrics["accuracy"], abs=0.13)

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+from metacleo.graph.operations import softmax
 from metacleo.targets.calibration import Calibration
 from metacleo.targets.metrics import Outcome, Scorer
-from metacleo.targets.scores import softmax
 from metacleo.training.score import Score
 from metacleo.training.splitting import Splitter
 

@@ -1,15 +1,19 @@
 """Fusion methods whose answer is a mixture of the members' own."""
 
+from functools import reduce
+from operator import add
+
 import numpy as np
 
 from metacleo.ensembles.fusion.base import Fusion
 from metacleo.ensembles.gram import greedy_weights, residual_gram, spread_weights
+from metacleo.graph.operations import Array, Operations
 
 
 class SimpleAverage(Fusion):
     """The mean of the members' probabilities."""
 
-    def _supports(self, probabilities: np.ndarray) -> np.ndarray:
+    def forward(self, xp: Operations, probabilities: Array) -> Array:
         return probabilities.mean(axis=0, dtype=np.float64)
 
 
@@ -22,8 +26,8 @@ class GreedyWeights(Fusion):
     def _fit(self, probabilities: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
         self.weights = greedy_weights(residual_gram(probabilities, y, weights))
 
-    def _supports(self, probabilities: np.ndarray) -> np.ndarray:
-        return np.einsum("m,mrc->rc", self.weights, probabilities)
+    def forward(self, xp: Operations, probabilities: Array) -> Array:
+        return reduce(add, (p * w for w, p in zip(self.weights, probabilities, strict=True)))
 
 
 class SpreadWeights(GreedyWeights):
@@ -36,10 +40,11 @@ class SpreadWeights(GreedyWeights):
 class CosineSimilarity(Fusion):
     """For each row, the answer of the member most like all the others."""
 
-    def _supports(self, probabilities: np.ndarray) -> np.ndarray:
-        lengths = np.sqrt(np.einsum("mrc,mrc->mr", probabilities, probabilities, dtype=np.float64))
-        consensus = np.einsum("mrc,mr->rc", probabilities, 1 / lengths)
-        likeness = np.einsum("mrc,rc->mr", probabilities, consensus) / lengths
+    def forward(self, xp: Operations, probabilities: Array) -> Array:
+        probabilities = probabilities.astype(np.float64)
+        units = probabilities / xp.sqrt(xp.square(probabilities).sum(axis=2, keepdims=True))
+        likeness = (units * units.sum(axis=0)).sum(axis=2)
         # Two members always tie. Rounded, the first wins, whatever the arithmetic's noise.
-        chosen = likeness.round(9).argmax(axis=0)
-        return probabilities[chosen, np.arange(len(chosen))]
+        chosen = xp.rint(likeness * 1e9).argmax(axis=0)
+        is_chosen = chosen == np.arange(len(probabilities))[:, None]
+        return (probabilities * is_chosen[:, :, None]).sum(axis=0)

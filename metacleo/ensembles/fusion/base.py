@@ -1,18 +1,20 @@
 """What every fusion method is, and the arithmetic that several of them share."""
 
-from abc import ABC, abstractmethod
 from typing import ClassVar, Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from metacleo.graph.operations import NUMPY, Array, Operations
+
 _TIE_BREAK = 1e-9
 
 
-class Fusion(ABC):
+class Fusion:
     """Turns members' probabilities, shaped (members, rows, classes), into one answer per row.
 
-    A subclass fills in `_supports`. If it learns, it also sets `trained` and fills in `_fit`.
+    A subclass fills in `forward`, or else `_supports` and is then stored as a pickle. If it
+    learns, it also sets `trained` and fills in `_fit`.
     """
 
     trained: ClassVar[bool] = False
@@ -25,28 +27,35 @@ class Fusion(ABC):
         self._fit(probabilities, y, relative)
         return self
 
-    def fuse(self, probabilities: np.ndarray) -> np.ndarray:
+    def fuse(self, probabilities: Array, xp: Operations = NUMPY) -> Array:
         """Supports, shaped (rows, classes), that sum to 1. The largest is the method's label."""
-        supports = self._supports(probabilities)
+        supports = self.forward(xp, probabilities)
         return supports / supports.sum(axis=1, keepdims=True, dtype=np.float64)
 
-    def _fit(self, probabilities: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:  # noqa: B027
+    def _fit(self, probabilities: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
         """Weights have mean 1. Some classes may have no row."""
 
-    @abstractmethod
-    def _supports(self, probabilities: np.ndarray) -> np.ndarray:
+    def forward(self, xp: Operations, probabilities: Array) -> Array:
         """Non-negative scores on any scale, at least one of them positive in each row."""
+        return xp.external(self, "_supports", probabilities)
+
+    def _supports(self, probabilities: np.ndarray) -> np.ndarray:
+        """The same as `forward`, with numpy alone."""
+        raise NotImplementedError("A fusion method needs `forward` or `_supports`.")
 
 
-def tally(votes: np.ndarray, classes: int, worth: np.ndarray | float = 1.0) -> np.ndarray:
-    """The worth of the votes for each class, shaped (rows, classes), from (voters, rows)."""
-    rows = votes.shape[1]
-    cells = (votes + classes * np.arange(rows)).ravel()
-    worth = np.broadcast_to(worth, votes.shape).ravel()
-    return np.bincount(cells, worth, rows * classes).reshape(rows, classes)
+def tally(votes: Array, classes: int, worth: Array | None = None) -> Array:
+    """The worth of the votes for each class, shaped (rows, classes), from (rows, voters)."""
+    cast = (votes[:, :, None] == np.arange(classes)).astype(np.float64)
+    return (cast if worth is None else cast * worth[:, :, None]).sum(axis=1)
 
 
-def break_ties(scores: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+def votes_of(xp: Operations, probabilities: Array) -> Array:
+    """Each member's class, shaped (rows, members)."""
+    return xp.column_stack([member.argmax(axis=1) for member in probabilities])
+
+
+def break_ties(scores: Array, probabilities: Array) -> Array:
     """Let the members' mean decide a tie, so that no class gains from its place in the order."""
     return scores + _TIE_BREAK * probabilities.mean(axis=0, dtype=np.float64)
 
@@ -58,10 +67,9 @@ def class_averager(y: np.ndarray, weights: np.ndarray, classes: int) -> csr_arra
     return csr_array((shares, (y[counted], counted)), shape=(classes, len(y)))
 
 
-def from_logs(logs: np.ndarray, present: np.ndarray) -> np.ndarray:
+def from_logs(xp: Operations, logs: Array, present: np.ndarray) -> Array:
     """Supports from their logarithms; a class that had no rows to learn from gets none."""
-    logs = np.where(present, logs, -np.inf)
-    return np.exp(logs - logs.max(axis=1, keepdims=True))
+    return xp.softmax(xp.where(present, logs, -np.inf))
 
 
 def at_most(count: int, weights: np.ndarray) -> np.ndarray:

@@ -1,13 +1,16 @@
 """Fusion by the rows on which the members said most nearly the same."""
 
+from functools import reduce
+from operator import add
+
 import numpy as np
 
 from metacleo.ensembles.fusion.base import Fusion, at_most, break_ties, tally
+from metacleo.graph.operations import NUMPY, Array, Operations
 
 _NEIGHBORS = 5
 _MOST_ROWS = 2_000
 _MOST_DIMENSIONS = 64
-_BATCH = 64  # rows whose distances fit the processor's cache
 
 
 class NearestNeighbors(Fusion):
@@ -27,25 +30,24 @@ class NearestNeighbors(Fusion):
             axes = np.random.default_rng(0).choice([-1, 1], (width, _MOST_DIMENSIONS))
         self._axes = axes.astype(np.float32).reshape(members, classes, -1)
         rows = at_most(_MOST_ROWS, weights)
-        self._points = self._project(probabilities[:, rows])
+        self._points = self._project(NUMPY, probabilities[:, rows])
         self._y, self._weights = y[rows], weights[rows]
 
-    def _supports(self, probabilities: np.ndarray) -> np.ndarray:
-        points = self._project(probabilities)
+    def forward(self, xp: Operations, probabilities: Array) -> Array:
         half_norms = np.square(self._points).sum(axis=1) / 2
-        nearest = np.empty((min(_NEIGHBORS, len(self._y)), len(points)), dtype=np.intp)
-        for start in range(0, len(points), _BATCH):
-            closeness = points[start : start + _BATCH] @ self._points.T
-            closeness -= half_norms
-            for found in nearest[:, start : start + _BATCH]:
-                found[:] = closeness.argmax(axis=1)
-                closeness[np.arange(len(found)), found] = -np.inf
-        votes = tally(self._y[nearest], probabilities.shape[2], self._weights[nearest])
-        return break_ties(votes, probabilities)
 
-    def _project(self, probabilities: np.ndarray) -> np.ndarray:
+        def votes(points: Array) -> Array:
+            nearest = xp.top_k(points @ self._points.T - half_norms, min(_NEIGHBORS, len(self._y)))
+            labels, worth = xp.lookup(self._y, nearest), xp.lookup(self._weights, nearest)
+            return tally(labels, probabilities.shape[2], worth)
+
+        points = self._project(xp, probabilities)
+        return break_ties(xp.by_blocks(votes, points, 4 * len(self._y)), probabilities)
+
+    def _project(self, xp: Operations, probabilities: Array) -> Array:
         # On whole numbers the products are exact, so a row's neighbours never depend on its batch.
-        points = np.zeros((probabilities.shape[1], self._axes.shape[2]))
-        for member, axes in zip(probabilities, self._axes, strict=True):
-            points += np.rint(member * 10_000).astype(np.float32) @ axes
-        return points
+        parts = (
+            (xp.rint(member * 10_000).astype(np.float32) @ axes).astype(np.float64)
+            for member, axes in zip(probabilities, self._axes, strict=True)
+        )
+        return reduce(add, parts)

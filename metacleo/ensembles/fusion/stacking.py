@@ -4,6 +4,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from metacleo.ensembles.fusion.base import Fusion, at_most
+from metacleo.graph.operations import NUMPY, Array, Operations
 
 _MOST_VALUES = 4_000_000
 _FEWEST_ROWS = 1_000
@@ -24,7 +25,9 @@ class LogisticStacking(Fusion):
         members, _, classes = probabilities.shape
         rows = at_most(max(_FEWEST_ROWS, _MOST_VALUES // (members * classes)), weights)
         # With classes before rows, the sums over a few classes run along whole vectors.
-        logs = _logs(np.ascontiguousarray(probabilities[:, rows].transpose(0, 2, 1)), classes)
+        logs = _logs(
+            NUMPY, np.ascontiguousarray(probabilities[:, rows].transpose(0, 2, 1)), classes
+        )
         logs = logs.reshape(members, -1)
         truth, weights = (y[rows], np.arange(len(rows))), weights[rows]
         prior = np.r_[np.full(members, 1 / members), np.zeros(classes)]
@@ -47,13 +50,13 @@ class LogisticStacking(Fusion):
         found = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds, options=stop).x
         self._slopes, self._intercepts = found[:members], found[members:]
 
-    def _supports(self, probabilities: np.ndarray) -> np.ndarray:
+    def forward(self, xp: Operations, probabilities: Array) -> Array:
         scores = self._intercepts
         for member, slope in zip(probabilities, self._slopes, strict=True):
-            scores = scores + slope * _logs(member, len(self._intercepts))
-        return np.exp(scores - scores.max(axis=1, keepdims=True))
+            scores = _logs(xp, member, len(self._intercepts)) * slope + scores
+        return xp.softmax(scores)
 
 
-def _logs(probabilities: np.ndarray, classes: int) -> np.ndarray:
+def _logs(xp: Operations, probabilities: Array, classes: int) -> Array:
     # The floor keeps one member that says "impossible" from overruling all the others.
-    return np.log(probabilities + 0.01 / classes, dtype=np.float64)
+    return xp.log((probabilities + 0.01 / classes).astype(np.float64))

@@ -6,6 +6,7 @@ Decision templates and Dempster-Shafer combination follow Kuncheva, Bezdek and D
 import numpy as np
 
 from metacleo.ensembles.fusion.base import Fusion, class_averager, from_logs
+from metacleo.graph.operations import Array, Operations
 
 _LEAST_DEVIATION = 1e-5
 _LEAST_SPREAD = 1e-3
@@ -28,38 +29,39 @@ class _Templates(Fusion):
 class DecisionTemplates(_Templates):
     """The class whose template is nearest."""
 
-    def _supports(self, probabilities: np.ndarray) -> np.ndarray:
+    def forward(self, xp: Operations, probabilities: Array) -> Array:
         closeness = -np.square(self._templates).sum(axis=(0, 2))
         for member, templates in zip(probabilities, self._templates, strict=True):
             closeness = closeness + member @ (2 * templates.T)
         # In units of the scatter around the templates, supports read as probabilities.
         spread = max(self._variances.sum(axis=(0, 2)) @ self._shares, _LEAST_SPREAD)
-        return from_logs(closeness / spread, self._shares > 0)
+        return from_logs(xp, closeness / spread, self._shares > 0)
 
 
 class DempsterShafer(_Templates):
     """Multiplies the members' beliefs in each class, which grow with nearness to its template."""
 
-    def _supports(self, probabilities: np.ndarray) -> np.ndarray:
-        logs = np.zeros(probabilities.shape[1:])
+    def forward(self, xp: Operations, probabilities: Array) -> Array:
+        logs = 0.0
         for member, templates in zip(probabilities, self._templates, strict=True):
             squared = member @ (-2 * templates.T) + np.square(templates).sum(axis=1)
-            squared += np.einsum("rc,rc->r", member, member, dtype=np.float64)[:, None]
-            near = 1 / (1 + np.sqrt(np.abs(squared)))
+            squared += xp.square(member.astype(np.float64)).sum(axis=1, keepdims=True)
+            near = 1 / (1 + xp.sqrt(xp.abs(squared)))
             near /= near.sum(axis=1, keepdims=True)
             far = 1 - near
             this_alone = near * (far.prod(axis=1, keepdims=True) / far)
-            logs += np.log(this_alone / (far + this_alone))
-        return from_logs(logs, self._shares > 0)
+            logs += xp.log(this_alone / (far + this_alone))
+        return from_logs(xp, logs, self._shares > 0)
 
 
 class MaximumLikelihood(_Templates):
     """The class under which the probabilities are likeliest, each an independent normal."""
 
-    def _supports(self, probabilities: np.ndarray) -> np.ndarray:
+    def forward(self, xp: Operations, probabilities: Array) -> Array:
         precisions = 1 / np.maximum(self._variances, _LEAST_DEVIATION**2)
         pulls = self._templates * precisions
         logs = (np.log(precisions) - self._templates * pulls).sum(axis=(0, 2))
         for member, precision, pull in zip(probabilities, precisions, pulls, strict=True):
-            logs = logs + member @ (2 * pull.T) - np.square(member, dtype=np.float64) @ precision.T
-        return from_logs(logs / 2, self._shares > 0)
+            squares = xp.square(member.astype(np.float64))
+            logs = logs + member @ (2 * pull.T) - squares @ precision.T
+        return from_logs(xp, logs / 2, self._shares > 0)

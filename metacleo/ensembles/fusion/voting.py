@@ -1,17 +1,20 @@
 """Fusion methods that count the members' labels or ranks (Kuncheva 2004, chapter 4)."""
 
-import numpy as np
-from scipy.sparse import csr_array
-from scipy.stats import rankdata
+from functools import reduce
+from operator import add
+from typing import Any
 
-from metacleo.ensembles.fusion.base import Fusion, break_ties, from_logs, tally
+import numpy as np
+
+from metacleo.ensembles.fusion.base import Fusion, break_ties, from_logs, tally, votes_of
+from metacleo.graph.operations import NUMPY, Array, Operations
 
 
 class MajorityVote(Fusion):
     """The class with the most votes."""
 
-    def _supports(self, probabilities: np.ndarray) -> np.ndarray:
-        votes = tally(probabilities.argmax(axis=2), probabilities.shape[2])
+    def forward(self, xp: Operations, probabilities: Array) -> Array:
+        votes = tally(votes_of(xp, probabilities), probabilities.shape[2])
         return break_ties(votes, probabilities)
 
 
@@ -23,19 +26,16 @@ class WeightedVoting(Fusion):
     def _fit(self, probabilities: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
         self._accuracy = (probabilities.argmax(axis=2) == y) @ weights / len(y)
 
-    def _supports(self, probabilities: np.ndarray) -> np.ndarray:
-        votes = tally(probabilities.argmax(axis=2), probabilities.shape[2], self._accuracy[:, None])
+    def forward(self, xp: Operations, probabilities: Array) -> Array:
+        votes = tally(votes_of(xp, probabilities), probabilities.shape[2], self._accuracy[None])
         return break_ties(votes, probabilities)
 
 
 class BordaCount(Fusion):
     """Each member gives a class a point for every class that it finds less likely."""
 
-    def _supports(self, probabilities: np.ndarray) -> np.ndarray:
-        points = np.zeros(probabilities.shape[1:])
-        for member in probabilities:
-            points += rankdata(member, axis=1) - 1
-        return break_ties(points, probabilities)
+    def forward(self, xp: Operations, probabilities: Array) -> Array:
+        return break_ties(reduce(add, map(xp.ranks, probabilities)), probabilities)
 
 
 class NaiveBayes(Fusion):
@@ -47,15 +47,17 @@ class NaiveBayes(Fusion):
         classes = probabilities.shape[2]
         self._sizes = np.bincount(y, weights, classes)
         cells = probabilities.argmax(axis=2) * classes + y
-        counts = tally(cells.T, classes**2, weights[:, None]).reshape(-1, classes, classes)
+        counts = np.reshape(
+            [np.bincount(c, weights, classes**2) for c in cells], (-1, classes, classes)
+        )
         self._evidence = np.log((counts + 1 / classes) / (self._sizes + 1))  # member, vote, truth
 
-    def _supports(self, probabilities: np.ndarray) -> np.ndarray:
+    def forward(self, xp: Operations, probabilities: Array) -> Array:
         present = self._sizes > 0
         logs = np.log(np.where(present, self._sizes, 1))
-        for evidence, votes in zip(self._evidence, probabilities.argmax(axis=2), strict=True):
-            logs = logs + evidence[votes]
-        return from_logs(logs, present)
+        for evidence, member in zip(self._evidence, probabilities, strict=True):
+            logs = xp.lookup(evidence, member.argmax(axis=1)) + logs
+        return from_logs(xp, logs, present)
 
 
 class BehaviourKnowledgeSpace(Fusion):
@@ -67,23 +69,29 @@ class BehaviourKnowledgeSpace(Fusion):
     trained = True
 
     def _fit(self, probabilities: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
-        self._patterns, cell = np.unique(
-            _patterns(probabilities.argmax(axis=2)), return_inverse=True
+        keys = pattern_keys(votes_of(NUMPY, probabilities))[weights > 0]
+        self._keys, cell = np.unique(keys, return_inverse=True)
+        self._counts = np.zeros((len(self._keys), probabilities.shape[2]))
+        np.add.at(self._counts, (cell, y[weights > 0]), weights[weights > 0])
+
+    def forward(self, xp: Operations, probabilities: Array) -> Array:
+        votes = votes_of(xp, probabilities)
+        keys = pattern_keys(votes)
+        cell = xp.last_at_most(self._keys, keys)
+        is_known = (xp.lookup(self._keys, cell) == keys)[:, None]
+        majority = tally(votes, probabilities.shape[2])
+        return break_ties(
+            xp.where(is_known, xp.lookup(self._counts, cell), majority), probabilities
         )
-        shape = (len(self._patterns), probabilities.shape[2])
-        self._counts = csr_array((weights, (cell, y)), shape=shape)
 
-    def _supports(self, probabilities: np.ndarray) -> np.ndarray:
-        votes = probabilities.argmax(axis=2)
-        patterns = _patterns(votes)
-        cell = np.searchsorted(self._patterns, patterns).clip(max=len(self._patterns) - 1)
-        supports = self._counts[cell].toarray()
-        unseen = (self._patterns[cell] != patterns) | ~supports.any(axis=1)
-        supports[unseen] = tally(votes[:, unseen], probabilities.shape[2])
-        return break_ties(supports, probabilities)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_keys" not in state and state:
+            from metacleo.migrations.predictors import hashed_patterns
+
+            state = hashed_patterns(state)
+        self.__dict__.update(state)
 
 
-def _patterns(votes: np.ndarray) -> np.ndarray:
-    """One sortable value per row, so that only the patterns that occur take any room."""
-    by_row = np.ascontiguousarray(votes.T, dtype="<u2")
-    return by_row.view(f"S{2 * len(votes)}").ravel()
+def pattern_keys(votes: Array) -> Array:
+    """A hash of each row of votes, so that only the patterns that occur take any room."""
+    return (votes * np.random.default_rng(0).integers(2**44, size=votes.shape[1])).sum(axis=1)

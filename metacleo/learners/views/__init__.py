@@ -13,6 +13,8 @@ class View:
     make: Callable[[], Encoder]
     inputs: tuple[str, ...] = ()
     guides: tuple[str, ...] = ()  # further inputs that only fitting needs
+    # Trees put thresholds between neighbouring values, so they are grown on smoothed ones.
+    smoothed: bool = False
 
 
 def _joined(*inputs: str) -> View:
@@ -21,20 +23,20 @@ def _joined(*inputs: str) -> View:
 
 VIEWS = {
     # Blocks
-    "centred": View(scaling.Centred),
+    "centred": View(scaling.Centred, smoothed=True),
     "z_scores": View(scaling.ZScores),
     "soft_z_scores": View(scaling.SoftlyClipped, ("z_scores",)),
     "one_scale": View(partial(scaling.ZScores, one_scale=True)),
     "ranks": View(scaling.Ranks),
-    "normal_scores": View(scaling.NormalScores, ("ranks",)),
+    "normal_scores": View(scaling.NormalScores, ("ranks",), smoothed=True),
     "ramps": View(scaling.Ramps, ("ranks",)),
     "codes": View(categories.Codes),
     "indicators": View(categories.Indicators),
     "rates": View(categories.LabelRates),
     "pair_rates": View(categories.PairRates, ("ranks",)),
-    "formulas": View(generated.Formulas, guides=("weighted",)),
-    "discriminants": View(geometry.Discriminants, ("standard",)),
-    "directions": View(partial(generated.Leading, 8), ("learned_metric",)),
+    "formulas": View(generated.Formulas, guides=("weighted",), smoothed=True),
+    "discriminants": View(geometry.Discriminants, ("standard",), smoothed=True),
+    "directions": View(partial(generated.Leading, 8), ("learned_metric",), smoothed=True),
     # For trees: gaps stay gaps
     "native": _joined("codes", "centred"),
     "ordinal": _joined("centred", "codes"),
@@ -52,24 +54,9 @@ VIEWS = {
     "mixed": _joined("splines", "soft_z_scores"),
     "crossed_splines": _joined("splines", "pair_rates"),
     "unit": _joined("ranks", "indicators"),
-    "components": View(partial(geometry.Components, whiten=False), ("squashed",)),
+    "components": View(partial(geometry.Components, whiten=False), ("squashed",), smoothed=True),
     "whitened": View(partial(geometry.Components, whiten=True), ("standard",)),
     "weighted": View(geometry.ForestScales, ("squashed",)),
     "learned_scales": View(partial(geometry.LearnedMetric, diagonal=True), ("squashed",)),
     "learned_metric": View(partial(geometry.LearnedMetric, diagonal=False), ("squashed",)),
 }
-
-TREE_VIEWS = ("ordinal", "encoded", "arithmetic", "crossed", "oblique", "rotated")
-DENSE_VIEWS = (
-    "standard",
-    "squashed",
-    "quantile",
-    "natural",
-    "splines",
-    "mixed",
-    "crossed_splines",
-    "whitened",
-    "weighted",
-    "learned_scales",
-    "learned_metric",
-)

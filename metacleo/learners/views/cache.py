@@ -7,7 +7,9 @@ from time import thread_time
 
 import numpy as np
 
+from metacleo.columns.five_rows import smoothed
 from metacleo.columns.table import Table
+from metacleo.graph.operations import NUMPY, Array, Operations
 from metacleo.learners.views import VIEWS
 from metacleo.learners.views.encoder import Encoder, Supervision
 from metacleo.learners.views.screening import Screen
@@ -29,18 +31,15 @@ class Encoders:
     screen: Screen
     by_name: dict[str, Encoder]
 
-    def only(self, views: Iterable[str]) -> "Encoders":
-        return Encoders(self.screen, {name: self.by_name[name] for name in blocks_of(views)})
-
 
 class Matrices:
     """Views of new rows."""
 
-    def __init__(self, table: Table, encoders: Encoders) -> None:
-        self.encoders = encoders
+    def __init__(self, table: Table, encoders: Encoders, xp: Operations = NUMPY) -> None:
+        self.encoders, self.xp = encoders, xp
         self.table = encoders.screen.apply(table)
         self._seconds: dict[str, float] = {}  # what each block cost by itself
-        self._matrices: dict[str, np.ndarray] = {}
+        self._matrices: dict[str, Array] = {}
         self._locks = {name: Lock() for name in VIEWS}
 
     def __getitem__(self, name: str) -> np.ndarray:
@@ -49,7 +48,7 @@ class Matrices:
             if matrix is None:
                 blocks = [self[needed] for needed in self._needs(name)]
                 start = thread_time()
-                matrix = np.ascontiguousarray(self._make(name, blocks), np.float32)
+                matrix = self.xp.ascontiguousarray(self._make(name, blocks), np.float32)
                 self._matrices[name] = matrix
                 self._seconds.setdefault(name, thread_time() - start)
             return matrix
@@ -73,7 +72,7 @@ class Matrices:
         return VIEWS[name].inputs
 
     def _make(self, name: str, blocks: list[np.ndarray]) -> np.ndarray:
-        return self.encoders.by_name[name].transform(self.table, *blocks)
+        return self.encoders.by_name[name].forward(self.xp, self.table, *blocks)
 
 
 class TrainingMatrices(Matrices):
@@ -97,4 +96,7 @@ class TrainingMatrices(Matrices):
             encoder.learn(self.table, self.labels, *blocks)
             encoders[name] = encoder
         inputs = blocks[: len(view.inputs)]
-        return encoders[name].transform_training(self.table, self.labels, *inputs)
+        block = encoders[name].of_training_rows(self.table, self.labels, *inputs)
+        if view.smoothed:
+            return smoothed(block.astype(np.float32, copy=False), self.labels.min_rows)
+        return block

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from metacleo.columns.table import Table
+from metacleo.graph.operations import NUMPY, Array, Operations
 from metacleo.learners.views.encoder import SAMPLE_ROWS, Encoder, Supervision
 from metacleo.targets.scores import class_shares
 
@@ -15,7 +16,7 @@ _PRIOR_ROWS = 8.0
 
 
 class Codes(Encoder):
-    def transform(self, table: Table, *blocks: np.ndarray) -> np.ndarray:
+    def forward(self, xp: Operations, table: Table, *blocks: Array) -> Array:
         return table.codes
 
 
@@ -36,9 +37,9 @@ class Indicators(Encoder):
         patterns = {gaps[:, i].tobytes(): i for i in np.flatnonzero(gaps.mean(axis=0) > 0.01)}
         self.gappy = list(patterns.values())[:_MOST_LEVELS]
 
-    def transform(self, table: Table, *blocks: np.ndarray) -> np.ndarray:
-        shown = table.codes.take(self.columns, axis=1) == self.codes
-        return np.hstack([shown, np.isnan(table.numbers[:, self.gappy])])
+    def forward(self, xp: Operations, table: Table, *blocks: Array) -> Array:
+        shown = xp.take(table.codes, self.columns, axis=1) == self.codes
+        return xp.hstack([shown, xp.isnan(table.numbers[:, self.gappy])])
 
 
 class _Rates(Encoder):
@@ -46,17 +47,17 @@ class _Rates(Encoder):
 
     sizes: np.ndarray  # how many cells each encoded column has
 
-    def _cells(self, table: Table, *blocks: np.ndarray) -> np.ndarray:
+    def _cells(self, xp: Operations, table: Table, *blocks: Array) -> Array:
         raise NotImplementedError
 
-    def _numbered(self, table: Table, *blocks: np.ndarray) -> np.ndarray:
-        return self._cells(table, *blocks) + (np.cumsum(self.sizes) - self.sizes)
+    def _numbered(self, xp: Operations, table: Table, *blocks: Array) -> Array:
+        return self._cells(xp, table, *blocks) + (np.cumsum(self.sizes) - self.sizes)
 
     def learn(self, table: Table, labels: Supervision, *blocks: np.ndarray) -> None:
         shares = class_shares(labels.y, labels.weights, labels.n_classes)
         rated = 1 if labels.n_classes == 2 else min(_RATED_CLASSES, 512 // (len(self.sizes) + 1))
         self.classes = np.argsort(-shares, kind="stable")[: max(1, rated)]
-        self.rates = self._rates(self._numbered(table, *blocks), labels.y, labels.weights)
+        self.rates = self._rates(self._numbered(NUMPY, table, *blocks), labels.y, labels.weights)
 
     def _rates(self, cells: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         def totals(rows: np.ndarray | slice) -> np.ndarray:
@@ -71,13 +72,13 @@ class _Rates(Encoder):
         surplus = (hits - seen * shares) / (seen + _PRIOR_ROWS)
         return (2 * surplus / np.sqrt(shares * (1 - shares))).clip(-6, 6).astype(np.float32)
 
-    def transform(self, table: Table, *blocks: np.ndarray) -> np.ndarray:
-        return self.rates[self._numbered(table, *blocks)].reshape(len(table), -1)
+    def forward(self, xp: Operations, table: Table, *blocks: Array) -> Array:
+        return xp.lookup(self.rates, self._numbered(xp, table, *blocks)).reshape(len(table), -1)
 
-    def transform_training(
+    def of_training_rows(
         self, table: Table, labels: Supervision, *blocks: np.ndarray
     ) -> np.ndarray:
-        cells = self._numbered(table, *blocks)
+        cells = self._numbered(NUMPY, table, *blocks)
         encoded = np.zeros((*cells.shape, len(self.classes)), np.float32)
         for known, held in labels.splits() if cells.size else []:
             rates = self._rates(cells[known], labels.y[known], labels.weights[known])
@@ -94,7 +95,7 @@ class LabelRates(_Rates):
         self.sizes = levels[self.columns] + 1
         super().learn(table, labels)
 
-    def _cells(self, table: Table, *blocks: np.ndarray) -> np.ndarray:
+    def _cells(self, xp: Operations, table: Table, *blocks: Array) -> Array:
         return table.codes[:, self.columns] + 1
 
 
@@ -103,13 +104,13 @@ class PairRates(_Rates):
 
     _CANDIDATES, _PAIRS, _NUMBER_BINS, _BINS, _ROWS = 24, 10, 5, 12, 4000
 
-    def _binned(self, table: Table, ranks: np.ndarray) -> np.ndarray:
+    def _binned(self, xp: Operations, table: Table, ranks: Array) -> Array:
         numbers = (ranks * self._NUMBER_BINS).astype(np.int32)
-        return np.hstack([numbers, np.minimum(table.codes + 1, self._BINS - 1)])
+        return xp.hstack([numbers, xp.minimum(table.codes + 1, self._BINS - 1)])
 
     def learn(self, table: Table, labels: Supervision, *blocks: np.ndarray) -> None:
         head = slice(self._ROWS)
-        bins = self._binned(table.take(head), blocks[0][head])
+        bins = self._binned(NUMPY, table.take(head), blocks[0][head])
         y = np.minimum(labels.y[head], _RATED_CLASSES)
         alone = _information(bins, y, self._BINS)
         candidates = np.argsort(-alone, kind="stable")[: self._CANDIDATES]
@@ -120,8 +121,8 @@ class PairRates(_Rates):
         self.sizes = np.full(len(best), self._BINS**2)
         super().learn(table, labels, *blocks)
 
-    def _cells(self, table: Table, *blocks: np.ndarray) -> np.ndarray:
-        bins = self._binned(table, blocks[0])
+    def _cells(self, xp: Operations, table: Table, *blocks: Array) -> Array:
+        bins = self._binned(xp, table, blocks[0])
         return bins[:, self.first] * self._BINS + bins[:, self.second]
 
 

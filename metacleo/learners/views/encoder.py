@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from metacleo.columns.table import Table
+from metacleo.graph.operations import NUMPY, Array, Operations
 
 Split = tuple[np.ndarray, np.ndarray]  # rows to fit on, rows to score
 
@@ -21,6 +22,7 @@ class Supervision:
     n_classes: int
     seed: int
     splits: Callable[[], list[Split]]
+    min_rows: int  # whatever an encoder keeps about cells must sum up so many rows
 
 
 class Encoder:
@@ -29,19 +31,19 @@ class Encoder:
     def learn(self, table: Table, labels: Supervision, *blocks: np.ndarray) -> None:
         """Fit to the training rows. `blocks` are the view's inputs, then its guides."""
 
-    def transform(self, table: Table, *blocks: np.ndarray) -> np.ndarray:
+    def forward(self, xp: Operations, table: Table, *blocks: Array) -> Array:
         raise NotImplementedError
 
-    def transform_training(
+    def of_training_rows(
         self, table: Table, labels: Supervision, *blocks: np.ndarray
     ) -> np.ndarray:
         """The block for the training rows, in which a row must not see its own label."""
-        return self.transform(table, *blocks)
+        return self.forward(NUMPY, table, *blocks)
 
 
 class Joined(Encoder):
-    def transform(self, table: Table, *blocks: np.ndarray) -> np.ndarray:
+    def forward(self, xp: Operations, table: Table, *blocks: Array) -> Array:
         filled = [block for block in blocks if block.shape[1]]
         if not filled:
-            return np.zeros((len(table), 1))
-        return filled[0] if len(filled) == 1 else np.hstack(filled)
+            return xp.zeros_per_row(table.numbers, 1)
+        return filled[0] if len(filled) == 1 else xp.hstack(filled)

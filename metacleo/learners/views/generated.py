@@ -3,6 +3,7 @@
 import numpy as np
 
 from metacleo.columns.table import Table
+from metacleo.graph.operations import Array, Operations
 from metacleo.learners.views.encoder import Encoder, Supervision
 from metacleo.learners.views.scaling import LARGEST
 
@@ -17,11 +18,11 @@ class Formulas(Encoder):
         operands = np.argsort(-importances, kind="stable")[: self._OPERANDS]
         self.first, self.second = operands[np.array(np.triu_indices(len(operands), 1))]
 
-    def transform(self, table: Table, *blocks: np.ndarray) -> np.ndarray:
+    def forward(self, xp: Operations, table: Table, *blocks: Array) -> Array:
         first, second = table.numbers[:, self.first], table.numbers[:, self.second]
         with np.errstate(all="ignore"):
-            results = np.hstack([first - second, first / second, first * second], dtype=np.float32)
-        return np.clip(results, -LARGEST, LARGEST, out=results)
+            results = [first - second, first / second, first * second]
+            return xp.hstack([part.astype(np.float32) for part in results]).clip(-LARGEST, LARGEST)
 
 
 class Leading(Encoder):
@@ -30,5 +31,5 @@ class Leading(Encoder):
     def __init__(self, count: int) -> None:
         self.count = count
 
-    def transform(self, table: Table, *blocks: np.ndarray) -> np.ndarray:
+    def forward(self, xp: Operations, table: Table, *blocks: Array) -> Array:
         return blocks[0][:, : self.count]

@@ -5,6 +5,7 @@ from sklearn.tree import ExtraTreeClassifier
 from sklearn.utils.extmath import randomized_svd
 
 from metacleo.columns.table import Table
+from metacleo.graph.operations import Array, Operations
 from metacleo.learners.kernels import Kernel, distances, solve_exactly, typical_distance
 from metacleo.learners.views.encoder import SAMPLE_ROWS, Encoder, Supervision
 from metacleo.targets.scores import one_hot
@@ -25,7 +26,7 @@ class _LinearMap(Encoder):
     def _mapping(self, X: np.ndarray, y: np.ndarray, labels: Supervision) -> np.ndarray:
         raise NotImplementedError
 
-    def transform(self, table: Table, *blocks: np.ndarray) -> np.ndarray:
+    def forward(self, xp: Operations, table: Table, *blocks: Array) -> Array:
         centred = blocks[0] - self.means
         return centred * self.mapping if self.mapping.ndim == 1 else centred @ self.mapping
 

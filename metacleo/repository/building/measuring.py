@@ -3,6 +3,7 @@
 import pickle
 import tracemalloc
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from secrets import token_hex
 from time import thread_time
@@ -10,16 +11,17 @@ from time import thread_time
 import numpy as np
 
 from metacleo.checks.task import Task
-from metacleo.ensembles.ensemble import member_probabilities
+from metacleo.columns.row_hashes import row_keys
+from metacleo.ensembles.fitted import member_probabilities
 from metacleo.ensembles.gram import residual_gram
 from metacleo.errors import MetaCLEOError
 from metacleo.learners.member import Member
 from metacleo.repository.records import PoolResults
 from metacleo.targets.calibration import Calibration
 from metacleo.training.deadline import Deadline
-from metacleo.training.fitting import FittedMember
-from metacleo.training.folds import Fold
-from metacleo.training.refitting import all_rows, refit
+from metacleo.training.fitted_member import FittedMember
+from metacleo.training.folds import FoldViews
+from metacleo.training.refitting import all_rows, refit, refit_seconds
 from metacleo.training.shape import shape_of
 from metacleo.training.splitting import Splitter
 from metacleo.training.validation import FitLimits, Validated, Validation
@@ -64,7 +66,9 @@ class PoolFit:
         self.validation = Validation(known, 0, executor, Deadline())
         self.models: dict[Member, list[FittedMember]] = {}
         self._measurements: dict[Member, _Measurement] = {}
-        self._folder = cache / f"{task.digest}-{known.digest}"
+        self._folder = (
+            cache / f"{task.task_id}-{sha256(row_keys(known.table).data).hexdigest()[:16]}"
+        )
         self._folder.mkdir(parents=True, exist_ok=True)
 
     def fit(self, pool: list[Member], keep_models: bool) -> None:
@@ -97,7 +101,7 @@ class PoolFit:
             **dict(zip(_COSTS, costs.T.tolist(), strict=True)),
         )
 
-    def _measure(self, member: Member, whole: Fold, slower: float, path: Path) -> None:
+    def _measure(self, member: Member, whole: FoldViews, slower: float, path: Path) -> None:
         self.validation.add({member: FitLimits()})
         self.validation.raise_failures()
         fitted = self.validation.members[member]
@@ -125,18 +129,19 @@ class PoolFit:
 
 
 def refit_with_memory(
-    validation: Validation, member: Member, whole: Fold
+    validation: Validation, member: Member, whole: FoldViews
 ) -> tuple[list[FittedMember], float]:
     """The refit, and the megabytes of its views, its working arrays and its model."""
-    views = whole.views(validation.members[member].rows)[0].bytes_for(member.view)
+    views = whole.of_first(validation.members[member].rows)[0].bytes_for(member.view)
     tracemalloc.start()
     try:
-        models = refit(validation, member, whole)
+        fitted = refit(validation, member, whole) if refit_seconds(validation, member) else None
+        models = [fitted] if fitted else validation.members[member].folds
         _, arrays = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
     # Compiled libraries allocate their trees unseen, so these are measured by their pickle.
-    return models, (views + arrays + len(pickle.dumps(models[0].model))) / 1e6
+    return models, (views + arrays + len(pickle.dumps(models[0].handle.load()))) / 1e6
 
 
 def slowness() -> float:

@@ -1,19 +1,21 @@
 """The offline stage: tables in, repository records out."""
 
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from joblib import delayed
 from platformdirs import user_cache_path
 
-from metacleo.checks.task import prepare_task
+from metacleo.checks.task import check_table
 from metacleo.ensembles.estimator import RecipeClassifier
 from metacleo.ensembles.selection import ScoredRecipe, Selection, ensemble_metrics
+from metacleo.ensembles.winner import winner_of
 from metacleo.errors import MetaCLEOError
 from metacleo.learners.member import Member, added_members
+from metacleo.options import Options
 from metacleo.profiling.task_profile import task_profile
 from metacleo.repository.building.build_backend import build_backend
 from metacleo.repository.building.measuring import PoolFit
@@ -21,15 +23,16 @@ from metacleo.repository.building.search import search_recipes
 from metacleo.repository.records import EnsembleRecord, TaskRecord
 from metacleo.repository.remembering import rounded, summary_of
 from metacleo.repository.seed import SeedRepository
+from metacleo.repository.task_ids import known_id
 from metacleo.sources.examples import Examples
 from metacleo.sources.fetching import has_own_split, own_split
 from metacleo.sources.places import Place
-from metacleo.targets.decision import Goal
-from metacleo.targets.metrics import Outcome, Scorer
-from metacleo.training.deadline import Deadline
+from metacleo.targets.metrics import Outcome
 from metacleo.training.workers import workers
 
 ROW_CAP = 2000
+_OPTIONS = Options(metric="accuracy")
+Fitted = Literal["none", "without rows", "all"]  # the ensembles whose models are kept
 
 
 @dataclass(frozen=True)
@@ -61,8 +64,8 @@ def build_records(
     cache: Path | None = None,
     n_jobs: int = -1,
     scheduler: str | None = None,
-    known: Collection[str] = (),
-    fitted: bool = False,
+    known: Mapping[str, int | None] = {},
+    fitted: Fitted = "none",
     pool: list[Member] | None = None,
 ) -> Iterator[Built]:
     """Yields each source's result as it is finished. Members in `cache` are not fitted again."""
@@ -93,8 +96,8 @@ def _read(source: TableSource) -> _Table | Built:
 class _Builder:
     pool: list[Member]
     cache: Path | None
-    known: Collection[str]
-    fitted: bool
+    known: Mapping[str, int | None]
+    fitted: Fitted
     threads: int
 
     def __call__(self, table: _Table | Built) -> Built:
@@ -105,37 +108,39 @@ class _Builder:
 
     def _build(self, table: _Table) -> Built:
         source, examples = table.source, table.examples
-        task = prepare_task(examples.X, examples.y, examples.weights)
-        if task.digest in self.known:
+        task = check_table(examples, _OPTIONS)
+        task = replace(task, task_id=known_id(task, examples, _OPTIONS, self.known))
+        if task.task_id in self.known:
             return Built(source)
-        with workers(self.threads, Deadline()) as executor:
+        with workers(self.threads) as executor:
             cache = self.cache or pool_cache()
             fit = PoolFit(task, table.test_rows, source.row_cap, cache, executor)
-            fit.fit(self.pool, keep_models=self.fitted)
-            selection = Selection(fit.validation, Goal(Scorer.of(task, "accuracy")))
-            trials = {name: selection.trial(r) for name, r in search_recipes(selection).items()}
+            fit.fit(self.pool, keep_models=self.fitted != "none")
+            selection = Selection(fit.validation, task.goal(_OPTIONS))
+            recipes = {name: selection.scored(r) for name, r in search_recipes(selection).items()}
             description = {**examples.description, **source.description}
             profile = task_profile(task.table, task.y)
             record = TaskRecord(
                 summary=summary_of(task, description, len(fit.validation.task), profile),
-                ensembles=[_held_out(name, t, selection, fit) for name, t in trials.items()],
+                ensembles=[_held_out(name, t, selection, fit) for name, t in recipes.items()],
                 pool=fit.results(),
             )
-            if not self.fitted:
-                return Built(source, record)
-            models = {
-                name: RecipeClassifier(trial.recipe.model_dump(mode="json")).adopt(
-                    selection.predictor(trial, fit.models), examples.X
-                )
-                for name, trial in trials.items()
-            }
+            models = {}
+            for name, scored in recipes.items():
+                holds_rows = scored.recipe.stores_rows
+                if self.fitted == "all" or (self.fitted == "without rows" and not holds_rows):
+                    ensemble = selection.fitted(scored, fit.models)
+                    winner = winner_of(task, ensemble, selection.goal.scorer, examples.X, -1)
+                    models[name] = RecipeClassifier(winner.summary.recipe).adopt(winner)
         return Built(source, record, models)
 
 
-def _held_out(name: str, trial: ScoredRecipe, selection: Selection, fit: PoolFit) -> EnsembleRecord:
+def _held_out(
+    name: str, scored: ScoredRecipe, selection: Selection, fit: PoolFit
+) -> EnsembleRecord:
     """The ensemble's scores on rows that played no part in choosing it."""
-    members = fit.held_probabilities(trial.recipe.members)
-    probabilities = trial.calibration(selection.fusion(trial.recipe).fuse(members))
-    outcome = Outcome(fit.held.y, fit.held.weights, probabilities, trial.rule(probabilities))
+    members = fit.held_probabilities(scored.recipe.members)
+    probabilities = scored.calibration(selection.fusion(scored.recipe).fuse(members))
+    outcome = Outcome(fit.held.y, fit.held.weights, probabilities, scored.rule(probabilities))
     metrics = ensemble_metrics(selection.goal.scorer, outcome, members)
-    return EnsembleRecord(name=name, recipe=trial.recipe, metrics=rounded(metrics))
+    return EnsembleRecord(name=name, recipe=scored.recipe, metrics=rounded(metrics))

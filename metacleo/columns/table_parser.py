@@ -1,0 +1,108 @@
+"""The part of a model that reads a table's columns. It is stored as JSON."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Annotated, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Discriminator
+
+from metacleo.columns.parsers import ParsedColumn, Parser
+from metacleo.columns.table import Table
+from metacleo.columns.tokens import Texts
+from metacleo.errors import MetaCLEOError
+from metacleo.sources.frames import NUMERIC, dtype_kinds, locate, number_block
+from metacleo.sources.values.cells import cells_of
+
+_FEW_ROWS = 16  # up to here, one array of objects is quicker than a Series per column
+
+
+class ParsedRows(NamedTuple):
+    """The inputs of a model's graph, each in the order of the columns."""
+
+    numbers: np.ndarray  # finite or NaN. Of a text, only its length is here.
+    codes: np.ndarray
+    texts: list[Texts]
+
+
+@dataclass(frozen=True)
+class TableParser:
+    kinds: dict[str, str]  # of every column that was given
+    parsers: dict[str, Annotated[Parser, Discriminator("kind")]]  # of the columns in use
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that `parse` needs."""
+        return list(self.parsers)
+
+    @cached_property
+    def text_columns(self) -> list[str]:
+        return [name for name, parser in self.parsers.items() if parser.kind == "text"]
+
+    def without(self, names: Collection[str]) -> Self:
+        dropped = set(names)
+        return replace(self, parsers={k: v for k, v in self.parsers.items() if k not in dropped})
+
+    def example(self) -> pd.DataFrame:
+        """One made-up row, which shows nothing of the training data."""
+        made_up = {"number": 0.0, "date": "2000-01-31"}
+        return pd.DataFrame([{name: made_up.get(self.kinds[name], "a") for name in self.parsers}])
+
+    def parse(self, frame: pd.DataFrame) -> ParsedRows:
+        """The columns of `frame`, which are matched by name."""
+        places, dtypes = self._places(frame), dtype_kinds(frame)
+        plain = {
+            name: place
+            for name, place in places.items()
+            if dtypes[place] in NUMERIC and self.kinds[name] == "number"
+        }
+        few = frame.to_numpy(object) if len(frame) <= _FEW_ROWS else None
+        block = number_block(frame if few is None else few, list(plain.values()))
+        if len(plain) == len(places):
+            return joined([ParsedColumn(block)], len(frame))
+        columns = plain_columns(list(plain), block)
+        for name, place in places.items():
+            if name not in columns:
+                column = frame.iloc[:, place] if few is None else few[:, place]
+                columns[name] = self.parsers[name].parse(cells_of(name, column, frame.index))
+        return joined([columns[name] for name in self.parsers], len(frame))
+
+    def table(self, numbers: np.ndarray, codes: np.ndarray) -> Table:
+        """These features with their sources. Here a text's topics are among the `numbers`."""
+        return Table(numbers, codes, *self._layout)
+
+    @cached_property
+    def _layout(self) -> tuple[tuple[int, ...], tuple[str, ...], tuple[str, ...]]:
+        parsers = self.parsers.items()
+        levels = {name: max(1, p.vocabulary.size) for name, p in parsers if p.vocabulary}
+        sources = tuple(name for name, parser in parsers for _ in range(parser.width))
+        return tuple(levels.values()), sources, tuple(levels)
+
+    def _places(self, frame: pd.DataFrame) -> dict[str, int]:
+        given = [str(name) for name in frame.columns.tolist()]
+        found = dict(zip(self.parsers, locate(self.columns, given), strict=True))
+        places = {name: place for name, place in found.items() if place is not None}
+        if not places and given == [str(place) for place in range(len(self.kinds))]:
+            return {name: place for place, name in enumerate(self.kinds) if name in found}
+        if missing := [repr(name) for name in found if name not in places]:
+            raise MetaCLEOError(f"Columns that the model needs are missing: {', '.join(missing)}.")
+        return places
+
+
+def plain_columns(names: list[str], block: np.ndarray) -> dict[str, ParsedColumn]:
+    """Numeric columns need no parsing."""
+    return dict(zip(names, map(ParsedColumn, block.T[:, :, None]), strict=True))
+
+
+def joined(columns: list[ParsedColumn], rows: int) -> ParsedRows:
+    numbers = [column.numbers.T for column in columns if column.numbers is not None]
+    codes = [column.codes[None] for column in columns if column.codes is not None]
+    block = np.concatenate([np.empty((0, rows)), *numbers]).T
+    block[np.isinf(block)] = np.nan
+    return ParsedRows(
+        block,
+        np.concatenate([np.empty((0, rows), np.int32), *codes]).T,
+        [column.texts for column in columns if column.texts],
+    )

@@ -1,0 +1,70 @@
+"""Turns a fitted ensemble into a predictor: its parsers, and one graph of all that follows them."""
+
+import numpy as np
+import pandas as pd
+
+from metacleo.columns.schema import Schema
+from metacleo.columns.tokens import Tokens
+from metacleo.ensembles.fitted import FittedEnsemble
+from metacleo.graph.operations import Array, Operations
+from metacleo.runtime.duplicate_lookup import DuplicateLookup
+from metacleo.runtime.graph import Graph, Stage
+from metacleo.runtime.pickled_parts import PickledPart
+from metacleo.runtime.predictor import Predictor, graph_inputs
+
+_VALUES_PER_BLOCK = 1_000_000
+_BLOCK_ROWS = (32, 2048)
+_VALUES_PER_TEXT = 4_000  # a short text's tokens times its topics
+
+
+def compile_predictor(
+    schema: Schema,
+    classes: np.ndarray,
+    ensemble: FittedEnsemble,
+    lookup: DuplicateLookup | None = None,
+    n_jobs: int | None = -1,
+) -> Predictor:
+    from metacleo.graph.tracer import EXAMPLE_ROWS, Tracer  # onnx takes half a second to import
+
+    xp: Operations = Tracer()
+    parser = schema.parser
+    rows = parser.parse(pd.concat([parser.example()] * EXAMPLE_ROWS))
+    examples = graph_inputs(rows, np.full(EXAMPLE_ROWS, -1), slice(None))
+    inputs = {name: xp.input(name, example) for name, example in examples.items()}
+    topics = {}
+    for place, name in enumerate(parser.text_columns):
+        tokens = Tokens(*(inputs[f"text_{place}.{part}"] for part in Tokens._fields))
+        of_texts = schema.topics[name].forward(xp, tokens)
+        topics[name] = xp.lookup(of_texts, inputs[f"text_{place}.rows"])
+    table = schema.forward(xp, inputs["numbers"], inputs["codes"], topics)
+    probabilities = ensemble.forward(xp, table)
+    if lookup:
+        probabilities = _with_copies(xp, probabilities, inputs["copied"], float(lookup.reliability))
+    outputs = {
+        "predicted": ensemble.rule.forward(xp, probabilities),
+        "probabilities": probabilities,
+    }
+    main, width = xp.graph(outputs | ({"features": table.numbers} if topics else {}))
+
+    pickled = []
+    for step, _, argument, result in xp.external_calls:
+        stage, stage_width = xp.graph({"argument": argument})
+        pickled.append((Stage(stage.SerializeToString()), _pickled_part(ensemble, step, result)))
+        width = max(width, stage_width)
+    width = max(width, _VALUES_PER_TEXT * bool(topics))
+    block_rows = int(np.clip(_VALUES_PER_BLOCK // width, *_BLOCK_ROWS))
+    graph = Graph(Stage(main.SerializeToString()), block_rows, tuple(pickled))
+    return Predictor(parser, classes, graph, lookup, n_jobs)
+
+
+def _with_copies(xp: Operations, probabilities: Array, copied: Array, reliability: float) -> Array:
+    labels = (copied[:, None] == np.arange(probabilities.shape[1])).astype(np.float64)
+    recalled = probabilities * (1 - reliability) + labels * reliability
+    return xp.where(copied[:, None] >= 0, recalled, probabilities)
+
+
+def _pickled_part(ensemble: FittedEnsemble, step: object, result: str) -> PickledPart:
+    for member, models in zip(ensemble.recipe.members, ensemble.models, strict=True):
+        if any(not model.handle.has_graph and model.handle.load() is step for model in models):
+            return PickledPart("learner", member.learner, result, step)
+    return PickledPart("fusion", ensemble.recipe.fusion, result, step)

@@ -1,0 +1,63 @@
+"""A fitted ensemble: from a table's features to probabilities."""
+
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+
+from metacleo.columns.table import Table
+from metacleo.ensembles.fusion import Fusion, GreedyWeights
+from metacleo.ensembles.recipe import Recipe
+from metacleo.graph.operations import NUMPY, Array, Operations
+from metacleo.learners.views.cache import Matrices
+from metacleo.targets.calibration import Calibration
+from metacleo.targets.decision import Rule
+from metacleo.training.fitted_member import FittedMember
+
+
+@dataclass(frozen=True, repr=False)
+class FittedEnsemble:
+    """Calibrated members, their fusion, the calibration of its output, and the decision."""
+
+    recipe: Recipe
+    models: list[list[FittedMember]]  # per member: its refit, or its fold models
+    calibrations: list[Calibration]
+    fusion: Fusion
+    calibration: Calibration
+    rule: Rule
+
+    @property
+    def weights(self) -> list[float] | None:
+        """Each member's weight, if the fusion is a weighted average."""
+        return self.fusion.weights.tolist() if isinstance(self.fusion, GreedyWeights) else None
+
+    @property
+    def pickled_parts(self) -> list[str]:
+        """The learners and the fusion that other packages brought without a graph."""
+        names = [
+            member.learner
+            for member, models in zip(self.recipe.members, self.models, strict=True)
+            if not all(model.handle.has_graph for model in models)
+        ]
+        names += [self.recipe.fusion] * (type(self.fusion).forward is Fusion.forward)
+        return list(dict.fromkeys(names))
+
+    def forward(self, xp: Operations, table: Table) -> Array:
+        members = member_probabilities(self.models, self.calibrations, table, xp)
+        return self.calibration.forward(xp, self.fusion.fuse(members, xp))
+
+
+def member_probabilities(
+    models: list[list[FittedMember]],
+    calibrations: list[Calibration],
+    table: Table,
+    xp: Operations = NUMPY,
+) -> Array:
+    """(members, rows, classes), with each view of the rows computed once."""
+    encoders = dict.fromkeys(model.encoders for of_member in models for model in of_member)
+    views = {fitted: Matrices(table, fitted, xp) for fitted in encoders}
+
+    def mean(of_member: list[FittedMember], calibration: Calibration) -> Array:
+        answers = [calibration.forward(xp, m.forward(views[m.encoders])) for m in of_member]
+        return reduce(add, answers) / len(answers) if len(answers) > 1 else answers[0]
+
+    return xp.stack(list(map(mean, models, calibrations)))

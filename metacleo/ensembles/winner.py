@@ -1,0 +1,171 @@
+"""A fitted model as it is kept and stored: its predictor, and what is known of its fit."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from threading import Lock
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from metacleo.checks.task import Task
+from metacleo.ensembles.compiling import compile_predictor
+from metacleo.ensembles.fitted import FittedEnsemble
+from metacleo.ensembles.recipe import Ensemble, Recipe
+from metacleo.errors import MetaCLEOError, without_cell
+from metacleo.learners.member import Member
+from metacleo.runtime.duplicate_lookup import DuplicateLookup
+from metacleo.runtime.model_files import Files, from_npz, to_json, to_npz
+from metacleo.runtime.predictor import Predictor
+from metacleo.runtime.training_fingerprint import TrainingFingerprint
+from metacleo.targets.labels import NO_LABEL, UNKNOWN_LABEL, match_labels
+from metacleo.targets.metrics import METRICS, Outcome, Scorer
+from metacleo.training.score import Score
+
+
+class Setup(BaseModel):
+    """What a fit was told, apart from the table itself."""
+
+    target: str | None = None
+    weight: str | None = None
+    options: dict[str, Any] = {}
+    read_options: dict[str, Any] = {}
+
+
+class Summary(BaseModel):
+    """Plain data, which opens even where a learner's package is not installed."""
+
+    model_config = ConfigDict(frozen=True)
+
+    recipe: dict[str, Any]
+    weights: list[float] | None
+    decision_rule: str
+    metric: str
+    positive: int | None
+    counted: list[bool]  # the classes that are no strays
+    holds_rows: bool
+    pickled_parts: list[str]
+    column_names: list[str] | None  # exactly as a DataFrame had them
+    setup: Setup = Setup()
+    former_defaults: dict[str, Any] = {}  # of options, where they have changed since the fit
+    run_id: str | None = None
+    digest: str | None = None
+    score: dict[str, Any] | None = None  # the arguments of `Score.known`
+    kinds: dict[str, str] = {}
+    warnings: list[Any] = []
+    leaderboard: list[dict[str, Any]] = []
+    neighbors: list[dict[str, Any]] = []
+    members: list[dict[str, Any]] = []
+
+
+class Deferred:
+    """A predictor that is built at its first use, since a fit alone should not pay for that."""
+
+    def __init__(self, build: Callable[[], Predictor]) -> None:
+        self._content: Predictor | Callable[[], Predictor] = build
+        self._lock = Lock()
+
+    def __call__(self) -> Predictor:
+        with self._lock:
+            if not isinstance(self._content, Predictor):
+                self._content = self._content()  # which lets go of the libraries' own models
+            return self._content
+
+
+@dataclass(frozen=True, repr=False)
+class Winner:
+    summary: Summary
+    classes: np.ndarray
+    deferred: Callable[[], Predictor]
+    fingerprint: TrainingFingerprint | None = None
+
+    @property
+    def predictor(self) -> Predictor:
+        return self.deferred()
+
+    @property
+    def ensemble(self) -> Ensemble:
+        recipe = self.summary.recipe
+        members = tuple(Member.model_construct(**member) for member in recipe["members"])
+        unchecked = Recipe.model_construct(members=members, fusion=recipe["fusion"])
+        return Ensemble(unchecked, self.summary.weights)
+
+    @property
+    def score(self) -> Score:
+        return Score.known(**self.summary.score or {})
+
+    @property
+    def scorer(self) -> Scorer:
+        return Scorer(self.summary.metric, self.summary.positive, np.array(self.summary.counted))
+
+    def checked_recipe(self) -> Recipe:
+        """The recipe, if it can be fitted here."""
+        try:
+            return Recipe.model_validate(self.summary.recipe)
+        except ValidationError as error:
+            cause = error.errors()[0]["msg"].removeprefix("Value error, ")
+            raise MetaCLEOError(f"The model's recipe cannot be fitted here. {cause}") from None
+
+    def with_summary(self, **changes: Any) -> Self:
+        return replace(self, summary=self.summary.model_copy(update=changes))
+
+    def evaluate(self, X: Any, y: Any, sample_weight: Any = None) -> dict[str, float]:
+        """Every metric on the labelled rows. A label unknown to the model counts as an error."""
+        codes = match_labels(self.classes, y)
+        weights = np.ones(len(codes)) if sample_weight is None else np.asarray(sample_weight, float)
+        if not (codes >= 0).any():
+            raise MetaCLEOError("No row has one of the labels that the model was trained on.")
+        predicted, probabilities = self.predictor.answers(X)
+        outcome = Outcome(
+            np.where(codes == UNKNOWN_LABEL, len(self.classes), codes),
+            weights,
+            np.pad(probabilities, ((0, 0), (0, 1))),
+            predicted,
+        ).take(np.flatnonzero((codes != NO_LABEL) & (weights > 0)))
+        scorer = self.scorer.with_extra_class()
+        return {metric: scorer.measure(metric, outcome) for metric in METRICS}
+
+    def to_files(self) -> dict[str, bytes]:
+        summary = self.summary.model_dump()
+        summary["warnings"] = [without_cell(told) for told in self.summary.warnings]
+        files = self.predictor.to_files() | {"summary.json": to_json(summary)}
+        if self.fingerprint:
+            files["fingerprint.npz"] = to_npz(**vars(self.fingerprint))
+        return files
+
+    @classmethod
+    def from_files(cls, files: Files) -> Self:
+        predictor, stored = Predictor.from_files(files), files.get("fingerprint.npz")
+        summary = Summary.model_validate(json.loads(files["summary.json"]))
+        fingerprint = TrainingFingerprint(**from_npz(stored)) if stored else None
+        return cls(summary, predictor.classes, lambda: predictor, fingerprint)
+
+
+def winner_of(
+    task: Task,
+    ensemble: FittedEnsemble,
+    scorer: Scorer,
+    X: Any,
+    n_jobs: int | None,
+    lookup: DuplicateLookup | None = None,
+) -> Winner:
+    """It refers to neither the `task` nor `X`, the table as given."""
+    classes = task.target.names
+    is_named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
+    summary = Summary(
+        recipe=ensemble.recipe.model_dump(mode="json"),
+        weights=ensemble.weights,
+        decision_rule=ensemble.rule.describe(classes),
+        metric=scorer.metric,
+        positive=scorer.positive,
+        counted=scorer.counted.tolist(),
+        holds_rows=task.min_rows == 1 or ensemble.recipe.stores_rows,
+        pickled_parts=ensemble.pickled_parts,
+        column_names=X.columns.tolist() if is_named else None,
+        kinds=task.kinds,
+    )
+    build = partial(compile_predictor, task.schema, classes, ensemble, lookup, n_jobs)
+    return Winner(summary, classes, Deferred(build))

@@ -1,0 +1,112 @@
+"""The way of a table: check, search, select and refit."""
+
+from dataclasses import dataclass, replace
+
+from metacleo.checks.task import Task, check_table
+from metacleo.ensembles.caveats import (
+    fit_notices,
+    latency_notices,
+    storage_notices,
+    with_suspects_scored,
+)
+from metacleo.ensembles.copies import lookup_of_copies
+from metacleo.ensembles.fit_diagnostics import FitDiagnostics
+from metacleo.ensembles.fitted import FittedEnsemble
+from metacleo.ensembles.recipe import Recipe
+from metacleo.ensembles.winner import Setup, Winner, winner_of
+from metacleo.metalearning.model_search import Choice, ModelSearch
+from metacleo.options import Options, Progress, no_progress
+from metacleo.refinement.journal import Journal
+from metacleo.refinement.refining import refined
+from metacleo.repository.catalogue import Repository
+from metacleo.repository.seed import SeedRepository
+from metacleo.repository.task_ids import known_id
+from metacleo.runtime.training_fingerprint import TrainingFingerprint
+from metacleo.sources.examples import Examples
+from metacleo.training.deadline import Deadline
+from metacleo.training.score import Score
+from metacleo.training.workers import workers
+
+
+@dataclass(frozen=True)
+class FitResult:
+    winner: Winner
+    diagnostics: FitDiagnostics
+
+
+@dataclass(frozen=True)
+class Start:
+    """What an earlier fit hands on."""
+
+    recipe: Recipe | None = None  # fitted in place of a search
+    # Its score on this same table. Only that allows for the choice of the recipe on these rows.
+    score: Score | None = None
+    task: Task | None = None  # if the table was checked already
+
+
+def fit_table(
+    examples: Examples,
+    options: Options,
+    repository: Repository,
+    start: Start = Start(),
+    journal: Journal | None = None,
+    progress: Progress = no_progress,
+) -> FitResult:
+    deadline = Deadline(options.time_budget)
+    with workers(options.n_jobs) as executor:
+        progress("Checking the table", 0, 0)
+        task = start.task or check_table(examples, options)
+        with deadline.paused():  # a slow server is not fitting time
+            task = replace(task, task_id=known_id(task, examples, options, repository.known_ids()))
+
+        # A table with suspect columns is searched twice, to tell what it scores without them.
+        planned = replace(options, time_budget=options.time_budget / (2 if task.suspects else 1))
+        models = ModelSearch(planned, repository, executor, deadline, progress, start.recipe)
+        choice = models.select(*models.search(task))
+        if task.suspects:
+            without = models.select(*models.search(task.without(task.suspects)))
+            choice.selection.validation.was_cut |= without.selection.validation.was_cut
+            choice = replace(
+                choice, notices=with_suspects_scored(task, choice.score, without.score)
+            )
+        if options.refine_trials:
+            choice = refined(choice, options, journal or Journal(), progress)
+        if start.score is not None and start.score.metric == choice.score.metric:
+            choice = replace(choice, score=start.score)
+        ensemble = models.refit(choice)
+    return FitResult(_winner(examples, options, repository, choice, ensemble), choice.diagnostics())
+
+
+def setup_of(examples: Examples, options: Options) -> Setup:
+    names = (getattr(column, "name", None) for column in (examples.y, examples.weights))
+    target, weight = (None if name is None else str(name) for name in names)
+    return Setup(target=target, weight=weight, options=options.storable())
+
+
+def _winner(
+    examples: Examples,
+    options: Options,
+    repository: Repository,
+    choice: Choice,
+    ensemble: FittedEnsemble,
+) -> Winner:
+    validation, scorer = choice.selection.validation, choice.selection.goal.scorer
+    task = validation.task
+    winner = winner_of(task, ensemble, scorer, examples.X, options.n_jobs, lookup_of_copies(task))
+    warnings = [
+        *choice.notices,
+        *fit_notices(validation, choice.score, options.metric),
+        *latency_notices(choice.latency.allows(ensemble.recipe.members)),
+        *storage_notices(ensemble, options.stored_rows),
+        *repository.notices,
+    ]
+    fingerprint = TrainingFingerprint.of(task.table, task.min_rows)
+    return replace(winner, fingerprint=fingerprint).with_summary(
+        setup=setup_of(examples, options),
+        digest=task.digest,
+        score=choice.score.as_dict(),
+        warnings=warnings,
+        leaderboard=choice.leaderboard(),
+        neighbors=choice.neighbors(),
+        members=[member.model_dump() for member in choice.members(SeedRepository().pool)],
+    )

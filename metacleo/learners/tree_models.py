@@ -1,0 +1,139 @@
+"""Fitted trees. Their library predicts during a fit, and they become arrays for the graph."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from metacleo.graph.operations import Array, Operations, softmax
+from metacleo.graph.trees import Tree, Trees
+
+
+@dataclass
+class _TreeModel:
+    native: Any
+
+    def forward(self, xp: Operations, X: Array) -> Array:
+        return xp.trees(self, X)
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return self.native.predict_proba(X)
+
+
+class Forest(_TreeModel):
+    """scikit-learn's forests, and its single tree."""
+
+    @property
+    def nbytes(self) -> int:
+        return sum(tree.value.nbytes + 64 * tree.node_count for tree in self._trees())
+
+    def trees(self) -> Trees:
+        grown = self._trees()
+        shares = [tree.value[:, 0] / len(grown) for tree in grown]
+        if (classes := shares[0].shape[1]) == 2:
+            trees = [_sklearn_tree(t, s[:, 1]) for t, s in zip(grown, shares, strict=True)]
+            return Trees(trees, np.zeros(1), gives_probabilities=True)
+        trees = list(map(_sklearn_tree, grown, shares))
+        return Trees(trees, np.zeros(classes), gives_probabilities=True)
+
+    def _trees(self) -> list[Any]:
+        return [one.tree_ for one in getattr(self.native, "estimators_", [self.native])]
+
+
+class AdaBoost(_TreeModel):
+    def trees(self) -> Trees:
+        """SAMME: each tree gives its weight to one class. A softmax ignores the rest."""
+        weights, classes = self.native.estimator_weights_, self.native.n_classes_
+        weights = weights / weights.sum() * classes / (classes - 1) ** 2
+        grown = [one.tree_ for one in self.native.estimators_]
+        trees = [
+            _sklearn_tree(tree, np.full(tree.node_count, weight), tree.value[:, 0].argmax(axis=1))
+            for tree, weight in zip(grown, weights, strict=False)  # it may have stopped early
+        ]
+        return Trees(trees, np.zeros(classes))
+
+
+def _sklearn_tree(tree: Any, values: np.ndarray, targets: np.ndarray | int = 0) -> Tree:
+    left, right = tree.children_left, tree.children_right
+    splits = tree.feature, tree.threshold, tree.missing_go_to_left
+    return Tree.of_nodes(left < 0, *splits, left, right, values, targets)
+
+
+class HistogramBoosting(_TreeModel):
+    def trees(self) -> Trees:
+        """scikit-learn has no public way to these trees."""
+        fields = ("feature_idx", "num_threshold", "missing_go_to_left", "left", "right", "value")
+        trees = [
+            Tree.of_nodes(tree.nodes["is_leaf"] > 0, *(tree.nodes[f] for f in fields), score)  # type: ignore[call-arg]
+            for of_round in self.native._predictors
+            for score, tree in enumerate(of_round)
+        ]
+        return Trees(trees, self.native._baseline_prediction.ravel())
+
+
+class LightGBM(_TreeModel):
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return softmax(self.native.predict(X, raw_score=True, num_threads=1))
+
+    def trees(self) -> Trees:
+        """From its text format, which is several times quicker to get than its JSON."""
+        scores = self.native.num_model_per_iteration()
+        blocks = self.native.model_to_string().partition("end of trees")[0].split("\nTree=")[1:]
+        trees = [_lightgbm_tree(block, place % scores) for place, block in enumerate(blocks)]
+        return Trees(trees, np.zeros(scores))
+
+
+def _lightgbm_tree(block: str, score: int) -> Tree:
+    lines = dict(line.split("=") for line in block.splitlines() if "=" in line)
+
+    def values(name: str, dtype: type = int) -> np.ndarray:
+        return np.array(lines[name].split(), dtype)
+
+    # Bit 0 marks categories and bit 1 sends gaps left. Unless bit 3 is set, a gap is a zero.
+    types, thresholds = values("decision_type"), values("threshold", float)
+    gaps_go_left = np.where(types & 8, types & 2 > 0, thresholds >= 0)
+    categories = {}
+    if len(nodes := np.flatnonzero(types & 1)):
+        starts, words = values("cat_boundaries"), values("cat_threshold").astype("<u4")
+        for node, place in zip(nodes.tolist(), thresholds[nodes].astype(int), strict=True):
+            bits = words[starts[place] : starts[place + 1]].view(np.uint8)
+            categories[node] = np.flatnonzero(np.unpackbits(bits, bitorder="little"))
+    children = values("left_child"), values("right_child")
+    leaves = values("leaf_value", float)
+    return Tree(
+        values("split_feature"), thresholds, gaps_go_left, *children, leaves, score, categories
+    )
+
+
+class CatBoost(_TreeModel):
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return softmax(self.native.predict(X, "RawFormulaVal", thread_count=1))
+
+    def trees(self) -> Trees:
+        with TemporaryDirectory() as folder:
+            self.native.save_model(path := str(Path(folder, "model.json")), format="json")
+            model = json.loads(Path(path).read_bytes())
+        scale, start = model["scale_and_bias"]
+        trees = [_catboost_tree(tree, scale) for tree in model["oblivious_trees"]]
+        scores = trees[0].leaves[0].size
+        return Trees(trees, np.broadcast_to(np.array(start or 0, float), scores))
+
+
+def _catboost_tree(tree: dict[str, Any], scale: float) -> Tree:
+    """All nodes of a level share a split. The last split gives a leaf's highest bit."""
+    splits = (tree["splits"] or [])[::-1]
+    inner, per_level = 2 ** len(splits) - 1, 2 ** np.arange(len(splits))
+    children = np.arange(1, 2 * inner + 1)
+    children = np.where(children < inner, children, ~(children - inner))
+    leaves = scale * np.reshape(tree["leaf_values"], (inner + 1, -1))
+    return Tree(
+        np.repeat([split["float_feature_index"] for split in splits], per_level),
+        np.repeat(np.array([split["border"] for split in splits], np.float32), per_level),
+        np.ones(inner, bool),
+        children[::2],
+        children[1::2],
+        leaves if leaves.shape[1] > 1 else leaves[:, 0],
+    )

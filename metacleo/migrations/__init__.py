@@ -1,0 +1,1 @@
+"""All that is known of older formats. It is imported only when one is met."""

@@ -1,0 +1,54 @@
+"""The modules and classes that a pickle of format 1 names, and that no longer exist.
+
+Views, fusions, kernels and recipes open as today's classes. Whoever moves one of those, or changes
+its fields, lists it here and converts it in `predictors`.
+"""
+
+from importlib import import_module
+from importlib.abc import Loader
+from importlib.machinery import ModuleSpec
+from types import ModuleType, SimpleNamespace
+
+_GONE = {
+    "ensembles.ensemble": ["Ensemble"],
+    "ensembles.predictor": ["Predictor"],
+    "ensembles.recall": ["Recall"],
+    "learners.network": ["_Network"],
+    "tables": [],
+    "tables.categories": ["Vocabulary"],
+    "tables.encoders": ["CategoryEncoder", "DateEncoder", "NumberEncoder", "TextEncoder"],
+    "tables.schema": ["Schema"],
+    "tables.text": ["Topics"],
+    "training.calibration": ["Calibration"],
+    "training.decision": ["Rule"],
+    "training.fitting": ["FittedMember", "_ClassShares"],
+    "training.metrics": ["Scorer"],
+    "tracking.served": [],  # a model's loader imports `load_served` from it
+}
+_STILL_THERE = {"learners.boosting": ["_CatBoost", "_LightGBM"], "learners.classic": ["_Fitted"]}
+
+
+class Former(SimpleNamespace):
+    """The fields of an object whose class is gone. Its subclass has that class's name."""
+
+
+class _Loader(Loader):
+    def exec_module(self, module: ModuleType) -> None:
+        name = module.__name__.removeprefix("metacleo.")
+        _define(module, _GONE[name])
+        if name == "tracking.served":
+            from metacleo.migrations.winners import load_served
+
+            vars(module)["load_served"] = load_served
+        elif name == "ensembles.predictor":  # every pickle names this one before the others
+            for other, classes in _STILL_THERE.items():
+                _define(import_module(f"metacleo.{other}"), classes)
+
+
+def spec_of(name: str) -> ModuleSpec | None:
+    is_former = name.removeprefix("metacleo.") in _GONE
+    return ModuleSpec(name, _Loader(), is_package=name == "metacleo.tables") if is_former else None
+
+
+def _define(module: ModuleType, classes: list[str]) -> None:
+    vars(module).update({name: type(name, (Former,), {}) for name in classes})

@@ -1,0 +1,148 @@
+"""All that it takes to predict: parsers, a graph, and perhaps a lookup of copied rows."""
+
+import json
+from dataclasses import asdict, dataclass
+from functools import cache
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import TypeAdapter, ValidationError
+
+from metacleo.columns.table import Table
+from metacleo.columns.table_parser import ParsedRows, TableParser
+from metacleo.errors import MetaCLEOError
+from metacleo.runtime.duplicate_lookup import DuplicateLookup
+from metacleo.runtime.graph import Graph, Stage
+from metacleo.runtime.model_files import Files, from_npz, newer, to_json, to_npz
+from metacleo.runtime.pickled_parts import PickledPart
+from metacleo.sources.frames import as_frame
+
+_BATCH_CELLS = 1_000_000
+_BATCH_ROWS = 25_000
+
+
+class Answers(NamedTuple):
+    predicted: np.ndarray  # places among the classes
+    probabilities: np.ndarray
+
+
+@dataclass(frozen=True, repr=False)
+class Predictor:
+    parser: TableParser
+    classes: np.ndarray
+    graph: Graph
+    lookup: DuplicateLookup | None = None
+    n_jobs: int | None = -1
+
+    def answers(self, X: Any) -> Answers:
+        frame = as_frame(X)
+        step = min(max(_BATCH_CELLS // len(self.parser.parsers), 100), _BATCH_ROWS)
+        if len(frame) <= step:
+            return self._batch_answers(frame)
+        from joblib import Parallel, delayed
+
+        self.graph.open()  # once, and not by each thread
+        batches = (frame.iloc[start : start + step] for start in range(0, len(frame), step))
+        parallel = Parallel(allowed_cores(self.n_jobs), require="sharedmem", batch_size=1)
+        parts = parallel(map(delayed(self._batch_answers), batches))
+        return Answers(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def predict_frame(self, X: Any) -> pd.DataFrame:
+        """A `prediction` column, then one probability per class."""
+        predicted, probabilities = self.answers(X)
+        columns = [self.classes[predicted], *probabilities.T]
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(dict(zip(self.output_names, columns, strict=True)), index=index)
+
+    @property
+    def output_names(self) -> list[str]:
+        return ["prediction", *(f"probability_{name}" for name in self.classes)]
+
+    def features(self, frame: pd.DataFrame) -> Table:
+        """The rows as the members' views see them."""
+        return self._features(self.parser.parse(frame))
+
+    def _features(self, rows: ParsedRows) -> Table:
+        numbers = self._run(["features"], rows)[0] if rows.texts else rows.numbers
+        return self.parser.table(numbers, rows.codes)
+
+    def _batch_answers(self, frame: pd.DataFrame) -> Answers:
+        rows = self.parser.parse(frame)
+        copied = self.lookup.labels_of(self._features(rows)) if self.lookup else None
+        return Answers(*self._run(Answers._fields, rows, copied))
+
+    def _run(self, outputs: Any, rows: ParsedRows, copied: Any = None) -> list[np.ndarray]:
+        count, step, results = len(rows.numbers), self.graph.block_rows, []
+        copied = np.full(count, -1) if copied is None else copied
+        for start in range(0, count, step):
+            block = slice(start, start + step)
+            results.append(self.graph.run(outputs, graph_inputs(rows, copied, block)))
+        return results[0] if count <= step else [*map(np.concatenate, zip(*results, strict=True))]
+
+    def to_files(self) -> dict[str, bytes]:
+        files = {
+            "columns.json": to_json(asdict(self.parser)),
+            "graph.onnx": self.graph.main.content,
+        }
+        if self.lookup:
+            files["lookup.npz"] = to_npz(**vars(self.lookup))
+        pickled = []
+        for stage, part in self.graph.pickled:
+            about, files[f"{part.result}.pickle"] = part.dump()
+            files[f"{part.result}.onnx"] = stage.content
+            pickled.append(about)
+        classes = self.classes.astype(str) if self.classes.dtype.kind in "MS" else self.classes
+        files["model.json"] = to_json(
+            {
+                "classes": [c.item() if isinstance(c, np.generic) else c for c in classes],
+                "class_type": self.classes.dtype.str,
+                "block_rows": self.graph.block_rows,
+                "pickled": pickled,
+                "n_jobs": self.n_jobs,
+            }
+        )
+        return files
+
+    @classmethod
+    def from_files(cls, files: Files) -> Self:
+        about = json.loads(files["model.json"])
+        try:
+            parser = _parser_reader().validate_python(json.loads(files["columns.json"]))
+        except ValidationError as error:
+            raise newer(f"Its columns have an unknown parser: {error.errors()[0]['msg']}") from None
+        pickled = tuple(
+            (
+                Stage(files[f"{part['result']}.onnx"]),
+                PickledPart.load(part, files[f"{part['result']}.pickle"]),
+            )
+            for part in about["pickled"]
+        )
+        return cls(
+            parser,
+            np.array(about["classes"], about["class_type"]),
+            Graph(Stage(files["graph.onnx"]), about["block_rows"], pickled),
+            DuplicateLookup(**from_npz(files["lookup.npz"])) if "lookup.npz" in files else None,
+            about["n_jobs"],
+        )
+
+
+def graph_inputs(rows: ParsedRows, copied: np.ndarray, block: slice) -> dict[str, np.ndarray]:
+    inputs = {"numbers": rows.numbers[block], "codes": rows.codes[block], "copied": copied[block]}
+    for place, texts in enumerate(rows.texts):
+        tokens, inputs[f"text_{place}.rows"] = texts.tokens(block)
+        inputs |= {f"text_{place}.{name}": part for name, part in tokens._asdict().items()}
+    return inputs
+
+
+def allowed_cores(n_jobs: int | None) -> int:
+    from joblib import cpu_count, effective_n_jobs  # slow to import, and one row needs none
+
+    if n_jobs == 0:
+        raise MetaCLEOError("Option n_jobs is 0: give the number of cores, or -1 for all.")
+    return min(effective_n_jobs(n_jobs), cpu_count())
+
+
+@cache
+def _parser_reader() -> TypeAdapter[TableParser]:
+    return TypeAdapter(TableParser)

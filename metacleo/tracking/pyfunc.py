@@ -1,0 +1,34 @@
+"""What `mlflow.pyfunc.load_model` makes of a winner. Models carry this and all that it imports."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from mlflow.exceptions import MlflowException
+
+from metacleo.errors import MetaCLEOError
+from metacleo.runtime.model_files import read_files
+from metacleo.runtime.predictor import Predictor
+
+
+class BadRequest(MlflowException, MetaCLEOError):
+    """MLflow's server passes on the message of its own errors only."""
+
+
+class Served:
+    def __init__(self, predictor: Predictor) -> None:
+        self._predictor = predictor
+        predictor.graph.open()  # so that the first request does not wait for it
+
+    def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
+        try:
+            return self._predictor.predict_frame(model_input)
+        except MetaCLEOError as error:
+            raise BadRequest.invalid_parameter_value(str(error)) from None
+
+    def get_raw_model(self) -> Predictor:
+        return self._predictor
+
+
+def load(folder: Path) -> Served:
+    return Served(Predictor.from_files(read_files(folder)))

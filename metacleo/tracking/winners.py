@@ -1,0 +1,96 @@
+"""A winner as an MLflow pyfunc model."""
+
+import os
+import shutil
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import SimpleNamespace
+from typing import Any
+
+import mlflow
+from mlflow.artifacts import download_artifacts
+from mlflow.models import Model, ModelSignature
+from mlflow.types import ColSpec, Schema
+from mlflow.types.schema import AnyType
+
+from metacleo.ensembles.winner import Winner
+from metacleo.errors import MetaCLEOError
+from metacleo.runtime.model_files import FORMAT_KEY, FORMAT_VERSION, write_files
+from metacleo.tracking.calls import mlflow_calls
+from metacleo.tracking.carried_code import carried_code
+from metacleo.tracking.models import requirements
+from metacleo.tracking.runs import FORMAT, HOLDS_ROWS, PICKLED
+from metacleo.tracking.store import require_store
+
+
+def winner_tags(winner: Winner) -> dict[str, str]:
+    summary = winner.summary
+    return {
+        "metacleo.score": f"{winner.score:.6g}",
+        "metacleo.metric": summary.metric,
+        "metacleo.digest": str(summary.digest),
+        FORMAT: str(FORMAT_VERSION),
+        HOLDS_ROWS: str(summary.holds_rows).lower(),
+    } | ({PICKLED: " ".join(summary.pickled_parts)} if summary.pickled_parts else {})
+
+
+def save_winner(winner: Winner, *, path: str, mlflow_model: Model | None = None) -> None:
+    predictor, pickled = winner.predictor, winner.summary.pickled_parts
+    loader, code = carried_code()
+    metadata = mlflow_model.metadata if mlflow_model else None
+    with TemporaryDirectory(dir=Path(path).parent) as folder:  # other disks may be full
+        for name, content in code.items():
+            Path(folder, name).write_bytes(content)
+        mlflow.pyfunc.save_model(
+            path,
+            loader_module=loader,
+            code_paths=[str(Path(folder, name)) for name in code],
+            mlflow_model=mlflow_model,
+            signature=_signature(predictor.parser.columns, predictor.output_names),
+            input_example=predictor.parser.example(),
+            pip_requirements=requirements(with_training_libraries=bool(pickled)),
+            metadata={**(metadata or {}), FORMAT_KEY: FORMAT_VERSION}
+            | ({"metacleo_pickled_parts": pickled} if pickled else {}),
+        )
+    write_files(winner.to_files(), Path(path))
+
+
+@mlflow_calls()
+def save_new(winner: Winner, folder: str | os.PathLike[str]) -> None:
+    """A failure leaves no part of a model behind."""
+    path = Path(folder).expanduser().resolve()
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise MetaCLEOError(
+            f"Cannot save the model in {str(folder)!r}: it exists and is not empty."
+        )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        save_winner(winner, path=str(path))
+    except BaseException:
+        shutil.rmtree(path, ignore_errors=True)
+        raise
+
+
+@mlflow_calls()
+def log_winner(winner: Winner, name: str, **settings: Any) -> Any:
+    """With MLflow's own tracking URI and active run."""
+    flavor = SimpleNamespace(__name__="metacleo", save_model=partial(save_winner, winner))
+    tags = winner_tags(winner) | (settings.pop("tags", None) or {})
+    return Model.log(None, flavor, name=name, tags=tags, **settings)
+
+
+@mlflow_calls()
+def download_model(model_uri: str, folder: str) -> Path:
+    if model_uri.startswith(("models:", "runs:")):
+        require_store()
+    return Path(download_artifacts(model_uri, dst_path=folder))
+
+
+def _signature(inputs: list[str], outputs: list[str]) -> ModelSignature:
+    """MLflow's types reject values that our parsers can read, so it is left to check them."""
+    prediction, *probabilities = outputs
+    return ModelSignature(
+        Schema([ColSpec(AnyType(), name, required=False) for name in inputs]),
+        Schema([ColSpec(AnyType(), prediction), *(ColSpec("double", p) for p in probabilities)]),
+    )

@@ -1,0 +1,78 @@
+"""A member as fitted on one set of rows. A large model waits on disk until it is needed."""
+
+import pickle
+import weakref
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from tempfile import TemporaryFile
+from threading import Lock
+from typing import Any, Self
+
+import numpy as np
+
+from metacleo.graph.operations import NUMPY, Array, Operations
+from metacleo.learners.definition import Model, Step, rough_probabilities
+from metacleo.learners.views.cache import Encoders, Matrices
+
+_MOST_BYTES_HELD = 4e6
+
+
+@dataclass(frozen=True)
+class ClassShares:
+    """The model of rows that offer nothing to learn: one class, or no differences."""
+
+    shares: np.ndarray
+
+    def forward(self, xp: Operations, X: Array) -> Array:
+        return xp.zeros_per_row(X, len(self.shares)) + self.shares
+
+
+class ModelHandle:
+    """Holds a model in memory, or in a temporary file without a name that ends with the handle."""
+
+    def __init__(self, model: Model | Step, may_spill: bool = True) -> None:
+        self._model: Model | Step | None = model
+        self._lock = Lock()
+        self.has_graph = hasattr(model, "forward")
+        if may_spill and self.has_graph and getattr(model, "nbytes", 0) > _MOST_BYTES_HELD:
+            with suppress(OSError):  # on a full disk it stays in memory
+                self._file = TemporaryFile(buffering=0)  # noqa: SIM115
+                weakref.finalize(self, self._file.close)
+                with open(self._file.fileno(), "wb", closefd=False) as writer:
+                    pickle.dump(model, writer, protocol=5)
+                self._model = None
+
+    def load(self) -> Model | Step:
+        if self._model is not None:
+            return self._model
+        with self._lock, open(self._file.fileno(), "rb", closefd=False) as reader:
+            reader.seek(0)
+            return pickle.load(reader)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Sent to another process, it takes its model along."""
+        return type(self), (self.load(),)
+
+
+@dataclass(frozen=True)
+class FittedMember:
+    view: str
+    encoders: Encoders
+    handle: ModelHandle
+    seen: np.ndarray  # for each class, whether the learner was shown it
+
+    def in_memory(self) -> Self:
+        return replace(self, handle=ModelHandle(self.handle.load(), may_spill=False))
+
+    def forward(self, matrices: Matrices) -> Array:
+        xp = matrices.xp
+        return widened(
+            rough_probabilities(xp, self.handle.load(), matrices[self.view]), self.seen, xp
+        )
+
+
+def widened(of_seen: Array, seen: np.ndarray, xp: Operations = NUMPY) -> Array:
+    """Probabilities of all classes, from those of the classes that a learner was shown."""
+    if seen.all():
+        return of_seen
+    return xp.take(of_seen, (np.cumsum(seen) - 1).clip(0), axis=1) * seen

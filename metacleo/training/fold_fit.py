@@ -1,0 +1,122 @@
+"""One member fitted on one fold: a pure function that any executor can run."""
+
+import math
+from dataclasses import dataclass, replace
+from time import monotonic, thread_time
+
+import numpy as np
+
+from metacleo.checks.task import Task
+from metacleo.graph.operations import NUMPY
+from metacleo.learners.definition import Lesson, Model, Step, rough_probabilities, timed_fit
+from metacleo.learners.member import Member
+from metacleo.learners.rounds import Rounds
+from metacleo.learners.views.cache import TrainingMatrices
+from metacleo.targets.scores import class_shares
+from metacleo.training.fitted_member import ClassShares, FittedMember, ModelHandle, widened
+from metacleo.training.folds import Fold, FoldViews
+from metacleo.training.workers import Workers
+
+_MOST_BYTES_COPIED = 100e6
+
+
+@dataclass(frozen=True)
+class FoldFit:
+    fitted: FittedMember
+    # Of the held rows, by an iterative learner's rounds. Any other learner has one entry, at 0.
+    probabilities: dict[int, np.ndarray]
+    losses: dict[int, float]  # likewise by rounds
+    best_rounds: int
+    rounds_done: int
+    seconds: float  # of processor time, with the prediction but without the view
+    view_seconds: float
+    was_cut: bool  # by the time limit
+
+
+def fit_fold(
+    task: Task,
+    fold: Fold,
+    member: Member,
+    seconds: float = math.inf,
+    *,
+    rows: int | None = None,
+    rounds: int = 0,
+    every_checkpoint: bool = True,
+    views: FoldViews | None = None,
+    workers: Workers | None = None,
+) -> FoldFit:
+    """Fits on the first `rows` training rows, within about `seconds`.
+
+    An iterative learner stops by the held rows, or else after `rounds`. Shared `views` and the
+    `workers` of this machine only save time: the result is the same without them.
+    """
+    watch = Rounds(monotonic() + seconds, workers.stop if workers else None, fixed=rounds)
+    training, held = (views or FoldViews(task, fold)).of_first(rows or len(task))
+    training[member.view]  # fits the encoders that the held rows need
+    seen = _classes_to_learn(member, training)
+    if len(fold.held_rows):
+        watch.validation, watch.keeps_every_checkpoint = held[member.view], every_checkpoint
+        watch.validation_y = _renumbered(task.y[fold.held_rows], seen)
+        watch.validation_weights = task.weights[fold.held_rows]
+    model, watch, fit_seconds = _fit(member, _lesson(member, training, seen, watch), workers)
+    was_cut, start = watch.done > 0 and watch.out_of_time(), thread_time()
+    probabilities = watch.predictions
+    if len(fold.held_rows) and not watch.best:
+        probabilities = {0: rough_probabilities(NUMPY, model, held[member.view])}
+        if not np.isfinite(probabilities[0]).all():
+            raise FloatingPointError("its probabilities are not all finite")
+    fit_seconds += thread_time() - start
+    return FoldFit(
+        FittedMember(member.view, training.encoders, ModelHandle(model), seen),
+        {count: widened(of_seen, seen) for count, of_seen in probabilities.items()},
+        watch.losses,
+        watch.best,
+        watch.done,
+        fit_seconds,
+        training.seconds_for(member.view) + held.seconds_for(member.view),
+        was_cut,
+    )
+
+
+def _classes_to_learn(member: Member, training: TrainingMatrices) -> np.ndarray:
+    labels = training.labels
+    sizes = np.bincount(labels.y, minlength=labels.n_classes)
+    fewest = labels.min_rows if member.definition.keeps_class_means else 1
+    return sizes >= (fewest if sizes.max() >= fewest else 1)
+
+
+def _renumbered(y: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    return np.where(seen, np.cumsum(seen) - 1, -1)[y]
+
+
+def _lesson(member: Member, training: TrainingMatrices, seen: np.ndarray, watch: Rounds) -> Lesson:
+    labels = training.labels
+    rows = slice(None) if seen[labels.y].all() else seen[labels.y]
+    return Lesson(
+        training[member.view][rows],
+        _renumbered(labels.y[rows], seen),
+        labels.weights[rows],
+        int(seen.sum()),
+        training.categorical(member.view),
+        labels.seed,
+        watch,
+        labels.min_rows,
+    )
+
+
+def _fit(
+    member: Member, lesson: Lesson, workers: Workers | None
+) -> tuple[Model | Step, Rounds, float]:
+    learner, X = member.definition, lesson.X
+    fewest = lesson.min_rows * (lesson.n_classes if learner.keeps_class_means else 1)
+    if (
+        lesson.n_classes == 1
+        or len(X) < fewest
+        or not (np.fmax.reduce(X) > np.fmin.reduce(X)).any()
+    ):
+        shares = class_shares(lesson.y, lesson.weights, lesson.n_classes)
+        return ClassShares(shares), lesson.rounds, 0.0
+    if not (workers and learner.holds_interpreter and X.nbytes < _MOST_BYTES_COPIED):
+        return timed_fit(learner.fit, lesson, member.settings)
+    portable = replace(lesson, rounds=replace(lesson.rounds, stop=None))
+    return workers.call_apart(timed_fit, learner.fit, portable, member.settings)
