@@ -1,4 +1,4 @@
-"""The graph beside release e5f8955's pickle, for the same recipes: python -m benchmarks.model_format
+"""The graph beside e5f8955's pickle, for the same recipes: python -m benchmarks.model_format
 
 Each side runs in a process of its own, on two cores. The release chooses the recipe.
 """
@@ -36,7 +36,7 @@ def tables() -> dict[str, pd.DataFrame]:
 
     found = {f"made up, {rows:,} rows": read_table(table_file(rows)) for rows in (300, 20_000)}
     found |= {name: pd.read_parquet(DATA / f"{name}.parquet") for name in PUBLIC}
-    text = pd.read_csv(DATA / "text" / "index.csv").sort_values("rows").name.iloc[0]
+    text = pd.read_csv(DATA / "text" / "index.csv").query("kind == 'classification'").name.iloc[0]
     return found | {text: pd.read_parquet(DATA / "text" / f"{text}.parquet")}
 
 
@@ -94,9 +94,7 @@ def _in_process(side: str, folder: str) -> dict[str, float]:
 
 
 def main() -> None:
-    print(
-        "Targets: one row 0.5 of the release's time, a million rows 1.0, the graph 1.0 of its allowance"
-    )
+    print("Targets, over the release: one row 0.5, a million 1.0; the graph 1.0 of its allowance")
     for name, table in tables().items():
         with TemporaryDirectory() as folder:
             table.to_pickle(Path(folder, "table.pickle"))
@@ -104,7 +102,7 @@ def main() -> None:
         print(
             f"{name:22} one row {1000 * new['row']:.2f} ms, {new['row'] / old['row']:.2f}; "
             f"a million {new['million']:.1f} s, {new['million'] / old['million']:.2f}; "
-            f"graph {new['graph']:.2f} s after a fit of {new['fit']:.1f} s ({old['fit']:.1f} then), "
+            f"fit {new['fit']:.1f} s, {new['fit'] / old['fit']:.2f}; graph {new['graph']:.2f} s, "
             f"{new['graph'] / (0.1 * new['fit'] + 0.6):.2f}",
             flush=True,
         )

@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-OURS = {"metacleo", "tests", "benchmarks"}
+OURS = {"metacleo", "tests", "benchmarks", "unpacking"}
 
 
 def imported(folder):
