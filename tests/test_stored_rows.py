@@ -69,7 +69,8 @@ def test_no_threshold_lies_midway_between_two_rows(learner, stored_rows):
         SALARIES[:, None], LABELS, recipe_of((learner, "ordinal")), stored_rows=stored_rows
     )
     (model,) = fit.diagnostics.fold_ensemble.models[0]
-    thresholds = np.concatenate([tree.thresholds for tree in model.handle.load().trees().trees])
+    trees = model.handle.load().trees()
+    thresholds = np.concatenate(getattr(trees, "borders", 0) or [t.thresholds for t in trees.trees])
     centred = np.sort(SALARIES) - model.encoders.by_name["centred"].medians
     midway = found(np.unique(thresholds), (centred[1:] + centred[:-1]) / 2, 2e-7)
     assert (midway > 0) == stored_rows

@@ -52,13 +52,17 @@ class TableParser:
 
     def parse(self, frame: pd.DataFrame) -> ParsedRows:
         """The columns of `frame`, which are matched by name."""
-        places, dtypes = self._places(frame), dtype_kinds(frame)
+        places = self._places(frame)
+        few = frame.to_numpy(object) if len(frame) <= _FEW_ROWS else None
+        if few is None:
+            is_numeric = [kind in NUMERIC for kind in dtype_kinds(frame)]
+        else:  # asking pandas for the types would take longer
+            is_numeric = [{int, float}.issuperset(map(type, values)) for values in few.T.tolist()]
         plain = {
             name: place
             for name, place in places.items()
-            if dtypes[place] in NUMERIC and self.kinds[name] == "number"
+            if is_numeric[place] and self.kinds[name] == "number"
         }
-        few = frame.to_numpy(object) if len(frame) <= _FEW_ROWS else None
         block = number_block(frame if few is None else few, list(plain.values()))
         if len(plain) == len(places):
             return joined([ParsedColumn(block)], len(frame))

@@ -43,6 +43,7 @@ class Tensor:
     __mul__, __rmul__ = _operator("Mul", np.multiply), _operator("Mul", np.multiply, True)
     __truediv__, __rtruediv__ = _operator("Div", np.divide), _operator("Div", np.divide, True)
     __matmul__, __neg__ = _operator("MatMul", np.matmul), _operator("Neg", np.negative)
+    __rmatmul__ = _operator("MatMul", np.matmul, True)
     __gt__, __ge__ = _operator("Greater", np.greater), _operator("GreaterOrEqual", np.greater_equal)
     __lt__, __le__ = _operator("Less", np.less), _operator("LessOrEqual", np.less_equal)
     __eq__ = _operator("Equal", np.equal)  # type: ignore[assignment]
@@ -78,6 +79,10 @@ class Tensor:
                 x = node("Slice", [x, *np.array([[*bounds, axis, part.step or 1]]).T], example)
             axis += not isinstance(part, int | np.integer)
         return x
+
+    @property
+    def T(self) -> "Tensor":
+        return self.tracer.node("Transpose", [self], self.example.T)
 
     def astype(self, dtype: Any, copy: bool = False) -> "Tensor":
         return self if self.dtype == dtype else self.tracer.cast(self, np.dtype(dtype))

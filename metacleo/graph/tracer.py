@@ -16,7 +16,7 @@ _ML = "ai.onnx.ml"
 _ML_OPS = ("LabelEncoder", "TreeEnsemble")
 _OPSETS = [helper.make_opsetid("", 21), helper.make_opsetid(_ML, 5)]
 _IR_VERSION = 10
-_MANHATTAN_WIDTH = 2048  # values per row at a time
+_MANHATTAN_WIDTH = 512  # values per row at a time
 
 
 def _function(op: str, function: Callable) -> Callable[..., Tensor]:
@@ -192,6 +192,7 @@ class Tracer:
 
     def manhattan(self, x: Tensor, points: np.ndarray) -> Tensor:
         # |a - b| = a + b - 2 min(a, b), which needs one pass less over the widest tensor.
+        x, points = x.astype(np.float32), points.astype(np.float32)
         step, rows = max(1, _MANHATTAN_WIDTH // x.shape[1]), x[:, None, :]
         lows = [
             self.minimum(rows, points[start : start + step]).sum(axis=2)

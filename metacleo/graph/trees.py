@@ -52,3 +52,13 @@ class Trees:
     trees: list[Tree]
     start: np.ndarray  # of each score
     gives_probabilities: bool = False  # otherwise a softmax follows
+
+
+@dataclass(frozen=True)
+class ObliviousTrees:
+    """Trees whose nodes on one level all ask the same, so that a row's answers number its leaf."""
+
+    features: list[list[int]]  # of each tree's levels; the first gives the number's lowest bit
+    borders: list[list[float]]  # the bit is set for a value above, and not for a gap
+    leaves: list[np.ndarray]  # for each tree, leaves x scores
+    start: np.ndarray

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from metacleo.graph.operations import Array, Operations, softmax
-from metacleo.graph.trees import Tree, Trees
+from metacleo.graph.trees import ObliviousTrees, Tree, Trees
 
 
 @dataclass
@@ -112,28 +112,19 @@ class CatBoost(_TreeModel):
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         return softmax(self.native.predict(X, "RawFormulaVal", thread_count=1))
 
-    def trees(self) -> Trees:
+    def trees(self) -> ObliviousTrees:
         with TemporaryDirectory() as folder:
             self.native.save_model(path := str(Path(folder, "model.json")), format="json")
             model = json.loads(Path(path).read_bytes())
-        scale, start = model["scale_and_bias"]
-        trees = [_catboost_tree(tree, scale) for tree in model["oblivious_trees"]]
-        scores = trees[0].leaves[0].size
-        return Trees(trees, np.broadcast_to(np.array(start or 0, float), scores))
-
-
-def _catboost_tree(tree: dict[str, Any], scale: float) -> Tree:
-    """All nodes of a level share a split. The last split gives a leaf's highest bit."""
-    splits = (tree["splits"] or [])[::-1]
-    inner, per_level = 2 ** len(splits) - 1, 2 ** np.arange(len(splits))
-    children = np.arange(1, 2 * inner + 1)
-    children = np.where(children < inner, children, ~(children - inner))
-    leaves = scale * np.reshape(tree["leaf_values"], (inner + 1, -1))
-    return Tree(
-        np.repeat([split["float_feature_index"] for split in splits], per_level),
-        np.repeat(np.array([split["border"] for split in splits], np.float32), per_level),
-        np.ones(inner, bool),
-        children[::2],
-        children[1::2],
-        leaves if leaves.shape[1] > 1 else leaves[:, 0],
-    )
+        (scale, start), grown = model["scale_and_bias"], model["oblivious_trees"]
+        splits = [tree["splits"] or [] for tree in grown]
+        leaves = [
+            scale * np.reshape(tree["leaf_values"], (2 ** len(levels), -1))
+            for tree, levels in zip(grown, splits, strict=True)
+        ]
+        return ObliviousTrees(
+            [[split["float_feature_index"] for split in levels] for levels in splits],
+            [[split["border"] for split in levels] for levels in splits],
+            leaves,
+            np.broadcast_to(np.array(start or 0, float), leaves[0].shape[1]),
+        )

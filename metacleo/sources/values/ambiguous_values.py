@@ -40,7 +40,8 @@ class Readings:
     def strays(self) -> np.ndarray:
         """Marks the texts that are neither readable nor gaps."""
         marks = ~self.readable
-        marks[marks] = [self.cells.texts[i].lower() not in ANY_GAP for i in np.flatnonzero(marks)]
+        for place in marks.nonzero()[0].tolist():
+            marks[place] = self.cells.texts[place].lower() not in ANY_GAP
         return marks
 
     @property
