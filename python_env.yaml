@@ -1,5 +1,5 @@
 # What `mlflow run` builds through pyenv, or with `--env-manager uv`.
-python: "3.11.7"
+python: "3.14"
 build_dependencies:
   - pip
 dependencies:

@@ -40,7 +40,7 @@ class Replay:
     past: PastResults
 
     @classmethod
-    def of(cls, past_results: PastResults, place: int) -> "Replay":
+    def of(cls, past_results: PastResults, place: int) -> Replay:
         families = np.array([task.family for task in past_results.tasks])
         others = np.flatnonzero(families != families[place])
         return cls(past_results.take(np.array([place])), past_results.take(others))

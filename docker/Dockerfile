@@ -1,5 +1,5 @@
 # The MLflow server, and metacleo for the job that seeds it. Built from the project's folder.
-FROM python:3.11.13-slim-bookworm
+FROM python:3.14-slim-bookworm
 
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends libgomp1 \

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from importlib.metadata import entry_points
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from metacleo.errors import unknown_name
 
 T = TypeVar("T")
 
 
-class Registry(Generic[T]):
+class Registry[T]:
     """Our own definitions of one sort, then those of the entry point group `group`."""
 
     def __init__(self, what: str, group: str, built_in: Mapping[str, T]) -> None:

@@ -62,7 +62,7 @@ def _number(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.4g}"
 
 
-def _show_complexity(result: "TableProfile") -> None:
+def _show_complexity(result: TableProfile) -> None:
     rows = [(one.name, one.value, one.percentile, one.meaning) for one in result.hardness.readings]
     title = (
         f"Complexity, {'exact' if result.exact else 'predicted'} "

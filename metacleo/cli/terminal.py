@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _NAMES_SHOWN = 8
 _PIPED_WIDTH = 400  # a pipe has no width, so its tables need not wrap
 # While a bar is drawn, only its console can print without tearing it.
-_under_bar: ContextVar["Console | None"] = ContextVar("under_bar", default=None)
+_under_bar: ContextVar[Console | None] = ContextVar("under_bar", default=None)
 
 
 def plain(text: object) -> str:
@@ -115,7 +115,7 @@ def _cell(value: object) -> str:
     return f"{value:.4f}" if isinstance(value, float) else plain(value)
 
 
-def _console(stderr: bool = False) -> "Console":
+def _console(stderr: bool = False) -> Console:
     from rich.console import Console  # imported late to keep `--help` quick
 
     console = Console(stderr=stderr, markup=False, highlight=False, emoji=False)

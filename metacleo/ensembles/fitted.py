@@ -60,4 +60,4 @@ def member_probabilities(
         answers = [calibration.forward(xp, m.forward(views[m.encoders])) for m in of_member]
         return reduce(add, answers) / len(answers) if len(answers) > 1 else answers[0]
 
-    return xp.stack(list(map(mean, models, calibrations)))
+    return xp.stack(list(map(mean, models, calibrations, strict=True)))

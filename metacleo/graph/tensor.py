@@ -11,15 +11,15 @@ if TYPE_CHECKING:
 _END = np.iinfo(np.int64).max
 
 
-def _operator(op: str, function: Callable, reflected: bool = False) -> Callable[..., "Tensor"]:
-    def method(self: "Tensor", *other: Any) -> "Tensor":
+def _operator(op: str, function: Callable, reflected: bool = False) -> Callable[..., Tensor]:
+    def method(self: Tensor, *other: Any) -> Tensor:
         return self.tracer.apply(op, function, *((*other, self) if reflected else (self, *other)))
 
     return method
 
 
-def _reduction(op: str, function: Callable) -> Callable[..., "Tensor"]:
-    def method(self: "Tensor", axis: int, keepdims: bool = False, dtype: Any = None) -> "Tensor":
+def _reduction(op: str, function: Callable) -> Callable[..., Tensor]:
+    def method(self: Tensor, axis: int, keepdims: bool = False, dtype: Any = None) -> Tensor:
         x = self.astype(dtype or self.dtype)
         example = function(x.example, axis=axis, keepdims=keepdims)
         inputs = [x.astype(example.dtype), np.array([axis])]
@@ -33,7 +33,7 @@ class Tensor:
 
     __array_ufunc__ = None  # an array on the left hands the operation over to us
 
-    def __init__(self, tracer: "Tracer", name: str, example: np.ndarray) -> None:
+    def __init__(self, tracer: Tracer, name: str, example: np.ndarray) -> None:
         self.tracer, self.name, self.example = tracer, name, example
         self.shape, self.dtype, self.ndim = example.shape, example.dtype, example.ndim
         self.parts: list[Tensor] = []  # if it was stacked from them
@@ -53,7 +53,7 @@ class Tensor:
     max, min = _reduction("ReduceMax", np.max), _reduction("ReduceMin", np.min)
     prod = _reduction("ReduceProd", np.prod)
 
-    def __ne__(self, other: Any) -> "Tensor":  # type: ignore[override]
+    def __ne__(self, other: Any) -> Tensor:  # type: ignore[override]
         return ~(self == other)
 
     def __bool__(self) -> bool:
@@ -62,10 +62,10 @@ class Tensor:
     def __len__(self) -> int:
         return len(self.example)
 
-    def __iter__(self) -> Iterator["Tensor"]:
+    def __iter__(self) -> Iterator[Tensor]:
         return iter(self.parts or [self[place] for place in range(len(self))])
 
-    def __getitem__(self, key: Any) -> "Tensor":
+    def __getitem__(self, key: Any) -> Tensor:
         """Along each axis a slice, a place, an array of places, or None for a new axis."""
         x, axis, node = self, 0, self.tracer.node
         for part in key if isinstance(key, tuple) else (key,):
@@ -81,20 +81,20 @@ class Tensor:
         return x
 
     @property
-    def T(self) -> "Tensor":
+    def T(self) -> Tensor:
         return self.tracer.node("Transpose", [self], self.example.T)
 
-    def astype(self, dtype: Any, copy: bool = False) -> "Tensor":
+    def astype(self, dtype: Any, copy: bool = False) -> Tensor:
         return self if self.dtype == dtype else self.tracer.cast(self, np.dtype(dtype))
 
-    def argmax(self, axis: int) -> "Tensor":
+    def argmax(self, axis: int) -> Tensor:
         return self.tracer.node("ArgMax", [self], self.example.argmax(axis), axis=axis, keepdims=0)
 
-    def clip(self, low: float, high: float) -> "Tensor":
+    def clip(self, low: float, high: float) -> Tensor:
         # Unlike Clip, these two are specified to keep NaN.
         return self.tracer.minimum(self.tracer.maximum(self, low), high)
 
-    def reshape(self, rows: int, *shape: int) -> "Tensor":
+    def reshape(self, rows: int, *shape: int) -> Tensor:
         """Keeps the first axis."""
         example = self.example.reshape(rows, *shape)
         return self.tracer.node("Reshape", [self, np.array([0, *example.shape[1:]])], example)

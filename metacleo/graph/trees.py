@@ -30,7 +30,7 @@ class Tree:
         right: np.ndarray,
         values: np.ndarray,
         targets: np.ndarray | int = 0,
-    ) -> "Tree":
+    ) -> Tree:
         """From arrays in which inner nodes and leaves are numbered together."""
         inner = ~is_leaf
         number = np.where(is_leaf, -np.cumsum(is_leaf), np.cumsum(inner) - 1)

@@ -36,7 +36,7 @@ class Forest(_TreeModel):
         if (classes := shares[0].shape[1]) == 2:
             trees = [_sklearn_tree(t, s[:, 1]) for t, s in zip(grown, shares, strict=True)]
             return Trees(trees, np.zeros(1), gives_probabilities=True)
-        trees = list(map(_sklearn_tree, grown, shares))
+        trees = list(map(_sklearn_tree, grown, shares, strict=True))
         return Trees(trees, np.zeros(classes), gives_probabilities=True)
 
     def _trees(self) -> list[Any]:

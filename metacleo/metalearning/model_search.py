@@ -40,7 +40,7 @@ class ModelSearch:
             search = searcher.run(self.given)
         return Selection(validation, goal), search
 
-    def select(self, selection: Selection, search: Search) -> "Choice":
+    def select(self, selection: Selection, search: Search) -> Choice:
         """Arithmetic on the out-of-fold predictions: the winner, and its score."""
         self.progress("Choosing the winner", 0, 0)
         latency = Latency(selection.validation, self.options.max_latency_ms)
@@ -54,7 +54,7 @@ class ModelSearch:
         notices = selection.validation.task.notices
         return Choice(search, selection, standings, winner, score, outcome, latency, notices)
 
-    def refit(self, choice: "Choice") -> FittedEnsemble:
+    def refit(self, choice: Choice) -> FittedEnsemble:
         self.progress("Refitting on all rows", 0, 0)
         models = final_models(choice.selection.validation, choice.winner.recipe.members)
         if self.options.max_latency_ms:  # no averaging of fold models

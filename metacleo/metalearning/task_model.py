@@ -41,7 +41,7 @@ class Outline:
     traits: np.ndarray
 
     @classmethod
-    def of(cls, past_results: PastResults, shape: Shape, profile: Mapping[str, float]) -> "Outline":
+    def of(cls, past_results: PastResults, shape: Shape, profile: Mapping[str, float]) -> Outline:
         shapes = Shape(*np.vstack([shape, past_results.shapes]).T)
         width = shapes.numbers + shapes.categories
         rows = np.minimum(shapes.rows, past_results.shapes[:, 0].max())

@@ -4,14 +4,18 @@ Views, fusions, kernels and recipes open as today's classes. Whoever moves one o
 its fields, lists it here and converts it in `predictors`.
 """
 
+from contextlib import ExitStack
 from importlib import import_module
 from importlib.abc import Loader
 from importlib.machinery import ModuleSpec
 from types import ModuleType, SimpleNamespace
+from typing import Any, Self
+
+from metacleo.migrations.sklearn_trees import former_trees
 
 _GONE = {
     "ensembles.ensemble": ["Ensemble"],
-    "ensembles.predictor": ["Predictor"],
+    "ensembles.predictor": [],
     "ensembles.recall": ["Recall"],
     "learners.network": ["_Network"],
     "tables": [],
@@ -32,6 +36,21 @@ class Former(SimpleNamespace):
     """The fields of an object whose class is gone. Its subclass has that class's name."""
 
 
+class Predictor(Former):
+    """It holds all else, so a pickle makes it first and fills it last."""
+
+    def __new__(cls) -> Self:
+        predictor = super().__new__(cls)
+        # If the pickle is damaged, the context ends when this object is dropped.
+        predictor.reading = ExitStack()
+        predictor.reading.enter_context(former_trees())
+        return predictor
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).pop("reading").close()
+        vars(self).update(state)
+
+
 class _Loader(Loader):
     def exec_module(self, module: ModuleType) -> None:
         name = module.__name__.removeprefix("metacleo.")
@@ -41,6 +60,7 @@ class _Loader(Loader):
 
             vars(module)["load_served"] = load_served
         elif name == "ensembles.predictor":  # every pickle names this one before the others
+            vars(module)["Predictor"] = Predictor
             for other, classes in _STILL_THERE.items():
                 _define(import_module(f"metacleo.{other}"), classes)
 

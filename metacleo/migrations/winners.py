@@ -2,9 +2,12 @@
 
 import json
 import pickle
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+from sklearn.exceptions import InconsistentVersionWarning
 
 from metacleo.ensembles.winner import Setup, Winner
 from metacleo.errors import MetaCLEOError
@@ -46,7 +49,9 @@ def _read(folder: Path) -> Winner:
     with (folder / OWN_FILES[0]).open("rb") as file:
         if file.readline(100) != _HEADER:
             raise ValueError("predictor.bin lacks its first line")
-        winner = winner_of_predictor(pickle.load(file))
+        # Only their arrays are read, so the estimators' version is of no concern.
+        with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+            winner = winner_of_predictor(pickle.load(file))
     origin = json.loads((folder / "origin.json").read_bytes())
     fingerprint = TrainingFingerprint.of_keys(**from_npz((folder / "imprint.npz").read_bytes()))
     return replace(winner, fingerprint=fingerprint).with_summary(

@@ -57,7 +57,7 @@ class Sample:
         hot = np.delete(indicators(self.table), first_levels(self.table), axis=1)
         return np.hstack([self.table.numbers, hot])
 
-    def narrowed(self, rows: int, width: int) -> "Sample":
+    def narrowed(self, rows: int, width: int) -> Sample:
         return replace(self, rows=self.rows[:rows], width=width)
 
 

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from optuna import Study
 
 
-def seed_study(study: "Study", suggestion: Any, learner: str, count: int = 5) -> list[dict]:
+def seed_study(study: Study, suggestion: Any, learner: str, count: int = 5) -> list[dict]:
     """Enqueues up to `count` settings of `learner`, and returns them.
 
     `suggestion` is a fitted `MetaCLEOClassifier`, or the result of a job. The winner's settings

@@ -33,7 +33,7 @@ def verified(files: Files) -> Files:
         checksums = dict(manifest["sha256"])
     except MetaCLEOError:
         raise
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise damaged(_MANIFEST) from None
     for name, checksum in checksums.items():
         if name not in files or sha256(files[name]).hexdigest() != checksum:
@@ -46,7 +46,7 @@ def folder_version(folder: Path) -> int:
     try:
         version = yaml.safe_load((folder / "MLmodel").read_bytes())["metadata"][FORMAT_KEY]
         check_version(version)
-    except (OSError, yaml.YAMLError, KeyError, TypeError):
+    except OSError, yaml.YAMLError, KeyError, TypeError:
         raise MetaCLEOError(
             "This is not a model that metacleo saved, or its MLmodel file is damaged."
         ) from None

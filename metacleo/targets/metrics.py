@@ -24,7 +24,7 @@ class Outcome:
     probabilities: np.ndarray
     predicted: np.ndarray
 
-    def take(self, rows: np.ndarray | slice) -> "Outcome":
+    def take(self, rows: np.ndarray | slice) -> Outcome:
         return Outcome(
             self.y[rows], self.weights[rows], self.probabilities[rows], self.predicted[rows]
         )

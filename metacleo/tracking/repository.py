@@ -30,7 +30,7 @@ _FORGOTTEN = "forgotten"  # that tag's value for any task that was forgotten
 
 def open_repository(
     uri: str | None = None, experiment: str = REPOSITORY_EXPERIMENT
-) -> "MlflowRepository":
+) -> MlflowRepository:
     return MlflowRepository(Store(uri), experiment, SeedRepository())
 
 

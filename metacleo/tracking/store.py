@@ -34,7 +34,7 @@ def require_store() -> None:
         )
 
 
-def existing_store() -> "Store":
+def existing_store() -> Store:
     require_store()
     return Store()
 
@@ -100,7 +100,7 @@ class Store:
             try:
                 path = download_artifacts(f"{root}/{name}", dst_path=folder, tracking_uri=self.uri)
                 return Path(path).read_bytes()
-            except (MlflowException, OSError):
+            except MlflowException, OSError:
                 listed = list_artifacts(root, tracking_uri=self.uri)
                 if any(Path(file.path).name == name for file in listed):
                     raise

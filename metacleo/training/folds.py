@@ -43,7 +43,7 @@ def validation_splits(task: Task, splitter: Splitter, seconds: float = math.inf)
     return splits
 
 
-def folds_for_known_members(task: Task, folds: list["Fold"]) -> int:
+def folds_for_known_members(task: Task, folds: list[Fold]) -> int:
     """How many folds it takes to weigh and score members that need not be searched for."""
     for used in range(2, len(folds)):
         y = task.y[np.concatenate([fold.held_rows for fold in folds[:used]])]

@@ -88,7 +88,7 @@ def workers(n_jobs: int | None) -> Iterator[Workers]:
         executor = Workers(allowed_cores(n_jobs))
         try:
             yield executor
-        except (KeyboardInterrupt, SystemExit):
+        except KeyboardInterrupt, SystemExit:
             executor.kill_processes()
             raise
         finally:

@@ -6,8 +6,8 @@ import subprocess
 import sys
 import tarfile
 from pathlib import Path
-
 from zipfile import ZipFile
+
 import mlflow
 import numpy as np
 import pandas as pd
@@ -126,7 +126,9 @@ def test_old_tasks_are_known_by_their_tables():
 
 def test_the_repository_and_its_export_are_whole():
     def tasks(file):
-        return {task["summary"]["task_id"]: task for task in json.loads(Path(file).read_text())["tasks"]}
+        return {
+            task["summary"]["task_id"]: task for task in json.loads(Path(file).read_text())["tasks"]
+        }
 
     export_tasks("again.json")
     assert import_seed("export.json", experiment="other") == INDEX["export"]["tasks"]
@@ -145,7 +147,9 @@ def test_no_old_model_is_loaded_where_pickles_are_forbidden(monkeypatch):
 
 
 def test_an_interrupted_upgrade_is_repeated_and_loses_nothing(monkeypatch):
-    before = {name: Path(download_artifacts(s["uri"], dst_path=name)) for name, s in WINNERS.items()}
+    before = {
+        name: Path(download_artifacts(s["uri"], dst_path=name)) for name, s in WINNERS.items()
+    }
     upload = mlflow.MlflowClient.log_model_artifact
     calls = []
 

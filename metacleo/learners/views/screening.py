@@ -20,7 +20,7 @@ class Screen:
     codes: np.ndarray | slice
 
     @classmethod
-    def fit(cls, table: Table, labels: Supervision) -> "Screen":
+    def fit(cls, table: Table, labels: Supervision) -> Screen:
         return cls(
             _most_telling(table.numbers, labels, MOST_NUMBERS),
             _most_telling(table.codes, labels, MOST_CATEGORIES),

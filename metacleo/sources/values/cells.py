@@ -53,7 +53,7 @@ def cells_of(name: str, column: pd.Series | np.ndarray, index: pd.Index | None =
     else:
         try:
             rows, distinct = pd.factorize(column, use_na_sentinel=False)
-        except (TypeError, NotImplementedError):  # lists and dicts cannot be hashed
+        except TypeError, NotImplementedError:  # lists and dicts cannot be hashed
             rows, distinct = np.arange(len(column)), column
         values = distinct.tolist()
     spelled = np.array([isinstance(value, str) for value in values], bool)
