@@ -3,11 +3,8 @@
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from importlib.metadata import entry_points
-from typing import TypeVar
 
 from metacleo.errors import unknown_name
-
-T = TypeVar("T")
 
 
 class Registry[T]:
