@@ -2,7 +2,7 @@
 # Any option of the estimator is a key here; one typed on the command line wins.
 metric: balanced_accuracy
 time_budget: 30
-stored_rows: false # no member that keeps training rows, so that the model can be shared
+# stored_rows: true # also try knn and rbf_svm; the model then holds rows of the table
 
 # Options that name columns or classes of your table:
 # positive: churned

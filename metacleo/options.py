@@ -41,9 +41,7 @@ class Options:
     top_h: int = field(default=6, metadata=_about("How many past ensembles to retrain.", ge=1))
     ranking: str = field(
         default="double_fault",
-        metadata=_about(
-            "FitLimits of past ensembles: double_fault, accuracy, mean or disagreement."
-        ),
+        metadata=_about("Order of past ensembles: double_fault, accuracy, mean or disagreement."),
     )
     refine_trials: int = field(
         default=0, metadata=_about("Optuna trials that start from the winner.", ge=0)

@@ -76,7 +76,7 @@ def test_the_page_can_be_followed(tutorial, page):
 
 
 def test_the_example_package_takes_part_in_a_suggestion(tutorial, tmp_path):
-    (_, settings), (_, code) = blocks("extending.md", "toml|python")
+    (_, settings), (_, code), _ = blocks("extending.md", "toml|python")
     (tmp_path / "my_package.py").write_text(code)
     (about := tmp_path / "my_package-1.dist-info").mkdir()
     (about / "METADATA").write_text("Name: my-package\nVersion: 1\n")

@@ -67,7 +67,7 @@ def test_kinds():
 @pytest.mark.parametrize(
     ("name", "kind"),
     [
-        *[(name, "identifier") for name in ("passengerid", "FitLimits No.", "Unnamed: 0")],
+        *[(name, "identifier") for name in ("passengerid", "Order No.", "Unnamed: 0")],
         *[(name, "number") for name in ("unpaid", "price_index", "number of rooms", "0")],
     ],
 )
