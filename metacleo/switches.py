@@ -1,7 +1,9 @@
 """Changes to the whole process that several threads may want at once."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextvars import ContextVar
 from threading import Lock
 
 
@@ -25,3 +27,42 @@ class SharedSwitch:
                 self._users -= 1
                 if not self._users:
                     self._entered.close()
+
+
+# Libraries change the filters for a moment, and on threads they put back each other's changes.
+restoring_warning_filters = SharedSwitch(warnings.catch_warnings)
+_ignored: ContextVar[tuple[type[Warning], ...]] = ContextVar("ignored", default=())
+
+
+class _ByThread(type):
+    """Filters are shared by all threads, but ask their category on the thread that warns."""
+
+    def __subclasscheck__(cls, category: type) -> bool:
+        return issubclass(category, _ignored.get()) if cls is _Ignored else bool(_ignored.get())
+
+
+class _Ignored(Warning, metaclass=_ByThread):
+    """The warnings that this thread ignores."""
+
+
+class _OfQuietThread(Warning, metaclass=_ByThread):
+    """Any warning of a thread that ignores some."""
+
+
+@contextmanager
+def ignoring(category: type[Warning]) -> Iterator[None]:
+    """Silences `category`, and all that scikit-learn warns of, on this thread alone."""
+    with restoring_warning_filters():
+        warnings.filterwarnings("ignore", category=_Ignored)
+        warnings.filterwarnings("ignore", category=_OfQuietThread, module=r"sklearn\.")
+        before = _ignored.get()
+        ignore_on_this_thread(category)
+        try:
+            yield
+        finally:
+            _ignored.set(before)
+
+
+def ignore_on_this_thread(category: type[Warning]) -> None:
+    """For a thread that ends within the `ignoring` block of the one that started it."""
+    _ignored.set((*_ignored.get(), category))

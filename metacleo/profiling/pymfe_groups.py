@@ -1,13 +1,13 @@
 """The groups that pymfe measures for us: statistical, landmarking and model-based."""
 
 import threading
-import warnings
 
 import numpy as np
 
 from metacleo.columns.five_rows import smoothed
 from metacleo.profiling.canonical import canonical_correlations
 from metacleo.profiling.sample import Sample
+from metacleo.switches import ignoring
 
 _LEARNER_ROWS = 1000
 _LEARNER_WIDTH = 50
@@ -70,7 +70,8 @@ def _extract(
         return values
     from pymfe.mfe import MFE  # imported late: it takes longer than a small fit
 
-    with _GLOBAL_STATE, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+    # Its own `suppress_warnings` would silence every thread.
+    with _GLOBAL_STATE, ignoring(Warning), np.errstate(all="ignore"):
         state = np.random.get_state()
         try:
             extractor = MFE(
@@ -86,9 +87,8 @@ def _extract(
                 cat_cols=None,
                 transform_num=False,
                 precomp_groups=[group] if precompute else None,
-                suppress_warnings=True,
             )
-            found = dict(zip(*extractor.extract(suppress_warnings=True), strict=True))
+            found = dict(zip(*extractor.extract(), strict=True))
         finally:
             np.random.set_state(state)
     return {name: found.get(name, np.nan) for name in values}

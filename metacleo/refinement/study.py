@@ -12,6 +12,7 @@ from metacleo.options import Progress
 from metacleo.refinement.journal import Journal, State, TrialRecord
 from metacleo.refinement.space import NOTHING_NEW, Space
 from metacleo.refinement.trial_evaluator import TrialEvaluator
+from metacleo.switches import SharedSwitch
 from metacleo.training.validation import Validation
 
 _MOST_PROMISING = 10
@@ -99,6 +100,7 @@ class Study:
         )
 
 
+@SharedSwitch
 @contextmanager
 def _quiet() -> Iterator[None]:
     verbosity = optuna.logging.get_verbosity()

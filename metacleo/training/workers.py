@@ -1,14 +1,14 @@
 """Threads that share the table, each on one core."""
 
 import os
-import signal
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from concurrent.futures import BrokenExecutor, CancelledError, ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from functools import cache
 from multiprocessing import current_process
-from threading import Event
+from multiprocessing.util import Finalize
+from threading import Event, Lock
 from typing import Any
 
 from joblib.externals.loky import ProcessPoolExecutor
@@ -17,6 +17,8 @@ from threadpoolctl import ThreadpoolController
 
 from metacleo.autologging import without_autologging
 from metacleo.runtime.predictor import allowed_cores
+from metacleo.switches import SharedSwitch, ignore_on_this_thread, ignoring
+from metacleo.training.worker_process import prepare
 
 _IDLE_SECONDS = 30
 _THREAD_LIMITS = (
@@ -32,23 +34,53 @@ def _native_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def one_native_thread() -> AbstractContextManager:
+@contextmanager
+def _limits_of_process() -> Iterator[None]:
+    """Set on a spare thread, so that only those change which hold for the whole process."""
+    with ThreadPoolExecutor(1) as spare:
+        limits = spare.submit(_native_pools().limit, limits=1).result()
+        try:
+            yield
+        finally:
+            spare.submit(limits.restore_original_limits).result()
+
+
+_shared_limits = SharedSwitch(_limits_of_process)
+
+
+@contextmanager
+def one_native_thread() -> Iterator[None]:
     """Our threads fill the cores, so the libraries' own would only compete with them."""
-    return _native_pools().limit(limits=1)
+    with _shared_limits(), _native_pools().limit(limits=1):  # OpenMP's limit holds per thread
+        yield
 
 
-def _one_openmp_thread() -> None:
-    _native_pools().limit(limits=1, user_api="openmp")  # this limit holds per thread
+def _prepare_thread() -> None:
+    _native_pools().limit(limits=1)
+    ignore_on_this_thread(ConvergenceWarning)
 
 
 @cache
-def _processes(count: int, owner: int) -> ProcessPoolExecutor:
-    """They start when first used, and stay a while for the next fit of the process `owner`."""
+def _idle_processes(owner: int) -> dict[int, ProcessPoolExecutor]:
+    """By their count. They stay a while for the next fit of the process `owner`."""
+    idle: dict[int, ProcessPoolExecutor] = {}
+
+    def end() -> None:
+        while idle:
+            idle.popitem()[1].shutdown()
+
+    # A child of multiprocessing runs no `atexit`, and waits for its own children. The priority
+    # puts this before the closing of their queues.
+    Finalize(None, end, exitpriority=20)
+    return idle
+
+
+def _new_processes(count: int) -> ProcessPoolExecutor:
     return ProcessPoolExecutor(
         count,
         timeout=_IDLE_SECONDS,
-        initializer=signal.signal,
-        initargs=(signal.SIGINT, signal.SIG_IGN),
+        initializer=prepare,
+        initargs=(os.getpid(),),
         env=dict.fromkeys(_THREAD_LIMITS, "1"),
     )
 
@@ -57,40 +89,55 @@ class Workers(ThreadPoolExecutor):
     """A thread may hand its fit to a process and wait, so cores are never overbooked."""
 
     def __init__(self, cores: int) -> None:
-        super().__init__(cores, initializer=_one_openmp_thread)
+        super().__init__(cores, initializer=_prepare_thread)
         self.stop = Event()  # tells running fits to end
-        may_start_processes = cores > 1 and not current_process().daemon
-        self._apart = _processes(cores, os.getpid()) if may_start_processes else None
+        self._cores, self._taking = cores, Lock()
+        self._apart: ProcessPoolExecutor | None = None  # no other fit uses them meanwhile
 
     def call_apart(self, function: Callable, *arguments: Any) -> Any:
-        if self._apart is None:
+        if self._cores == 1 or current_process().daemon:
             return function(*arguments)
+        with self._taking:
+            if self.stop.is_set():
+                raise CancelledError
+            idle, count = _idle_processes(os.getpid()), self._cores
+            apart = self._apart = self._apart or idle.pop(count, None) or _new_processes(count)
         try:
-            return self._apart.submit(function, *arguments).result()
+            return apart.submit(function, *arguments).result()
         except BrokenExecutor:
-            _processes.cache_clear()  # the next fit gets new ones
+            with self._taking:
+                if self._apart is apart:
+                    self._apart = None  # the next call gets new ones
             raise
 
     def kill_processes(self) -> None:
-        if self._apart:
-            _processes.cache_clear()
-            self._apart.shutdown(kill_workers=True)
+        with self._taking:
+            self.stop.set()
+            apart, self._apart = self._apart, None
+        if apart:
+            apart.shutdown(kill_workers=True)
+
+    def close(self) -> None:
+        self.stop.set()
+        try:
+            self.shutdown(cancel_futures=True)
+        except BaseException:  # an interrupt while waiting
+            self.kill_processes()
+            raise
+        apart, self._apart = self._apart, None
+        if apart and _idle_processes(os.getpid()).setdefault(self._cores, apart) is not apart:
+            apart.shutdown()
 
 
 @contextmanager
 def workers(n_jobs: int | None) -> Iterator[Workers]:
     """On an error or Ctrl-C, waiting work is dropped and running work is told to stop."""
-    with one_native_thread(), without_autologging(), warnings.catch_warnings():
-        # Members are stopped early on purpose, and judged by their validation score alone.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        warnings.filterwarnings("ignore", module=r"sklearn\.")
+    # Members are stopped early on purpose, and judged by their validation score alone.
+    with one_native_thread(), without_autologging(), ignoring(ConvergenceWarning):
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-        executor = Workers(allowed_cores(n_jobs))
-        try:
-            yield executor
-        except KeyboardInterrupt, SystemExit:
-            executor.kill_processes()
-            raise
-        finally:
-            executor.stop.set()
-            executor.shutdown(cancel_futures=True)
+        with closing(Workers(allowed_cores(n_jobs))) as executor:
+            try:
+                yield executor
+            except KeyboardInterrupt, SystemExit:
+                executor.kill_processes()
+                raise

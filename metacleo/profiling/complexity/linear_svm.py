@@ -4,13 +4,13 @@ libsvm is quickest on few rows, but on many overlapping or unscaled rows it can 
 an interior-point method (Mehrotra 1992) reaches the same optimum in a few dozen linear solves.
 """
 
-import warnings
-
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
+
+from metacleo.switches import ignoring
 
 _FEW_ROWS = 200
 _LIBSVM_STEPS_PER_ROW = 50
@@ -38,7 +38,7 @@ def _by_libsvm(rows: np.ndarray, signs: np.ndarray) -> tuple[np.ndarray, float] 
     svm = SVC(kernel="precomputed", max_iter=_LIBSVM_STEPS_PER_ROW * len(rows), random_state=0)
     with (
         config_context(assume_finite=True, skip_parameter_validation=True),
-        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+        ignoring(ConvergenceWarning),
     ):
         svm.fit(products, signs)
     return None if svm.fit_status_ else (svm.dual_coef_[0] @ rows[svm.support_], svm.intercept_[0])
