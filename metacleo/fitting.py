@@ -9,6 +9,7 @@ from metacleo.ensembles.caveats import (
     storage_notices,
     with_suspects_scored,
 )
+from metacleo.ensembles.column_norms import ColumnSurvey
 from metacleo.ensembles.copies import lookup_of_copies
 from metacleo.ensembles.fit_diagnostics import FitDiagnostics
 from metacleo.ensembles.fitted import FittedEnsemble
@@ -92,7 +93,8 @@ def _winner(
 ) -> Winner:
     validation, scorer = choice.selection.validation, choice.selection.goal.scorer
     task = validation.task
-    winner = winner_of(task, ensemble, scorer, examples.X, options.n_jobs, lookup_of_copies(task))
+    lookup, survey = lookup_of_copies(task), ColumnSurvey.of(task, validation.folds)
+    winner = winner_of(task, ensemble, scorer, examples.X, options.n_jobs, lookup, survey)
     warnings = [
         *choice.notices,
         *fit_notices(validation, choice.score, options.metric),

@@ -75,6 +75,10 @@ class Options:
     stored_rows: bool = field(
         default=False, metadata=_about("Let the model keep rows and rare values of the table.")
     )
+    allow_unseen: bool = field(
+        default=False,
+        metadata=_about("Let the model predict even if an important column is mostly unseen."),
+    )
     repository: Any = field(
         default=None,
         metadata=_about("Tracking URI of past tasks; by default the seed repository."),

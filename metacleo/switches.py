@@ -1,10 +1,11 @@
 """Changes to the whole process that several threads may want at once."""
 
+import signal
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
-from threading import Lock
+from threading import Lock, current_thread, main_thread
 
 
 class SharedSwitch:
@@ -27,6 +28,25 @@ class SharedSwitch:
                 self._users -= 1
                 if not self._users:
                     self._entered.close()
+
+
+@contextmanager
+def signals_held() -> Iterator[None]:
+    """A request to end the process takes effect after the block."""
+    held: list[int] = []
+
+    def release() -> None:
+        if held:
+            signal.raise_signal(held[0])
+
+    with ExitStack() as afterwards:
+        afterwards.callback(release)
+        for name in ("SIGINT", "SIGTERM", "SIGHUP") if current_thread() is main_thread() else ():
+            number = getattr(signal, name, None)
+            if number and (handler := signal.getsignal(number)) not in (None, signal.SIG_IGN):
+                afterwards.callback(signal.signal, number, handler)
+                signal.signal(number, lambda number, frame: held.append(number))
+        yield
 
 
 # Libraries change the filters for a moment, and on threads they put back each other's changes.

@@ -25,6 +25,9 @@ class _Commands(click.Group):
             show("Interrupted.", stderr=True)
             _show_notes(interrupt)
             context.exit(130)
+        except (SystemExit, BrokenPipeError) as ending:  # no traceback will show the notes
+            _show_notes(ending)
+            raise
 
 
 def _show_notes(error: BaseException) -> None:

@@ -1,13 +1,15 @@
 """The options and the output that suggest, refine and retrain share."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from metacleo.cli import parameters
-from metacleo.cli.terminal import progress_display, show_json, show_notices
+from metacleo.cli.terminal import progress_display, show, show_json, show_notices
 from metacleo.tracking import EXPERIMENT
 
 if TYPE_CHECKING:
@@ -51,11 +53,24 @@ def run_fit(job: Callable[..., Suggestion], data: str, as_json: bool, **keywords
     """`job` should do its slow imports when it is called, so that the progress bar shows first."""
     with progress_display() as progress:
         from metacleo.cli.next_steps import show_next_steps
-        from metacleo.cli.suggestion import show_result
 
-        result = job(progress=progress, on_result=None if as_json else show_result, **keywords)
+        on_result = None if as_json else _show_result
+        result = job(progress=progress, on_saved=_show_folder, on_result=on_result, **keywords)
     if as_json:
         show_json(result.as_json())
         return
     show_notices(told for told in result.model.warnings_ if told["kind"] == "memory")
     show_next_steps(result, data, keywords["read_options"], keywords["report"])
+
+
+def _show_folder(folder: Path) -> None:
+    """Said now, since a process that is killed can say nothing."""
+    show(f"Until it is logged, the model is kept in {folder}", "dim", stderr=True)
+
+
+def _show_result(result: Suggestion) -> None:
+    from metacleo.cli.suggestion import show_result
+
+    # A reader such as `head` may leave early, which is no reason not to log. Rich exits at that.
+    with suppress(BrokenPipeError, SystemExit):
+        show_result(result)

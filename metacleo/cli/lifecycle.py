@@ -86,7 +86,7 @@ def retrain(model_uri: str, data: str, shared: dict[str, Any], **typed: Any) -> 
 @click.argument("folder", type=parameters.FilePath())
 @parameters.json_option
 def log(folder: Path, as_json: bool) -> None:
-    """Log a fit that was saved in FOLDER because MLflow failed."""
+    """Log a fit that was saved in FOLDER because its job ended early."""
     from metacleo.cli.next_steps import describe_version
     from metacleo.jobs import log as job
 

@@ -1,12 +1,13 @@
 """`metacleo predict`."""
 
 import sys
+from functools import partial
 from typing import Any
 
 import click
 
 from metacleo.cli import parameters
-from metacleo.cli.terminal import plain, progress_display, show
+from metacleo.cli.terminal import plain, progress_display, show, show_notices
 
 
 @click.command()
@@ -16,12 +17,18 @@ from metacleo.cli.terminal import plain, progress_display, show
 @click.option(
     "--keep", multiple=True, metavar="COL", help="Copy a column, such as an id. Repeatable."
 )
+@click.option(
+    "--allow-unseen",
+    is_flag=True,
+    help="Go on even if most values of an important column are unseen or missing.",
+)
 @parameters.reading_options
 def predict(
     model_uri: str,
     data: str,
     output: str | None,
     keep: tuple[str, ...],
+    allow_unseen: bool,
     read_options: dict[str, Any],
 ) -> None:
     """Score a table with a model that suggest logged.
@@ -38,7 +45,9 @@ def predict(
             output=output,
             keep=keep,
             read_options=read_options,
+            allow_unseen=allow_unseen,
             progress=progress,
+            on_notices=partial(show_notices, stderr=True),
         )
     if output:
         show(f"Wrote {len(result):,} predictions to {output}.", stderr=True)

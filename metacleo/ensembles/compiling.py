@@ -54,7 +54,9 @@ def compile_predictor(
     width = max(width, _VALUES_PER_TEXT * bool(topics))
     block_rows = int(np.clip(_VALUES_PER_BLOCK // width, *_BLOCK_ROWS))
     graph = Graph(Stage(main.SerializeToString()), block_rows, tuple(pickled))
-    return Predictor(parser, classes, graph, lookup, n_jobs)
+    return Predictor(
+        parser, classes, graph, lookup, n_jobs, survey.norms(ensemble) if survey else {}
+    )
 
 
 def _with_copies(xp: Operations, probabilities: Array, copied: Array, reliability: float) -> Array:

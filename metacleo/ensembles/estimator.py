@@ -17,6 +17,7 @@ from metacleo.errors import MetaCLEOError
 from metacleo.options import Options
 from metacleo.runtime.model_files import verified, with_manifest
 from metacleo.runtime.predictor import Answers
+from metacleo.runtime.unseen_values import Tally, warn_of
 from metacleo.sources.frames import as_frame, styles_of
 from metacleo.training.deadline import Deadline
 from metacleo.training.refitting import final_models
@@ -32,6 +33,8 @@ _FROM_WINNER = (
 
 class PredictingEstimator(ClassifierMixin, BaseEstimator):
     """scikit-learn's interface over a `Winner`."""
+
+    allow_unseen = False
 
     def predict(self, X: Any) -> np.ndarray:
         predicted = self._answers(X).predicted
@@ -60,7 +63,13 @@ class PredictingEstimator(ClassifierMixin, BaseEstimator):
                     f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
                     f"{self.n_features_in_} features as input."
                 )
-        return self.winner_.predictor.answers(X)
+        predictor = self.winner_.predictor
+        tallies: list[Tally] = []
+        answers, tally = predictor.answers(X, tallies), Tally.sum(tallies)
+        if not self.allow_unseen:
+            predictor.unseen.check(tally, "call set_params(allow_unseen=True)")
+        warn_of(predictor.unseen.notices(tally), stacklevel=4)
+        return answers
 
     def __getstate__(self) -> dict[str, Any]:
         """The files of a stored model, so that a pickle names no class of ours but this one."""

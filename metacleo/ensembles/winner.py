@@ -12,6 +12,7 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from metacleo.checks.task import Task
+from metacleo.ensembles.column_norms import ColumnSurvey
 from metacleo.ensembles.compiling import compile_predictor
 from metacleo.ensembles.fitted import FittedEnsemble
 from metacleo.ensembles.recipe import Ensemble, Recipe
@@ -128,10 +129,13 @@ class Winner:
         scorer = self.scorer.with_extra_class()
         return {metric: scorer.measure(metric, outcome) for metric in METRICS}
 
-    def to_files(self) -> dict[str, bytes]:
+    def summary_file(self) -> dict[str, bytes]:
         summary = self.summary.model_dump()
         summary["warnings"] = [without_cell(told) for told in self.summary.warnings]
-        files = self.predictor.to_files() | {"summary.json": to_json(summary)}
+        return {"summary.json": to_json(summary)}
+
+    def to_files(self) -> dict[str, bytes]:
+        files = self.predictor.to_files() | self.summary_file()
         if self.fingerprint:
             files["fingerprint.npz"] = to_npz(**vars(self.fingerprint))
         return files
@@ -151,6 +155,7 @@ def winner_of(
     X: Any,
     n_jobs: int | None,
     lookup: DuplicateLookup | None = None,
+    survey: ColumnSurvey | None = None,
 ) -> Winner:
     """It refers to neither the `task` nor `X`, the table as given."""
     classes = task.target.names
@@ -167,5 +172,5 @@ def winner_of(
         column_names=X.columns.tolist() if is_named else None,
         kinds=task.kinds,
     )
-    build = partial(compile_predictor, task.schema, classes, ensemble, lookup, n_jobs)
+    build = partial(compile_predictor, task.schema, classes, ensemble, lookup, n_jobs, survey)
     return Winner(summary, classes, Deferred(build))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from metacleo.errors import MetaCLEOError
 from metacleo.jobs.suggestion import Suggestion
@@ -21,6 +22,7 @@ class OutputOptions:
     experiment: str | None = None
     repository_experiment: str = REPOSITORY_EXPERIMENT
     progress: Progress = no_progress
+    on_saved: Callable[[Path], None] = lambda folder: None  # where the model waits until logged
     on_result: Callable[[Suggestion], None] | None = None  # called before the logging begins
 
     def check(self, inputs: list[Place | None]) -> None:

@@ -1,24 +1,26 @@
 """What suggest, refine and retrain share: one fit, and all that is logged of it."""
 
-import shlex
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
+from threading import Lock
 from typing import Any
 
-from metacleo.ensembles.fit_diagnostics import FitDiagnostics
-from metacleo.ensembles.winner import Setup, Winner
-from metacleo.errors import MetaCLEOError, notice
+from metacleo.ensembles.winner import Setup
+from metacleo.errors import MetaCLEOError, notice, without_cell
 from metacleo.fitting import FitResult, Start, fit_table, setup_of
-from metacleo.jobs.log import keep_for_later, share
+from metacleo.jobs.log import share
 from metacleo.jobs.output_options import OutputOptions
+from metacleo.jobs.saved_fit import saved_until_logged
 from metacleo.jobs.suggestion import Suggestion
 from metacleo.options import Options
 from metacleo.profiling.task_profile import task_profile
 from metacleo.report.page import render_report
+from metacleo.repository.records import TaskRecord
 from metacleo.repository.remembering import remembered_record
 from metacleo.sources.examples import Examples
 from metacleo.sources.places import Place, writable
+from metacleo.switches import restoring_warning_filters, signals_held
 from metacleo.tracking.pending_run import PendingRun, candidate_data, result_data, start_data
 from metacleo.tracking.registry import suspicion
 from metacleo.tracking.repository import open_repository
@@ -27,6 +29,14 @@ from metacleo.tracking.store import Store
 from metacleo.tracking.suggestion import SuggestionRun
 from metacleo.tracking.trials import RunJournal
 from metacleo.training.workers import workers
+
+_DRAWING = Lock()  # matplotlib's style is that of the whole process
+_NO_REPORT = notice(
+    "report", "The job ended before its report, so the run has none and the task is not remembered."
+)
+_NO_REVIEW = notice(
+    "promotion", "The new model is not promoted: the job ended before it was compared."
+)
 
 
 @dataclass(frozen=True)
@@ -50,100 +60,141 @@ class Fitting:
 def tracked_fit(
     fitting: Fitting,
     outputs: OutputOptions,
-    review: Callable[[Suggestion, FitResult], Suggestion] = lambda result, fit: result,
+    review: Callable[[Suggestion, FitResult], Suggestion] | None = None,
 ) -> Suggestion:
-    """`review` may add its findings to the result before anything is shown or logged."""
-    progress, options, training = outputs.progress, fitting.options, fitting.training
+    """`review` may add its findings to the result before that is shown or logged."""
+    progress, options = outputs.progress, fitting.options
     progress("Opening the store", 0, 0)
-    repository = open_repository(options.repository, outputs.repository_experiment)
-    run = SuggestionRun.begin(Store(), outputs.experiment, fitting.start_data())
-    with failing(run.store, run.run):
-        journal = RunJournal(run.store, run.run, training, options)
-        fit = fit_table(training, options, repository, fitting.start, journal, progress)
-        result = review(_suggestion(fitting, fit, run), fit)
-        if outputs.register and (suspects := fit.diagnostics.task.suspects):
-            result = result.with_warnings([notice("register", suspicion(suspects))])
-        if outputs.on_result:
-            outputs.on_result(result)
-
-        progress("Writing the report", 0, 0)
+    with restoring_warning_filters():
+        repository = open_repository(options.repository, outputs.repository_experiment)
+        run = SuggestionRun.begin(Store(), outputs.experiment, fitting.start_data())
         linked = repository.experiment_id if repository.store.uri == run.store.uri else None
-        pending = _pending_run(fitting, outputs, result, fit.diagnostics, linked)
-        pending.children += journal.unwritten
-        progress("Logging to MLflow", 0, 0)
+        with failing(run.store, run.run), ExitStack() as until_logged:
+            journal = RunJournal(run.store, run.run, fitting.training, options)
+            fit = fit_table(fitting.training, options, repository, fitting.start, journal, progress)
+            with signals_held():
+                winner = fit.winner.with_summary(run_id=run.run_id, setup=fitting.setup())
+                fit = replace(fit, winner=winner)
+                pending = _pending_run(fitting, outputs, fit, linked, journal, bool(review))
+                saved = until_logged.enter_context(saved_until_logged(winner, pending))
+            if saved.folder:
+                outputs.on_saved(saved.folder)
+
+            result = _reviewed(fitting, outputs, fit, run, review)
+            _add_review(pending, outputs, fit, result)
+            saved.update(pending)
+            if outputs.on_result:
+                outputs.on_result(result)
+
+            progress("Writing the report", 0, 0)
+            record = _add_report(pending, fitting, outputs, fit, result)
+            pending.task = record if linked else None  # or `log` would remember it elsewhere
+            saved.update(pending)
+            try:
+                progress("Logging to MLflow", 0, 0)
+                model_uri = run.complete(pending, result.winner, saved.folder)
+            except BaseException:
+                with suppress(MetaCLEOError):
+                    _write_report(pending, outputs.report)
+                raise
         try:
-            model_uri = run.complete(pending, result.winner)
-        except (MetaCLEOError, KeyboardInterrupt) as error:
-            if not linked:  # `log` would remember the task in the wrong store
-                pending.task = None
-            error.add_note(_rescue(pending, result.winner))
-            with suppress(MetaCLEOError):
-                _write_report(pending, outputs.report)
+            logged = share(run, model_uri, pending.model_copy(update={"task": record}), repository)
+        except KeyboardInterrupt as interrupt:
+            interrupt.add_note(f"The model is logged at {model_uri}, in run {run.run_id}.")
             raise
-    try:
-        logged = share(run, model_uri, pending, repository)
-    finally:
-        _write_report(pending, outputs.report, f"It is in run {run.run_id}, with the model.")
+        finally:
+            _write_report(pending, outputs.report, f"It is in run {run.run_id}, with the model.")
     result = result.with_warnings(logged.warnings)
     return replace(
         result, model_uri=model_uri, version=logged.version, remembered=logged.remembered
     )
 
 
-def _suggestion(fitting: Fitting, fit: FitResult, run: SuggestionRun) -> Suggestion:
-    winner, test = fit.winner.with_summary(run_id=run.run_id, setup=fitting.setup()), fitting.test
-    scores = winner.evaluate(test.X, test.y, test.weights) if test else None
-    return Suggestion(winner, run.run_id, run.location, fit.diagnostics.seconds, scores)
-
-
 def _pending_run(
     fitting: Fitting,
     outputs: OutputOptions,
-    result: Suggestion,
-    diagnostics: FitDiagnostics,
+    fit: FitResult,
     repository_id: str | None,
+    journal: RunJournal,
+    awaits_review: bool,
 ) -> PendingRun:
-    fit, task, training = FitResult(result.winner, diagnostics), diagnostics.task, fitting.training
-    with workers(fitting.options.n_jobs) as executor:
-        measuring = executor.submit(task_profile, task.table, task.y)
-        importances = executor.submit(diagnostics.importances).result()
-        profile = measuring.result() | diagnostics.profile
-    page = render_report(
-        result.model,
-        diagnostics,
-        title=training.title,
-        target=str(training.y.name),
-        profile=profile,
-        importances=importances,
-        test_scores=result.test,
-    )
-    board, record = result.leaderboard, None
-    if outputs.remember and not task.suspects:
-        record = remembered_record(
-            training, diagnostics, result.winner.ensemble.recipe, board, profile
-        )
+    """As much as can be logged of the fit alone."""
+    diagnostics = fit.diagnostics
+    candidates = [
+        candidate_data(row, diagnostics.recipes[row["candidate"]], repository_id)
+        for row in fit.winner.summary.leaderboard
+    ]
+    left_out = [_NO_REPORT] + [_NO_REVIEW] * (outputs.promote and awaits_review)
     return PendingRun(
         experiment=outputs.experiment,
         data=str(fitting.data),
         start=fitting.start_data(),
-        result=result_data(fit, result.extra_metrics(), page),
-        profile=profile,
-        children=[
-            candidate_data(row, diagnostics.recipes[row["candidate"]], repository_id)
-            for row in board
-        ],
-        register_as=None if task.suspects else outputs.register,
-        promote=outputs.promote and result.objection is None,
-        task=record,
+        result=result_data(fit, {}, None),
+        profile=diagnostics.profile,
+        children=candidates + journal.unwritten,
+        register_as=None if diagnostics.task.suspects else outputs.register,
+        promote=outputs.promote and not awaits_review,
+        task=None,
         repository_experiment=outputs.repository_experiment,
+        left_out=left_out,
     )
 
 
-def _rescue(pending: PendingRun, winner: Winner) -> str:
-    if not (folder := keep_for_later(pending, winner)):
-        return "No folder had room to keep the model."
-    command = shlex.join(["metacleo", "log", str(folder)])
-    return f"The model is saved, and `metacleo predict` takes its folder. Log it later: {command}"
+def _reviewed(
+    fitting: Fitting,
+    outputs: OutputOptions,
+    fit: FitResult,
+    run: SuggestionRun,
+    review: Callable[[Suggestion, FitResult], Suggestion] | None,
+) -> Suggestion:
+    winner, test = fit.winner, fitting.test
+    scores = winner.evaluate(test.X, test.y, test.weights) if test else None
+    result = Suggestion(winner, run.run_id, run.location, fit.diagnostics.seconds, scores)
+    result = review(result, fit) if review else result
+    if outputs.register and (suspects := fit.diagnostics.task.suspects):
+        result = result.with_warnings([notice("register", suspicion(suspects))])
+    return result
+
+
+def _add_review(
+    pending: PendingRun, outputs: OutputOptions, fit: FitResult, result: Suggestion
+) -> None:
+    known = fit.winner.summary.warnings
+    pending.warnings = [without_cell(w) for w in result.winner.summary.warnings if w not in known]
+    pending.result = result_data(fit, result.extra_metrics(), None)
+    pending.promote = outputs.promote and result.objection is None
+    pending.left_out = [_NO_REPORT]
+
+
+def _add_report(
+    pending: PendingRun,
+    fitting: Fitting,
+    outputs: OutputOptions,
+    fit: FitResult,
+    result: Suggestion,
+) -> TaskRecord | None:
+    """Returns the task, if it is to be remembered."""
+    diagnostics, task, training = fit.diagnostics, fit.diagnostics.task, fitting.training
+    with workers(fitting.options.n_jobs) as executor:
+        measuring = executor.submit(task_profile, task.table, task.y)
+        importances = executor.submit(diagnostics.importances).result()
+        profile = measuring.result() | diagnostics.profile
+    with _DRAWING:
+        page = render_report(
+            result.model,
+            diagnostics,
+            title=training.title,
+            target=str(training.y.name),
+            profile=profile,
+            importances=importances,
+            test_scores=result.test,
+        )
+    pending.result = result_data(fit, result.extra_metrics(), page)
+    pending.profile, pending.left_out = profile, []
+    if not outputs.remember or task.suspects:
+        return None
+    recipe = result.winner.ensemble.recipe
+    return remembered_record(training, diagnostics, recipe, result.leaderboard, profile)
 
 
 def _write_report(pending: PendingRun, destination: Place | None, elsewhere: str = "") -> None:

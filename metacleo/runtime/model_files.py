@@ -68,6 +68,14 @@ def write_files(files: Files, folder: Path) -> None:
         (folder / DATA_FOLDER / name).write_bytes(content)
 
 
+def replace_files(files: Files, folder: Path) -> None:
+    """Of a model that `write_files` wrote."""
+    manifest = json.loads((folder / DATA_FOLDER / _MANIFEST).read_bytes())
+    manifest["sha256"] |= {name: sha256(content).hexdigest() for name, content in files.items()}
+    for name, content in {**files, _MANIFEST: to_json(manifest)}.items():
+        (folder / DATA_FOLDER / name).write_bytes(content)
+
+
 def check_version(version: int) -> None:
     if version > FORMAT_VERSION:
         raise newer(f"It is in format {version}, and this one reads up to {FORMAT_VERSION}")

@@ -1,8 +1,8 @@
 """All that it takes to predict: parsers, a graph, and perhaps a lookup of copied rows."""
 
 import json
-from dataclasses import asdict, dataclass
-from functools import cache
+from dataclasses import asdict, dataclass, field
+from functools import cache, cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,6 +16,7 @@ from metacleo.runtime.duplicate_lookup import DuplicateLookup
 from metacleo.runtime.graph import Graph, Stage
 from metacleo.runtime.model_files import Files, from_npz, newer, to_json, to_npz
 from metacleo.runtime.pickled_parts import PickledPart
+from metacleo.runtime.unseen_values import ColumnNorm, Tally, UnseenValues
 from metacleo.sources.frames import as_frame
 
 _BATCH_CELLS = 1_000_000
@@ -34,23 +35,29 @@ class Predictor:
     graph: Graph
     lookup: DuplicateLookup | None = None
     n_jobs: int | None = -1
+    norms: dict[str, ColumnNorm] = field(default_factory=dict)
 
-    def answers(self, X: Any) -> Answers:
+    @cached_property
+    def unseen(self) -> UnseenValues:
+        return UnseenValues(self.parser, self.norms)
+
+    def answers(self, X: Any, tallies: list[Tally] | None = None) -> Answers:
+        """To `tallies`, if given, it adds those of the rows' unseen and missing values."""
         frame = as_frame(X)
         step = min(max(_BATCH_CELLS // len(self.parser.parsers), 100), _BATCH_ROWS)
         if len(frame) <= step:
-            return self._batch_answers(frame)
+            return self._batch_answers(frame, tallies)
         from joblib import Parallel, delayed
 
         self.graph.open()  # once, and not by each thread
         batches = (frame.iloc[start : start + step] for start in range(0, len(frame), step))
         parallel = Parallel(allowed_cores(self.n_jobs), require="sharedmem", batch_size=1)
-        parts = parallel(map(delayed(self._batch_answers), batches))
+        parts = parallel(delayed(self._batch_answers)(batch, tallies) for batch in batches)
         return Answers(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def predict_frame(self, X: Any) -> pd.DataFrame:
+    def predict_frame(self, X: Any, tallies: list[Tally] | None = None) -> pd.DataFrame:
         """A `prediction` column, then one probability per class."""
-        predicted, probabilities = self.answers(X)
+        predicted, probabilities = self.answers(X, tallies)
         columns = [self.classes[predicted], *probabilities.T]
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(dict(zip(self.output_names, columns, strict=True)), index=index)
@@ -67,8 +74,10 @@ class Predictor:
         numbers = self._run(["features"], rows)[0] if rows.texts else rows.numbers
         return self.parser.table(numbers, rows.codes)
 
-    def _batch_answers(self, frame: pd.DataFrame) -> Answers:
+    def _batch_answers(self, frame: pd.DataFrame, tallies: list[Tally] | None) -> Answers:
         rows = self.parser.parse(frame)
+        if tallies is not None:
+            tallies.append(self.unseen.tally(frame, rows))
         copied = self.lookup.labels_of(self._features(rows)) if self.lookup else None
         return Answers(*self._run(Answers._fields, rows, copied))
 
@@ -100,6 +109,7 @@ class Predictor:
                 "block_rows": self.graph.block_rows,
                 "pickled": pickled,
                 "n_jobs": self.n_jobs,
+                "norms": {name: norm._asdict() for name, norm in self.norms.items()},
             }
         )
         return files
@@ -124,6 +134,7 @@ class Predictor:
             Graph(Stage(files["graph.onnx"]), about["block_rows"], pickled),
             DuplicateLookup(**from_npz(files["lookup.npz"])) if "lookup.npz" in files else None,
             about["n_jobs"],
+            {name: ColumnNorm(**norm) for name, norm in about["norms"].items()},
         )
 
 

@@ -47,6 +47,8 @@ class PendingRun(BaseModel):
     promote: bool
     task: TaskRecord | None  # to remember
     repository_experiment: str
+    warnings: list[Any] = []  # found after the model was saved
+    left_out: list[Any] = []  # what `log` cannot make up for, since the job ended early
 
 
 def start_data(name: str, data: str, setup: Setup, parent_run_id: str | None) -> RunData:
@@ -58,7 +60,7 @@ def start_data(name: str, data: str, setup: Setup, parent_run_id: str | None) ->
     )
 
 
-def result_data(fit: FitResult, metrics: Mapping[str, Any], report: str) -> RunData:
+def result_data(fit: FitResult, metrics: Mapping[str, Any], report: str | None) -> RunData:
     winner, task = fit.winner, fit.diagnostics.task
     recipe, score = winner.ensemble.recipe, winner.score
     suspects = {SUSPECTS: json.dumps(task.suspects[:20])} if task.suspects else {}
@@ -74,7 +76,7 @@ def result_data(fit: FitResult, metrics: Mapping[str, Any], report: str) -> RunD
             "fit_seconds": fit.diagnostics.seconds,
             **metrics,
         },
-        files={**runs.recipe_file(recipe), "report.html": report},
+        files=runs.recipe_file(recipe) | ({"report.html": report} if report else {}),
     )
 
 

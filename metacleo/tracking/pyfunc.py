@@ -9,6 +9,11 @@ from mlflow.exceptions import MlflowException
 from metacleo.errors import MetaCLEOError
 from metacleo.runtime.model_files import read_files
 from metacleo.runtime.predictor import Predictor
+from metacleo.runtime.unseen_values import Tally
+from metacleo.tracking.csv_requests import with_csv_text
+
+ALLOW_UNSEEN = "allow_unseen"
+_WAY_ON = f'send JSON with "params": {{"{ALLOW_UNSEEN}": true}}'
 
 
 class BadRequest(MlflowException, MetaCLEOError):
@@ -22,7 +27,13 @@ class Served:
 
     def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
         try:
-            return self._predictor.predict_frame(model_input)
+            predictor, rows = self._predictor, with_csv_text(model_input, self._predictor.parser)
+            if len(rows) == 1 or (params or {}).get(ALLOW_UNSEEN):
+                return predictor.predict_frame(rows)
+            tallies: list[Tally] = []
+            predictions = predictor.predict_frame(rows, tallies)
+            predictor.unseen.check(Tally.sum(tallies), _WAY_ON)
+            return predictions
         except MetaCLEOError as error:
             raise BadRequest.invalid_parameter_value(str(error)) from None
 

@@ -21,7 +21,7 @@ from metacleo.tracking.models import log_model
 from metacleo.tracking.pending_run import PendingRun, run_page
 from metacleo.tracking.runs import RunData
 from metacleo.tracking.store import Store
-from metacleo.tracking.winners import save_winner
+from metacleo.tracking.winners import copy_winner, save_winner
 
 
 @mlflow_calls()
@@ -80,10 +80,14 @@ class SuggestionRun:
         return f"{uri.rstrip('/')}/{page}" if uri.startswith("http") else uri
 
     @mlflow_calls()
-    def complete(self, pending: PendingRun, winner: Winner) -> str:
-        """Logs what the run still lacks, finishes it, and returns the model's URI."""
+    def complete(self, pending: PendingRun, winner: Winner, saved: Path | None = None) -> str:
+        """Logs what the run still lacks, finishes it, and returns the model's URI.
+
+        `saved` is a folder that holds the winner already, in today's format.
+        """
         store, run, result = self.store, self.run, pending.result
-        save = partial(save_winner, winner.with_summary(run_id=self.run_id))
+        winner = winner.with_summary(run_id=self.run_id)
+        save = partial(copy_winner, winner, saved) if saved else partial(save_winner, winner)
         model_id = _model_id(run) or log_model(store, run, save, result.tags)
         result.write(store, run, model_id)
         RunData(metrics=runs.profile_metrics(pending.profile)).write(store, run)

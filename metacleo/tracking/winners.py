@@ -11,17 +11,20 @@ from typing import Any
 import mlflow
 from mlflow.artifacts import download_artifacts
 from mlflow.models import Model, ModelSignature
-from mlflow.types import ColSpec, Schema
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
 
 from metacleo.ensembles.winner import Winner
 from metacleo.errors import MetaCLEOError
-from metacleo.runtime.model_files import FORMAT_KEY, FORMAT_VERSION, write_files
+from metacleo.runtime.model_files import FORMAT_KEY, FORMAT_VERSION, replace_files, write_files
 from metacleo.tracking.calls import mlflow_calls
 from metacleo.tracking.carried_code import carried_code
 from metacleo.tracking.models import requirements
+from metacleo.tracking.pyfunc import ALLOW_UNSEEN
 from metacleo.tracking.runs import FORMAT, HOLDS_ROWS, PICKLED
 from metacleo.tracking.store import require_store
+
+PENDING_FILE = "logbook.json"  # beside a model that is not logged yet
 
 
 def winner_tags(winner: Winner) -> dict[str, str]:
@@ -38,6 +41,7 @@ def winner_tags(winner: Winner) -> dict[str, str]:
 def save_winner(winner: Winner, *, path: str, mlflow_model: Model | None = None) -> None:
     predictor, pickled = winner.predictor, winner.summary.pickled_parts
     loader, code = carried_code()
+    allow_unseen = winner.summary.setup.options.get(ALLOW_UNSEEN, False)
     metadata = mlflow_model.metadata if mlflow_model else None
     with TemporaryDirectory(dir=Path(path).parent) as folder:  # other disks may be full
         for name, content in code.items():
@@ -47,13 +51,23 @@ def save_winner(winner: Winner, *, path: str, mlflow_model: Model | None = None)
             loader_module=loader,
             code_paths=[str(Path(folder, name)) for name in code],
             mlflow_model=mlflow_model,
-            signature=_signature(predictor.parser.columns, predictor.output_names),
+            signature=_signature(predictor.parser.columns, predictor.output_names, allow_unseen),
             input_example=predictor.parser.example(),
             pip_requirements=requirements(with_training_libraries=bool(pickled)),
             metadata={**(metadata or {}), FORMAT_KEY: FORMAT_VERSION}
             | ({"metacleo_pickled_parts": pickled} if pickled else {}),
         )
     write_files(winner.to_files(), Path(path))
+
+
+def copy_winner(winner: Winner, saved: Path, *, path: str, mlflow_model: Model) -> None:
+    """As `save_winner`, from a folder that it wrote. Only the summary may have changed since."""
+    shutil.copytree(saved, path, ignore=shutil.ignore_patterns(PENDING_FILE))
+    replace_files(winner.summary_file(), Path(path))
+    description = Model.load(path)
+    for name in ("artifact_path", "run_id", "model_uuid", "model_id"):
+        setattr(description, name, getattr(mlflow_model, name))
+    description.save(str(Path(path, "MLmodel")))
 
 
 @mlflow_calls()
@@ -87,10 +101,11 @@ def download_model(model_uri: str, folder: str) -> Path:
     return Path(download_artifacts(model_uri, dst_path=folder))
 
 
-def _signature(inputs: list[str], outputs: list[str]) -> ModelSignature:
+def _signature(inputs: list[str], outputs: list[str], allow_unseen: bool) -> ModelSignature:
     """MLflow's types reject values that our parsers can read, so it is left to check them."""
     prediction, *probabilities = outputs
     return ModelSignature(
         Schema([ColSpec(AnyType(), name, required=False) for name in inputs]),
         Schema([ColSpec(AnyType(), prediction), *(ColSpec("double", p) for p in probabilities)]),
+        ParamSchema([ParamSpec(ALLOW_UNSEEN, "boolean", allow_unseen)]),
     )

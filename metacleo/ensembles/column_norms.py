@@ -1,0 +1,111 @@
+"""How often each column told a fit nothing, and how much its predictions depend on it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from metacleo.autologging import without_autologging
+from metacleo.checks.task import Task
+from metacleo.columns.table import MISSING, Table
+from metacleo.ensembles.fitted import FittedEnsemble
+from metacleo.graph.operations import NUMPY
+from metacleo.runtime.unseen_values import ColumnNorm, UnseenValues
+from metacleo.training.folds import Fold
+
+_MOST_GROUPS = 20
+_ROWS = (32, 128)
+_CELLS = 20_000
+_ROWS_TO_RANK = 500
+_BINS = 5
+
+
+@dataclass(frozen=True)
+class ColumnSurvey:
+    """The quick part, taken while the rows are at hand. The rest waits for the predictor."""
+
+    shares: dict[str, float]
+    # Each column is drawn apart, so these are no rows that a model could have learned by heart.
+    mixed: Table
+    groups: list[list[str]]  # of columns that are measured together
+
+    @classmethod
+    def of(cls, task: Task, folds: Sequence[Fold]) -> Self | None:
+        """None if too few rows validate for a share of them to be stored."""
+        if sum(len(fold.held_rows) for fold in folds) < task.min_rows:
+            return None
+        table, rng = task.table, np.random.default_rng(0)
+        # Rare classes get as many rows as the others, or their columns would seem idle.
+        chances = 1 / np.bincount(task.y)[task.y]
+        rows = rng.choice(len(task), _ROWS_TO_RANK, p=chances / chances.sum())
+        sample, sources = table.take(rows), table.sources
+        if len(sources) > _MOST_GROUPS:
+            sources = _by_relation(sample, task.y[rows])
+        groups = [[name] for name in sources[: _MOST_GROUPS - 1]] + [sources[_MOST_GROUPS - 1 :]]
+        count = 2 * int(np.clip(_CELLS // table.width, *_ROWS))
+        drawn = dict(zip(sources, rng.integers(len(rows), size=(len(sources), count)), strict=True))
+
+        def mixed(features: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
+            places = np.array([drawn[name] for name in names], int).reshape(len(names), count)
+            return np.take_along_axis(features, places.T, axis=0)
+
+        numbers = mixed(sample.numbers, table.number_sources)
+        codes = mixed(sample.codes, table.code_sources)
+        groups = [group for group in groups if group]
+        return cls(_shares(task, folds), replace(table, numbers=numbers, codes=codes), groups)
+
+    def norms(self, ensemble: FittedEnsemble) -> dict[str, ColumnNorm]:
+        """Importance is Sobol's total index, by Jansen's estimator."""
+        count, table = len(self.mixed) // 2, self.mixed
+
+        def varied(features: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
+            first, second = features[:count], features[count:]
+            masks = ([name in group for name in names] for group in map(set, self.groups))
+            return np.vstack([features, *(np.where(mask, second, first) for mask in masks)])
+
+        numbers = varied(table.numbers, table.number_sources)
+        codes = varied(table.codes, table.code_sources)
+        with without_autologging():
+            answers = ensemble.forward(NUMPY, replace(table, numbers=numbers, codes=codes))
+        variance = max(float(answers[: 2 * count].var(axis=0).sum()), 1e-9)
+        first, _, *others = np.split(answers, len(self.groups) + 2)
+        norms: dict[str, ColumnNorm] = {}
+        for group, other in zip(self.groups, others, strict=True):
+            index = float(((other - first) ** 2).sum()) / (2 * count * variance * len(group))
+            norms |= {name: ColumnNorm(self.shares[name], round(index, 6)) for name in group}
+        return norms
+
+
+def _shares(task: Task, folds: Sequence[Fold]) -> dict[str, float]:
+    table, values = task.table, UnseenValues(task.schema.parser, {})
+    held = np.concatenate([fold.held_rows for fold in folds])
+    weights = task.weights[held] / task.weights[held].sum()
+    last_numbers = {name: place for place, name in enumerate(table.number_sources)}
+    shares = {}
+    for name in table.sources:
+        if name in values.categories:
+            place, rare = values.categories[name]
+            codes = table.codes[:, place]
+            unseen = [~np.isin(codes[fold.held_rows], codes[fold.training_rows]) for fold in folds]
+            unknown = np.concatenate(unseen) | (codes[held] == MISSING) | (codes[held] == rare)
+        else:
+            unknown = values.are_gaps(name, table.numbers[held, last_numbers[name]])
+        # A weight may be the user's own, or count the copies of a row.
+        shares[name] = round(max(unknown.mean(), weights[unknown].sum()).item(), 2)
+    return shares
+
+
+def _by_relation(table: Table, y: np.ndarray) -> list[str]:
+    """The columns, those first that have a feature whose bins tell most about the class."""
+    ranks = pd.DataFrame(table.numbers).rank(pct=True).fillna(-1).to_numpy()
+    bins = np.hstack([np.ceil(ranks * _BINS).clip(0), (table.codes + 1).clip(0, _BINS)])
+    classes = y[:, None] == np.unique(y)
+    centred = classes - classes.mean(axis=0)
+    explained = sum(
+        ((centred.T @ (inside := bins == value)) ** 2).sum(axis=0) / inside.sum(axis=0).clip(1)
+        for value in range(_BINS + 1)
+    )
+    sources = table.feature_sources
+    return list(dict.fromkeys(sources[i] for i in np.argsort(-explained, kind="stable")))
