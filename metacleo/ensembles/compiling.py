@@ -5,6 +5,7 @@ import pandas as pd
 
 from metacleo.columns.schema import Schema
 from metacleo.columns.tokens import Tokens
+from metacleo.ensembles.column_norms import ColumnSurvey
 from metacleo.ensembles.fitted import FittedEnsemble
 from metacleo.graph.operations import Array, Operations
 from metacleo.runtime.duplicate_lookup import DuplicateLookup
@@ -23,6 +24,7 @@ def compile_predictor(
     ensemble: FittedEnsemble,
     lookup: DuplicateLookup | None = None,
     n_jobs: int | None = -1,
+    survey: ColumnSurvey | None = None,
 ) -> Predictor:
     from metacleo.graph.tracer import EXAMPLE_ROWS, Tracer  # onnx takes half a second to import
 

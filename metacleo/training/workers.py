@@ -1,32 +1,21 @@
 """Threads that share the table, each on one core."""
 
-import os
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import cache
 from multiprocessing import current_process
-from multiprocessing.util import Finalize
 from threading import Event, Lock
 from typing import Any
 
-from joblib.externals.loky import ProcessPoolExecutor
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
 from metacleo.autologging import without_autologging
 from metacleo.runtime.predictor import allowed_cores
 from metacleo.switches import SharedSwitch, ignore_on_this_thread, ignoring
-from metacleo.training.worker_process import prepare
-
-_IDLE_SECONDS = 30
-_THREAD_LIMITS = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-)
+from metacleo.training.process_pools import keep_briefly, kept_pool, new_pool
 
 
 @cache
@@ -60,31 +49,6 @@ def _prepare_thread() -> None:
     ignore_on_this_thread(ConvergenceWarning)
 
 
-@cache
-def _idle_processes(owner: int) -> dict[int, ProcessPoolExecutor]:
-    """By their count. They stay a while for the next fit of the process `owner`."""
-    idle: dict[int, ProcessPoolExecutor] = {}
-
-    def end() -> None:
-        while idle:
-            idle.popitem()[1].shutdown()
-
-    # A child of multiprocessing runs no `atexit`, and waits for its own children. The priority
-    # puts this before the closing of their queues.
-    Finalize(None, end, exitpriority=20)
-    return idle
-
-
-def _new_processes(count: int) -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(
-        count,
-        timeout=_IDLE_SECONDS,
-        initializer=prepare,
-        initargs=(os.getpid(),),
-        env=dict.fromkeys(_THREAD_LIMITS, "1"),
-    )
-
-
 class Workers(ThreadPoolExecutor):
     """A thread may hand its fit to a process and wait, so cores are never overbooked."""
 
@@ -92,7 +56,7 @@ class Workers(ThreadPoolExecutor):
         super().__init__(cores, initializer=_prepare_thread)
         self.stop = Event()  # tells running fits to end
         self._cores, self._taking = cores, Lock()
-        self._apart: ProcessPoolExecutor | None = None  # no other fit uses them meanwhile
+        self._apart = kept_pool(cores)  # no other fit uses it meanwhile
 
     def call_apart(self, function: Callable, *arguments: Any) -> Any:
         if self._cores == 1 or current_process().daemon:
@@ -100,8 +64,7 @@ class Workers(ThreadPoolExecutor):
         with self._taking:
             if self.stop.is_set():
                 raise CancelledError
-            idle, count = _idle_processes(os.getpid()), self._cores
-            apart = self._apart = self._apart or idle.pop(count, None) or _new_processes(count)
+            apart = self._apart = self._apart or new_pool(self._cores)
         try:
             return apart.submit(function, *arguments).result()
         except BrokenExecutor:
@@ -125,8 +88,8 @@ class Workers(ThreadPoolExecutor):
             self.kill_processes()
             raise
         apart, self._apart = self._apart, None
-        if apart and _idle_processes(os.getpid()).setdefault(self._cores, apart) is not apart:
-            apart.shutdown()
+        if apart:
+            keep_briefly(apart, self._cores)
 
 
 @contextmanager
@@ -134,7 +97,7 @@ def workers(n_jobs: int | None) -> Iterator[Workers]:
     """On an error or Ctrl-C, waiting work is dropped and running work is told to stop."""
     # Members are stopped early on purpose, and judged by their validation score alone.
     with one_native_thread(), without_autologging(), ignoring(ConvergenceWarning):
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")  # and is replaced
         with closing(Workers(allowed_cores(n_jobs))) as executor:
             try:
                 yield executor

@@ -18,9 +18,10 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from metacleo import MetaCLEOClassifier, meta_features
+from metacleo.training import process_pools
 from metacleo.training.workers import workers
 from tests.cli.commands import customers
-from tests.servers import running
+from tests.servers import running, wait_until
 
 needs_two_cores = pytest.mark.skipif(joblib.cpu_count() < 2, reason="one core")
 
@@ -42,7 +43,20 @@ def state():
     )
 
 
-def test_fits_on_threads_change_nothing():
+@pytest.fixture
+def two_blas_threads():
+    """Set by a thread that ends, since threadpoolctl lets no other change them while it lives."""
+
+    def apart(function, *arguments):
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(function, *arguments).result()
+
+    limits = apart(threadpool_limits, 2, "blas")
+    yield
+    apart(limits.restore_original_limits)
+
+
+def test_fits_on_threads_change_nothing(two_blas_threads):
     def work(rows):
         X = customers(rows)
         y = X.pop("has left")
@@ -50,13 +64,13 @@ def test_fits_on_threads_change_nothing():
         meta_features(X, y)
 
     work(60)  # libraries change some of this as they are imported
-    with threadpool_limits(2), ThreadPoolExecutor(3) as users:
+    with ThreadPoolExecutor(3) as users:
         before = state()
         list(users.map(work, (60, 300, 150)))
         assert state() == before
 
 
-def test_limits_hold_until_the_last_fit_ends_even_if_the_first_ends_before():
+def test_limits_hold_until_the_last_fit_ends_even_if_the_first_ends_before(two_blas_threads):
     began, may_end = Event(), Event()
 
     def second():
@@ -65,7 +79,7 @@ def test_limits_hold_until_the_last_fit_ends_even_if_the_first_ends_before():
             may_end.wait()
             return executor.submit(threads, ["blas"]).result()
 
-    with threadpool_limits(2), ThreadPoolExecutor(1) as user:
+    with ThreadPoolExecutor(1) as user:
         before = threads()
         with workers(1):
             inside = user.submit(second)
@@ -89,20 +103,22 @@ def test_only_a_fits_own_threads_are_silenced():
     assert [str(one.message) for one in shown] == ["user"] * 2 + ["afterwards"] * 2
 
 
-def worker_ids():
+def worker_id():
     with workers(2) as executor:
-        executor.call_apart(os.getpid)
-    return {child.pid for child in psutil.Process().children()}
+        return executor.call_apart(os.getpid)
 
 
 @needs_two_cores
-def test_the_next_fit_starts_no_processes():
-    assert worker_ids() >= worker_ids()
+def test_workers_serve_the_next_fit_and_then_end():
+    first = worker_id()
+    children = {child.pid for child in psutil.Process().children()}
+    assert worker_id() in children
+    wait_until(lambda: not psutil.pid_exists(first), seconds=25)
 
 
 def with_workers_that_would_stay():
-    sys.modules[workers.__module__]._IDLE_SECONDS = 3600
-    worker_ids()
+    process_pools._KEPT_SECONDS = 3600
+    worker_id()
 
 
 @needs_two_cores
