@@ -1,4 +1,4 @@
-"""Telling a column that names rows from one that measures them."""
+"""Telling a column that names rows from one that measures them, and what else a name tells."""
 
 import re
 
@@ -12,18 +12,37 @@ _ID_NAME = re.compile(
     rf"|id .*|{_THINGS}|index|idx|rownames?|obs|serial|unnamed \d+"
 )
 _CODE_NAME = re.compile(r"(?:.* )?(?:code|zip|zipcode|postcode)")
+_BIRTH = "born|birth(?:day|date)?|dateofbirth|dob|bday|geb(?:urts|oorte)\\w*|geboren|naissance"
+_BIRTH_NAME = re.compile(rf"\b(?:{_BIRTH}|nacimiento|nascimento|nascita)\b")
+_DATE_NAME = re.compile(
+    r"(?!.*\b(?:to date|per)\b).*(?:\b(?:date|datetime|timestamp|dt|fecha|dob|born|birthday)\b"
+    r"|datum\b|(?<!up|li|di|an)date$|ed (?:at|on)$)|day$|(?:join|creat|open|clos|hir|start|end)ed$"
+)
+_DURATION_NAME = re.compile(r"\b(?:duration|length|elapsed|lap|pace|runtime|wait|dauer|spent)\b")
 
 
-def _words(name: str) -> str:
+def name_words(name: str) -> str:
     return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)).lower()
 
 
 def named_like_id(name: str) -> bool:
-    return bool(_ID_NAME.fullmatch(_words(name)))
+    return bool(_ID_NAME.fullmatch(name_words(name)))
 
 
 def named_like_code(name: str) -> bool:
-    return named_like_id(name) or bool(_CODE_NAME.fullmatch(_words(name)))
+    return named_like_id(name) or bool(_CODE_NAME.fullmatch(name_words(name)))
+
+
+def named_like_birth(name: str) -> bool:
+    return bool(_BIRTH_NAME.search(name_words(name)))
+
+
+def named_like_date(name: str) -> bool:
+    return bool(_DATE_NAME.match(name_words(name)))
+
+
+def named_like_duration(name: str) -> bool:
+    return bool(_DURATION_NAME.search(name_words(name)))
 
 
 def nearly_unique(distinct: int, filled: int) -> bool:

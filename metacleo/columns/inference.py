@@ -7,19 +7,20 @@ import pandas as pd
 
 from metacleo.autologging import without_autologging
 from metacleo.columns.fit_encoders import FittedColumn, fit_column
+from metacleo.columns.fit_units import unit_counts
 from metacleo.columns.five_rows import MIN_ROWS
 from metacleo.columns.identifiers import numbers_identify
-from metacleo.columns.kinds import Finding, as_given, detect, given_kinds
+from metacleo.columns.kinds import Finding, are_serials, find_kind, given_kinds
 from metacleo.columns.parsed_table import ParsedTable
 from metacleo.columns.parsers import NumberParser
 from metacleo.columns.schema import Schema
 from metacleo.columns.table_parser import TableParser, joined, plain_columns
 from metacleo.errors import Notice, notice
-from metacleo.sources.frames import NUMERIC, dtype_kinds, number_block
-from metacleo.sources.values.ambiguous_values import STYLES, common_style
-from metacleo.sources.values.cells import cells_of
+from metacleo.sources.frames import EXACT_FLOATS, NUMERIC, dtype_kinds, number_block
+from metacleo.sources.values.ambiguous_values import FEW_VALUES, STYLES, common_style
+from metacleo.sources.values.calendars import RECENT_SERIALS, SERIALS
 
-_LEFT_OUT = {
+LEFT_OUT = {
     "identifier": "names each row and says nothing about new ones",
     "constant": "has the same value in every row",
 }
@@ -39,8 +40,11 @@ def parse_table(
     places = [p for p in numeric if given.get(names[p], ("number",))[0] == "number"]
     plain, block = [names[place] for place in places], number_block(frame, places)
     kinds = _numeric_kinds(plain, block)
+    for name, is_amount in zip(plain, _are_amounts(frame, plain, block), strict=True):
+        if not is_amount and name not in given:
+            del kinds[name]
     findings = {
-        name: _find(frame[name], given.get(name), bool(numeric))
+        name: find_kind(frame[name], given.get(name), bool(numeric))
         for name in names
         if name not in kinds
     }
@@ -48,28 +52,33 @@ def parse_table(
     kinds = {name: given[name][0] if name in given else kinds[name] for name in names}
     if set(kinds.values()) == {"constant"}:  # a model needs a column, if only to learn the shares
         kinds[names[0]] = "category"
-        findings[names[0]] = _find(frame[names[0]], ("category", None), True)
+        findings[names[0]] = find_kind(frame[names[0]], ("category", None), True)
     style = {kind: styles.get(kind) or _shown_style(findings.values(), kind) for kind in STYLES}
     fitted = _fitted_numbers(plain, block, style["number"], given) | {
         name: fit_column(finding, style.get(finding.kind), min_rows)
         for name, finding in findings.items()
-        if finding.kind not in _LEFT_OUT
+        if finding.kind not in LEFT_OUT
     }
-    used = {name: fitted[name] for name in names if kinds[name] not in _LEFT_OUT}
+    used = {name: fitted[name] for name in names if kinds[name] not in LEFT_OUT}
     schema = Schema(
         TableParser(kinds, {name: column.parser for name, column in used.items()}),
         {name: column.topics for name, column in used.items() if column.topics},
     )
     table = schema.features(joined([column.parsed for column in used.values()], len(frame)))
     notices = _left_out(kinds, given) + [told for one in used.values() for told in one.notices]
+    notices += [told for name in findings if name not in given for told in _mixed(findings[name])]
+    notices += _possible_serials(plain, block, kinds, given)
     return ParsedTable(frame, schema, table, notices, findings, styles)
 
 
-def _find(column: pd.Series, given: tuple[str, str | None] | None, typed: bool) -> Finding:
-    cells = cells_of(str(column.name), column)
-    if given:
-        return as_given(cells, *given)
-    return detect(cells, isinstance(column.dtype, pd.CategoricalDtype), typed)
+def _are_amounts(frame: pd.DataFrame, names: list[str], block: np.ndarray) -> list[bool]:
+    """Whether each of these numeric columns is neither a spreadsheet's dates nor long codes."""
+    largest = np.fmax(np.fmax.reduce(block), -np.fmin.reduce(block)).tolist()
+    return [
+        not (size >= SERIALS.start and are_serials(name, values))
+        and not (size >= EXACT_FLOATS and frame[name].dtype.kind != "f")
+        for name, size, values in zip(names, largest, block.T, strict=True)
+    ]
 
 
 def _numeric_kinds(names: list[str], block: np.ndarray) -> dict[str, str]:
@@ -99,9 +108,44 @@ def _shown_style(findings: Collection[Finding], kind: str) -> str | None:
     return common_style(f.readings.shown_style for f in findings if f.readings and f.kind == kind)
 
 
+def _mixed(finding: Finding) -> list[Notice]:
+    """Of a column of amounts that no one unit can measure."""
+    cells = finding.cells
+    if finding.readings or len(cells.texts) <= FEW_VALUES:
+        return []
+    counts = unit_counts(cells)
+    common = [" and ".join(units) for units, rows in counts.most_common(5) if rows >= MIN_ROWS]
+    if len(common) < 2 or len(counts) > 10 or counts.total() < 0.8 * len(cells.rows):
+        return []
+    if len(common[0]) == 1:  # 12A and 12B are codes
+        return []
+    message = (
+        f"Column {cells.name!r} is not read as numbers, since it mixes units that cannot be "
+        f"converted: {', '.join(map(repr, common))}. Write it in one unit, or as several columns."
+    )
+    return [notice("units", message, cells.name)]
+
+
+def _possible_serials(
+    names: list[str], block: np.ndarray, kinds: Mapping[str, str], given: Collection[str]
+) -> list[Notice]:
+    """Of numbers that all lie among a spreadsheet's recent days, under a name that says nothing."""
+    low, high = np.fmin.reduce(block), np.fmax.reduce(block)
+    within = np.flatnonzero((low >= RECENT_SERIALS.start) & (high < RECENT_SERIALS.stop))
+    message = (
+        "Column {!r} is read as numbers. If they are a spreadsheet's dates, 45292 for 2024-01-01, "
+        "set its kind to date in column_kinds."
+    )
+    return [
+        notice("dates", message.format(name), name)
+        for name in (names[place] for place in within)
+        if kinds[name] == "number" and name not in given and not name.isdigit()
+    ]
+
+
 def _left_out(kinds: Mapping[str, str], given: Collection[str]) -> list[Notice]:
     notices = []
-    for kind, reason in _LEFT_OUT.items():
+    for kind, reason in LEFT_OUT.items():
         names = [name for name in kinds if kinds[name] == kind and name not in given]
         way_back = " To use it, set its kind in column_kinds." if kind == "identifier" else ""
         if len(names) > 5:

@@ -2,14 +2,26 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
-from metacleo.columns.categories import category_keys, key_counts
-from metacleo.columns.identifiers import named_like_code, nearly_unique, numbers_identify
+from metacleo.columns.categories import key_counts
+from metacleo.columns.fit_calendar import first_calendar, with_century_and_zone
+from metacleo.columns.fit_lists import list_kind
+from metacleo.columns.fit_units import durations, fit_units
+from metacleo.columns.identifiers import (
+    named_like_birth,
+    named_like_code,
+    named_like_date,
+    nearly_unique,
+    numbers_identify,
+)
+from metacleo.columns.spellings import Spellings
+from metacleo.columns.tokens import UNSPACED
 from metacleo.errors import MetaCLEOError
-from metacleo.sources.frames import find_column
+from metacleo.sources.frames import EXACT_FLOATS, find_column
 from metacleo.sources.values.ambiguous_values import (
     FEW_VALUES,
     STYLES,
@@ -18,12 +30,15 @@ from metacleo.sources.values.ambiguous_values import (
     readings_of,
     spread,
 )
-from metacleo.sources.values.cells import Cells
-from metacleo.sources.values.numerals import CODE
+from metacleo.sources.values.calendars import LATE_SERIALS, SERIALS
+from metacleo.sources.values.cells import Cells, cell_text, cells_of
+from metacleo.sources.values.numerals import CODE, are_versions
+from metacleo.sources.values.units import Units
 
-KINDS = ("number", "category", "date", "text", "identifier", "constant")
+KINDS = ("number", "category", "date", "text", "tags", "vector", "identifier", "constant")
+_WHOLE = re.compile(r"-?[0-9]+")
 _WORD = re.compile(r"[^\W\d_]\S*")
-_UNSPACED = re.compile("[\u3040-\u9fff]")  # Chinese and Japanese
+_IDEOGRAPH = re.compile("[\u3040-\u9fff]")  # Chinese and Japanese
 
 
 @dataclass(frozen=True)
@@ -33,8 +48,9 @@ class Finding:
     kind: str
     cells: Cells
     readings: Readings | None = None  # of numbers and dates
-    keys: list[str] | None = None  # of categories and text
+    spellings: Spellings | None = None  # of categories and text
     style: str | None = None  # the one that the user set
+    levels: list[str] | None = None  # of an ordered category
 
 
 def given_kinds(
@@ -56,21 +72,84 @@ def given_kinds(
     return given
 
 
+def find_kind(column: pd.Series, given: tuple[str, str | None] | None, typed: bool) -> Finding:
+    """`given` is the user's kind and style. `typed`: the table has numeric columns."""
+    cells, dtype = cells_of(str(column.name), column), column.dtype
+    if given:
+        finding = as_given(cells, *given)
+    elif isinstance(dtype, pd.CategoricalDtype):
+        finding = _among_words(cells, Spellings.of(cells, as_written=dtype.ordered))
+    else:
+        return _detect(cells, typed, durations() if dtype.kind == "m" else fit_units(cells))
+    if not (isinstance(dtype, pd.CategoricalDtype) and dtype.ordered and len(dtype.categories) > 2):
+        return finding
+    kind = finding.kind if given or finding.kind == "constant" else "category"
+    return replace(finding, kind=kind, levels=[cell_text(level) for level in dtype.categories])
+
+
 def as_given(cells: Cells, kind: str, style: str | None) -> Finding:
-    if kind in STYLES:
-        return Finding(kind, cells, readings_of(cells, kind, style), style=style)
-    return Finding(kind, cells, keys=category_keys(cells))
+    if kind == "number":
+        readings = readings_of(cells, kind, style, fit_units(cells, is_number=True))
+    elif kind == "date":
+        readings = readings_of(cells, kind, style, first_calendar(cells, has_serials=True))
+        readings = with_century_and_zone(readings, style)
+    else:
+        return Finding(kind, cells, spellings=Spellings.of(cells, as_written=kind == "category"))
+    return Finding(kind, cells, readings, style=style)
 
 
-def detect(cells: Cells, categorical: bool, typed: bool) -> Finding:
-    """`categorical`: the column's dtype says so. `typed`: the table has numeric columns."""
-    readings = None if categorical else find_readings(cells)
+def quantities(cells: Cells, units: Units | None) -> Readings | None:
+    """The column as numbers or as dates, if it is either."""
+    readings = find_readings(cells, {"number": units, "date": first_calendar(cells, False)})
+    if readings and readings.kind == "date":
+        return with_century_and_zone(readings, None)
+    if readings and not units and are_serials(cells.name, readings.values[cells.rows, 0]):
+        return as_given(cells, "date", None).readings
+    return readings
+
+
+def are_serials(name: str, values: np.ndarray) -> bool:
+    """Whether these numbers are the days that a spreadsheet keeps behind its dates."""
+    if not named_like_date(name) or not len(known := values[~np.isnan(values)]):
+        return False
+    typical = 10_000 if named_like_birth(name) else LATE_SERIALS.start
+    return (
+        SERIALS.start <= known.min() and known.max() < SERIALS.stop and np.median(known) >= typical
+    )
+
+
+def _are_long_codes(cells: Cells) -> bool:
+    """Whether these are whole numbers that floats would round, and that name things."""
+    texts = [text for text in cells.texts if text]
+    if all(len(text) < 16 for text in texts) or not all(map(_WHOLE.fullmatch, texts)):
+        return False
+    floats = set(map(float, texts))
+    if max(map(abs, floats)) < EXACT_FLOATS:
+        return False
+    if named_like_code(cells.name) or len(floats) < len(set(texts)):
+        return True
+    filled = int(cells.counts[list(map(bool, cells.texts))].sum())
+    are_round = all(text.endswith("000") for text in texts)  # such as times in nanoseconds
+    return not (are_round or nearly_unique(len(floats), filled))
+
+
+def _detect(cells: Cells, typed: bool, units: Units | None) -> Finding:
+    readings = quantities(cells, units)
+    is_number = readings is not None and readings.kind == "number"
+    if is_number and (_are_long_codes(cells) or are_versions(cells.texts, cells.counts)):
+        readings = None
+    elif readings is None and (kind := list_kind(cells)):
+        return Finding(kind, cells, spellings=Spellings.of(cells) if kind == "text" else None)
+    return _among_quantities(readings, typed) or _among_words(cells, Spellings.of(cells))
+
+
+def _among_quantities(readings: Readings | None, typed: bool) -> Finding | None:
     if readings is None or _are_codes(readings, typed):
-        return _detect_words(cells)
-    values = readings.values[cells.rows, 0]
+        return None
+    cells = readings.cells
     if len(cells.texts) == 1:
         return Finding("constant", cells)
-    if readings.kind == "number" and numbers_identify(cells.name, values):
+    if readings.kind == "number" and numbers_identify(cells.name, readings.values[cells.rows, 0]):
         return Finding("identifier", cells)
     return Finding(readings.kind, cells, readings)
 
@@ -93,9 +172,8 @@ def _are_codes(readings: Readings, typed: bool) -> bool:
     return len(digits) <= max(FEW_VALUES, typed * len(cells.rows) / 2)
 
 
-def _detect_words(cells: Cells) -> Finding:
-    keys = category_keys(cells)
-    counts = key_counts(cells, keys)
+def _among_words(cells: Cells, spellings: Spellings) -> Finding:
+    counts = key_counts(cells, spellings.keys)
     distinct, filled = len(counts), counts.total()
     if not distinct or (distinct == 1 and filled == len(cells.rows)):
         return Finding("constant", cells)
@@ -107,8 +185,9 @@ def _detect_words(cells: Cells) -> Finding:
             kind = "text"
         elif nearly_unique(distinct, filled):
             kind = "identifier"
-    return Finding(kind, cells, keys=keys)
+    return Finding(kind, cells, spellings=spellings)
 
 
 def _word_count(text: str) -> float:
-    return len(_UNSPACED.findall(text)) / 2 + len(_WORD.findall(text))
+    unspaced = len(_IDEOGRAPH.findall(text)) / 2 + sum(map(len, UNSPACED.findall(text))) / 6
+    return unspaced + len(_WORD.findall(text))

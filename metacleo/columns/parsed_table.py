@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from metacleo.columns.categories import category_keys
-from metacleo.columns.kinds import Finding, as_given, given_kinds
+from metacleo.columns.fit_units import fit_units
+from metacleo.columns.kinds import Finding, as_given, given_kinds, quantities
 from metacleo.columns.parsers import unreadable
 from metacleo.columns.schema import Schema
+from metacleo.columns.spellings import Spellings
 from metacleo.columns.table import Table
 from metacleo.errors import MetaCLEOError, Notice
 from metacleo.sources.frames import NUMERIC
-from metacleo.sources.values.ambiguous_values import find_readings
 from metacleo.sources.values.cells import Cells, cells_of
 
 
@@ -31,9 +31,9 @@ class ParsedTable:
         return finding.cells if finding else cells_of(name, self.frame[name])
 
     def entity_codes(self, name: str) -> np.ndarray:
-        """A code per row, equal for values that differ only in spelling. Each gap has its own."""
+        """A code per row, equal for the spellings of one value. Each gap has its own."""
         cells, finding = self.cells(name), self.findings.get(name)
-        keys = np.array((finding and finding.keys) or category_keys(cells), object)
+        keys = np.array(((finding and finding.spellings) or Spellings.of(cells)).keys, object)
         codes = pd.factorize(keys, sort=True)[0][cells.rows]
         gaps = (keys == "")[cells.rows]
         codes[gaps] = len(keys) + np.arange(gaps.sum())
@@ -46,7 +46,7 @@ class ParsedTable:
             return self.frame[name].to_numpy(float, na_value=np.nan)
         cells, finding = self.cells(name), self.findings.get(name)
         readings = (finding and finding.readings) or as_given(cells, *given).readings
-        if not (readings := readings or find_readings(cells)):
+        if not (readings := readings or quantities(cells, fit_units(cells))):
             raise MetaCLEOError(
                 f"Column {name!r} cannot order the rows: it needs dates or numbers."
             )

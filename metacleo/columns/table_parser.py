@@ -3,18 +3,27 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Discriminator
 
-from metacleo.columns.parsers import ParsedColumn, Parser
+from metacleo.columns.list_parsers import TagsParser, VectorParser
+from metacleo.columns.parsers import (
+    CategoryParser,
+    DateParser,
+    NumberParser,
+    ParsedColumn,
+    TextParser,
+)
 from metacleo.columns.table import Table
 from metacleo.columns.tokens import Texts
 from metacleo.errors import MetaCLEOError
-from metacleo.sources.frames import NUMERIC, dtype_kinds, locate, number_block
+from metacleo.sources.frames import NUMERIC, as_frame, dtype_kinds, has_names, locate, number_block
 from metacleo.sources.values.cells import cells_of
+
+Parser = NumberParser | DateParser | CategoryParser | TextParser | TagsParser | VectorParser
 
 _FEW_ROWS = 16  # up to here, one array of objects is quicker than a Series per column
 
@@ -47,8 +56,25 @@ class TableParser:
 
     def example(self) -> pd.DataFrame:
         """One made-up row, which shows nothing of the training data."""
-        made_up = {"number": 0.0, "date": "2000-01-31"}
+        made_up = {"number": 0.0, "date": "2000-01-31", "vector": "[]"}
         return pd.DataFrame([{name: made_up.get(self.kinds[name], "a") for name in self.parsers}])
+
+    def frame_of(self, X: Any) -> pd.DataFrame:
+        """`X` with names to match. An array's columns take those of the fit, by position."""
+        frame = as_frame(X)
+        if has_names(X):
+            return frame
+        if frame.shape[1] != len(self.kinds):
+            raise MetaCLEOError(  # in the words that scikit-learn's estimator checks look for
+                f"X has {frame.shape[1]} features, but metacleo is expecting {len(self.kinds)} "
+                "features as input."
+            )
+        frame.columns = self._names
+        return frame
+
+    @cached_property
+    def _names(self) -> pd.Index:
+        return pd.Index(list(self.kinds))
 
     def parse(self, frame: pd.DataFrame) -> ParsedRows:
         """The columns of `frame`, which are matched by name."""
@@ -70,7 +96,8 @@ class TableParser:
         for name, place in places.items():
             if name not in columns:
                 column = frame.iloc[:, place] if few is None else few[:, place]
-                columns[name] = self.parsers[name].parse(cells_of(name, column, frame.index))
+                parser = self.parsers[name]
+                columns[name] = parser.parse(cells_of(name, column, frame.index, parser.version))
         return joined([columns[name] for name in self.parsers], len(frame))
 
     def table(self, numbers: np.ndarray, codes: np.ndarray) -> Table:

@@ -13,6 +13,9 @@ from metacleo.sources.values.cells import fold
 BUCKETS = 2**14
 MAX_CHARACTERS = 2_000  # of one value
 _WORD = re.compile(r"\w+|[^\w\s]")
+# Thai, Lao, Tibetan, Burmese and Khmer: scripts of letters, with no spaces between words.
+UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff]+")
+_PIECE = " "  # starts no word
 
 
 class Tokens(NamedTuple):
@@ -29,22 +32,24 @@ class Texts(NamedTuple):
 
     distinct: list[str]  # `normalised`
     rows: np.ndarray  # each row's place in `distinct`
+    version: int = 2
 
     def tokens(self, rows: slice) -> tuple[Tokens, np.ndarray]:
         """The tokens of some rows' texts, and each row's place among those."""
         needed, places = np.unique(self.rows[rows], return_inverse=True)
-        return tokens_of([self.distinct[place] for place in needed.tolist()]), places
+        return tokens_of([self.distinct[place] for place in needed.tolist()], self.version), places
 
 
 def normalised(text: str) -> str:
     return fold(text[:MAX_CHARACTERS])
 
 
-def tokens_of(texts: list[str]) -> Tokens:
+def tokens_of(texts: list[str], version: int = 2) -> Tokens:
     """Of `normalised` texts. Each distinct word is cut up and hashed once."""
     places: dict[str, int] = {}
+    words_of = _WORD.findall if version == 1 else _words
     words, word_counts = _joined(
-        [[places.setdefault(word, len(places)) for word in _WORD.findall(text)] for text in texts]
+        [[places.setdefault(word, len(places)) for word in words_of(text)] for text in texts]
     )
     buckets, bucket_counts = _joined([_buckets(word) for word in places])
     sizes = bucket_counts[words]
@@ -60,8 +65,17 @@ def tokens_of(texts: list[str]) -> Tokens:
     )
 
 
+def _words(text: str) -> list[str]:
+    """Where no space shows the words, every three letters in a row stand for one."""
+    runs = UNSPACED.findall(text)
+    pieces = [_PIECE + run[start : start + 3] for run in runs for start in range(len(run))]
+    return _WORD.findall(UNSPACED.sub(" ", text) if runs else text) + pieces
+
+
 @lru_cache(maxsize=2**16)
 def _buckets(word: str) -> list[int]:
+    if word.startswith(_PIECE):  # three of its bytes would be one letter
+        return [crc32(gram.encode()) % BUCKETS for gram in (word, word[:3])]
     padded = f" {word} ".encode(errors="replace")
     grams = [padded, *(padded[start : start + 3] for start in range(len(padded) - 2))]
     return [crc32(gram) % BUCKETS for gram in grams]

@@ -61,7 +61,8 @@ class Topics:
     def of(self, texts: Texts) -> np.ndarray:
         """Each row's topics."""
         batches = (texts.distinct[i : i + _BATCH] for i in range(0, len(texts.distinct), _BATCH))
-        return np.vstack([self.forward(NUMPY, tokens_of(batch)) for batch in batches])[texts.rows]
+        topics = [self.forward(NUMPY, tokens_of(batch, texts.version)) for batch in batches]
+        return np.vstack(topics)[texts.rows]
 
 
 def _tf_idf(xp: Operations, tokens: Tokens, weights: np.ndarray) -> Array:

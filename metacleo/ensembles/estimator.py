@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -13,12 +12,11 @@ from metacleo.checks.task import prepare_task
 from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.selection import Selection
 from metacleo.ensembles.winner import Winner, winner_of
-from metacleo.errors import MetaCLEOError
 from metacleo.options import Options
 from metacleo.runtime.model_files import verified, with_manifest
 from metacleo.runtime.predictor import Answers
 from metacleo.runtime.unseen_values import Tally, warn_of
-from metacleo.sources.frames import as_frame, styles_of
+from metacleo.sources.frames import styles_of
 from metacleo.training.deadline import Deadline
 from metacleo.training.refitting import final_models
 from metacleo.training.validation import FitLimits, Validation
@@ -56,13 +54,6 @@ class PredictingEstimator(ClassifierMixin, BaseEstimator):
     def _answers(self, X: Any) -> Answers:
         if not hasattr(self, "winner_"):
             check_is_fitted(self)
-        if not isinstance(X, pd.DataFrame):  # without names, columns go by position
-            X = as_frame(X)
-            if X.shape[1] != self.n_features_in_:
-                raise MetaCLEOError(
-                    f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
-                    f"{self.n_features_in_} features as input."
-                )
         predictor = self.winner_.predictor
         tallies: list[Tally] = []
         answers, tally = predictor.answers(X, tallies), Tally.sum(tallies)

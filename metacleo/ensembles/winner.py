@@ -8,7 +8,6 @@ from threading import Lock
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from metacleo.checks.task import Task
@@ -22,6 +21,7 @@ from metacleo.runtime.duplicate_lookup import DuplicateLookup
 from metacleo.runtime.model_files import Files, from_npz, to_json, to_npz
 from metacleo.runtime.predictor import Predictor
 from metacleo.runtime.training_fingerprint import TrainingFingerprint
+from metacleo.sources.frames import column_names
 from metacleo.targets.labels import NO_LABEL, UNKNOWN_LABEL, match_labels
 from metacleo.targets.metrics import METRICS, Outcome, Scorer
 from metacleo.training.score import Score
@@ -159,7 +159,6 @@ def winner_of(
 ) -> Winner:
     """It refers to neither the `task` nor `X`, the table as given."""
     classes = task.target.names
-    is_named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
     summary = Summary(
         recipe=ensemble.recipe.model_dump(mode="json"),
         weights=ensemble.weights,
@@ -169,7 +168,7 @@ def winner_of(
         counted=scorer.counted.tolist(),
         holds_rows=task.min_rows == 1 or ensemble.recipe.stores_rows,
         pickled_parts=ensemble.pickled_parts,
-        column_names=X.columns.tolist() if is_named else None,
+        column_names=column_names(X),
         kinds=task.kinds,
     )
     build = partial(compile_predictor, task.schema, classes, ensemble, lookup, n_jobs, survey)

@@ -11,12 +11,11 @@ from metacleo.columns.parsers import (
     CategoryParser,
     DateParser,
     NumberParser,
-    Parser,
     TextParser,
     stray_hash,
 )
 from metacleo.columns.schema import Schema
-from metacleo.columns.table_parser import TableParser
+from metacleo.columns.table_parser import Parser, TableParser
 from metacleo.columns.topics import Topics
 from metacleo.ensembles.compiling import compile_predictor
 from metacleo.ensembles.fitted import FittedEnsemble
@@ -82,15 +81,15 @@ def _schema(old: Any) -> Schema:
 
 def _parser(old: Any) -> Parser:
     if (name := type(old).__name__) == "CategoryEncoder":
-        return CategoryParser(Vocabulary(**vars(old.vocabulary)))
+        return CategoryParser(Vocabulary(**vars(old.vocabulary)), version=1)
     if name == "TextEncoder":
         vocabulary = old.vocabulary and Vocabulary(**vars(old.vocabulary))
-        return TextParser(old.topics.axes.shape[1], vocabulary)
+        return TextParser(old.topics.axes.shape[1], vocabulary, version=1)
     salt = token_hex(16) if old.strays else ""
     strays = tuple(sorted(stray_hash(text, salt) for text in old.strays))
     if name == "DateEncoder":
-        return DateParser(old.style, strays, salt, old.parts)
-    return NumberParser(old.style, strays, salt)
+        return DateParser(old.style, strays, salt, old.parts, version=1)
+    return NumberParser(old.style, strays, salt, version=1)
 
 
 def _ensemble(old: Any, rule: Any) -> FittedEnsemble:

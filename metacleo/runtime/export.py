@@ -1,12 +1,15 @@
 """A predictor as one ONNX file that needs ONNX Runtime alone: its parsers join the graph."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
 import onnx
 
 from metacleo.columns.categories import Vocabulary, ascii_lower
-from metacleo.columns.parsers import CategoryParser, DateParser
+from metacleo.columns.list_parsers import VectorParser
+from metacleo.columns.parsers import CategoryParser, DateParser, NumberParser
+from metacleo.columns.table import MISSING
 from metacleo.errors import MetaCLEOError
 from metacleo.graph.operations import Array, Operations
 from metacleo.graph.tracer import EXAMPLE_ROWS, Tracer
@@ -31,7 +34,9 @@ def standalone_graph(predictor: Predictor) -> bytes:
     constants = [*before.initializer, *graph.initializer, *after.initializer]
     graph.CopyFrom(onnx.helper.make_graph(nodes, "metacleo", before.input, after.output, constants))
     classes = to_json(predictor.classes.tolist()).decode()
-    onnx.helper.set_model_props(model, {"classes": classes})
+    parsers = predictor.parser.parsers.items()
+    units = {name: p.units.name for name, p in parsers if isinstance(p, NumberParser) and p.units}
+    onnx.helper.set_model_props(model, {"classes": classes, "units": to_json(units).decode()})
     return model.SerializeToString()
 
 
@@ -46,7 +51,17 @@ def _check_exportable(predictor: Predictor) -> None:
         raise MetaCLEOError(
             f"The model cannot be exported: its {part.kind} {part.name!r} has no graph."
         )
-    for name in predictor.parser.columns:
+    for name, parser in predictor.parser.parsers.items():
+        if parser.kind == "tags" or (isinstance(parser, VectorParser) and not parser.length):
+            raise MetaCLEOError(
+                f"The model cannot be exported, since {name!r} holds lists of any length. Fit it "
+                "with --drop for that column, or serve it with MLflow."
+            )
+        if isinstance(parser, CategoryParser) and parser.ranks and parser.ranks.hashed:
+            raise MetaCLEOError(
+                f"The model cannot be exported, since it knows the rarest levels of {name!r} only "
+                "by their hashes. Fit it with --stored-rows, or give that column as numbers."
+            )
         if name in _OUTPUTS or name.startswith(_OURS):
             raise MetaCLEOError(
                 f"The model cannot be exported, since the file needs the name {name!r} for itself. "
@@ -61,11 +76,14 @@ def _parsing(predictor: Predictor) -> onnx.GraphProto:
         if isinstance(parser, CategoryParser):
             column = xp.input(name, _TEXTS)
             codes.append(_codes(xp, column, parser.vocabulary))
+            if parser.ranks:
+                places = _codes(xp, column, parser.ranks.named).astype(np.float64)
+                numbers.append(xp.where(places < 0, np.nan, places))
         elif isinstance(parser, DateParser):
             column = xp.input(name, _TEXTS)
             numbers.append(_date_parts(xp, column, name)[:, np.array(parser.parts)])
         else:
-            column = xp.input(name, np.zeros(_TEXTS.shape))
+            column = xp.input(name, np.zeros((EXAMPLE_ROWS, parser.width)))
             numbers.append(xp.where(xp.abs(column) == np.inf, np.nan, column))
     none = xp.zeros_per_row(column, 0)
     outputs = {
@@ -98,23 +116,32 @@ def _codes(xp: Operations, column: Array, vocabulary: Vocabulary) -> Array:
             likely |= {key, key.upper(), key.title(), key.capitalize()}
             likely |= {f"{key}.0"} if key.lstrip("-").isdigit() else set()
     texts = sorted(likely)
-    answers = vocabulary.encode(cells_of("", np.array(texts, object))).tolist()
-    codes = dict(zip(map(ascii_lower, texts), answers, strict=True))
+    answers = replace(vocabulary, exact={}).encode(cells_of("", np.array(texts, object))).tolist()
+    trimmed = _trimmed(xp, column[:, 0])
     lower = xp.node(
         "StringNormalizer",
-        [_trimmed(xp, column[:, 0])],
+        [trimmed],
         _TEXTS[:, 0],
         case_change_action="LOWER",
         is_case_sensitive=1,
         locale="C",
     )
+    lowered = dict(zip(map(ascii_lower, texts), answers, strict=True))
+    codes = _looked_up(xp, lower, lowered, vocabulary.rare)
+    if not vocabulary.exact:
+        return codes
+    exact = _looked_up(xp, trimmed, vocabulary.exact, MISSING)
+    return xp.where(exact < 0, codes, exact)
+
+
+def _looked_up(xp: Operations, texts: Array, codes: dict[str, int], default: int) -> Array:
     return xp.node(
         "LabelEncoder",
-        [lower],
+        [texts],
         np.zeros(EXAMPLE_ROWS, np.int64),
         keys_strings=list(codes),
         values_int64s=list(codes.values()),
-        default_int64=vocabulary.rare,
+        default_int64=default,
     )[:, None]
 
 

@@ -17,7 +17,6 @@ from metacleo.runtime.graph import Graph, Stage
 from metacleo.runtime.model_files import Files, from_npz, newer, to_json, to_npz
 from metacleo.runtime.pickled_parts import PickledPart
 from metacleo.runtime.unseen_values import ColumnNorm, Tally, UnseenValues
-from metacleo.sources.frames import as_frame
 
 _BATCH_CELLS = 1_000_000
 _BATCH_ROWS = 25_000
@@ -43,7 +42,7 @@ class Predictor:
 
     def answers(self, X: Any, tallies: list[Tally] | None = None) -> Answers:
         """To `tallies`, if given, it adds those of the rows' unseen and missing values."""
-        frame = as_frame(X)
+        frame = self.parser.frame_of(X)
         step = min(max(_BATCH_CELLS // len(self.parser.parsers), 100), _BATCH_ROWS)
         if len(frame) <= step:
             return self._batch_answers(frame, tallies)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from metacleo.errors import MetaCLEOError, unknown_name
 from metacleo.sources.limits import check_shape
@@ -13,6 +14,8 @@ from metacleo.sources.values.ambiguous_values import STYLE_KEYS
 from metacleo.sources.values.cells import fold
 
 NUMERIC = "iuf"  # of `dtype_kinds`
+EXACT_FLOATS = 2**53  # a float holds every whole number below this
+_WHOLE = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}  # exact, with gaps too
 
 
 def as_frame(X: Any) -> pd.DataFrame:
@@ -28,20 +31,57 @@ def as_frame(X: Any) -> pd.DataFrame:
                 f"The table is empty: it has 0 {what} (shape={frame.shape}) while a minimum "
                 "of 1 is required."
             )
-    if "c" in dtype_kinds(frame):
+    dtypes = frame.dtypes.tolist()
+    if any(dtype.kind == "c" for dtype in dtypes):
         raise MetaCLEOError("Complex data not supported. Pass its two parts as two columns.")
+    if arrow := [place for place, dtype in enumerate(dtypes) if type(dtype) is pd.ArrowDtype]:
+        frame = frame.copy(deep=False)
+        for place in arrow:
+            frame.isetitem(place, plain_series(frame.iloc[:, place]))
     given = frame.columns.tolist()
     names = unique_names(given)
     return frame if names == given else frame.set_axis(names, axis="columns")
 
 
+def has_names(X: Any) -> bool:
+    """Whether `X` is a table of pandas, Arrow or Polars, or records, rather than an array."""
+    return isinstance(X, pd.DataFrame) or hasattr(X, "to_pandas") or _are_records(X)
+
+
+def column_names(X: Any) -> list[str] | None:
+    """As scikit-learn's `feature_names_in_`: exactly as given, and only if all are text."""
+    is_arrow = isinstance(X, pa.Table | pa.RecordBatch)
+    names = X.column_names if is_arrow else list(getattr(X, "columns", ()))
+    return names if names and all(isinstance(name, str) for name in names) else None
+
+
+def plain_series(column: Any) -> pd.Series:
+    """A column of Arrow or Polars, or of pandas with Arrow's types, with pandas' own types."""
+    if isinstance(column, pd.Series) and not isinstance(column.dtype, pd.ArrowDtype):
+        return column
+    plain = _from_arrow(pa.array(column) if isinstance(column, pd.Series) else column)
+    plain = plain.rename(getattr(column, "name", None))
+    return plain.set_axis(column.index) if isinstance(column, pd.Series) else plain
+
+
+def _from_arrow(data: Any) -> Any:
+    data = data.to_arrow() if hasattr(data, "to_arrow") else data
+    if not isinstance(data, pa.Table | pa.RecordBatch | pa.Array | pa.ChunkedArray):
+        return data.to_pandas()
+    return data.to_pandas(types_mapper=_WHOLE.get)
+
+
+def _are_records(X: Any) -> bool:
+    return isinstance(X, list) and bool(X) and isinstance(X[0], dict)
+
+
 def _framed(X: Any) -> pd.DataFrame:
-    if hasattr(X, "to_pandas"):  # Arrow and Polars tables keep their names and types
-        X = X.to_pandas()
+    if hasattr(X, "to_pandas"):
+        X = _from_arrow(X)
     if isinstance(X, pd.DataFrame):
         return X
-    if isinstance(X, list) and X and isinstance(X[0], dict):
-        return pd.DataFrame(X)
+    if _are_records(X):
+        return _typed(pd.DataFrame(X, dtype=object))
     array = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
     if array.ndim != 2:
         raise MetaCLEOError(
@@ -49,7 +89,17 @@ def _framed(X: Any) -> pd.DataFrame:
             "Reshape your data: X.reshape(1, -1) is one row, X.reshape(-1, 1) is one column."
         )
     check_shape(*array.shape)
-    return pd.DataFrame(array, copy=False).infer_objects()
+    frame = pd.DataFrame(array, copy=False)
+    return _typed(frame) if array.dtype == object else frame
+
+
+def _typed(objects: pd.DataFrame) -> pd.DataFrame:
+    """With the types that its values have, unless a float would round a whole number."""
+    frame = objects.infer_objects()
+    floats = [place for place, kind in enumerate(dtype_kinds(frame)) if kind == "f"]
+    for place in np.compress((abs(number_block(frame, floats)) >= EXACT_FLOATS).any(0), floats):
+        frame.isetitem(int(place), objects.iloc[:, place])
+    return frame
 
 
 def with_styles(frame: pd.DataFrame, styles: Mapping[str, str]) -> pd.DataFrame:

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metacleo.columns.categories import TRUTHS, Vocabulary, category_key, category_keys
+from metacleo.columns.categories import TRUTHS, Vocabulary
+from metacleo.columns.spellings import Spellings
 from metacleo.errors import MetaCLEOError, Notice, notice
-from metacleo.sources.frames import as_frame
+from metacleo.sources.frames import as_frame, plain_series
 from metacleo.sources.limits import MAX_CLASSES
 from metacleo.sources.values.cells import GAP_WORDS, Cells, cell_text, cells_of
-from metacleo.sources.values.numerals import read_number
+from metacleo.sources.values.numerals import are_versions, read_number
 
 NO_LABEL = -1
 UNKNOWN_LABEL = -2
@@ -20,10 +21,11 @@ UNKNOWN_LABEL = -2
 
 def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray, list[Notice]]:
     """The sorted classes, of the type given; each row's code; and what a user should know."""
-    labels = _as_series(y)
+    labels = as_series(y)
     cells = cells_of("label", labels)
     _check_discrete(cells)
-    keys = _label_keys(cells)
+    merging = Spellings.of(cells)
+    keys = _label_keys(merging.keys)
     counts = cells.counts
     # A class is called by its commonest spelling.
     spellings: dict[str, int] = {}
@@ -38,26 +40,30 @@ def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray, list[Notice]]:
     order = np.argsort(classes.astype(str) if mixed else classes)
     code_of = dict(zip(np.array(list(spellings), object)[order], range(len(order)), strict=True))
     codes = np.array([code_of.get(key, NO_LABEL) for key in keys])[cells.rows]
-    return classes[order], codes, _notices(classes[order], codes)
+    merges = merging.notices("a label", None, "If they are other classes, rename them.")
+    return classes[order], codes, merges + _notices(classes[order], codes)
 
 
 def match_labels(classes: np.ndarray, values: Any) -> np.ndarray:
     """The code of each value among `classes`, however it is spelled."""
-    cells = cells_of("label", _as_series(values))
-    keys = category_keys(cells)
-    vocabulary = Vocabulary.of(
-        [category_key(cell_text(name)) for name in classes],
-        dict.fromkeys(["", *GAP_WORDS], NO_LABEL),
-    )
-    return vocabulary.look_up(keys, UNKNOWN_LABEL).astype(np.int64)[cells.rows]
+    cells = cells_of("label", as_series(values))
+    names = [cell_text(name) for name in classes]
+    vocabulary = Vocabulary.of_texts(names, dict.fromkeys(["", *GAP_WORDS], NO_LABEL))
+    return vocabulary.look_up(cells.texts, UNKNOWN_LABEL).astype(np.int64)[cells.rows]
 
 
-def _as_series(y: Any) -> pd.Series:
+def as_series(y: Any) -> pd.Series:
     # These messages hold the phrases that scikit-learn's estimator checks look for.
     if y is None:
         raise MetaCLEOError("Fitting requires y to be passed, but the target y is None.")
     if isinstance(y, pd.Series):
-        return y
+        return plain_series(y)
+    if isinstance(y, pd.Index | pd.api.extensions.ExtensionArray):
+        return plain_series(pd.Series(y))
+    if hasattr(y, "to_pandas") and len(getattr(y, "shape", ())) < 2:
+        return plain_series(y)
+    if hasattr(y, "to_pandas"):
+        y = as_frame(y)
     array = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
     if array.ndim == 2 and array.shape[1] == 1:
         from sklearn.exceptions import DataConversionWarning
@@ -76,8 +82,10 @@ def _check_discrete(cells: Cells) -> None:
     if len(cells.texts) > 20 * MAX_CLASSES:  # too many even if most are respellings
         _refuse_fractions(cells.texts[:100])
         raise _too_many(len(cells.texts))
-    # A few numbers given as text, such as "1.5" and "2.5", are names.
-    named = cells.spelled.any() and len(cells.texts) <= 20
+    # A few numbers given as text, such as "1.5" and "2.5", are names. So is 1.10 beside 1.1.
+    named = cells.spelled.any() and (
+        len(cells.texts) <= 20 or are_versions(cells.texts, cells.counts)
+    )
     if not named:
         _refuse_fractions(cells.texts)
 
@@ -92,9 +100,8 @@ def _refuse_fractions(texts: list[str]) -> None:
         )
 
 
-def _label_keys(cells: Cells) -> list[str]:
+def _label_keys(keys: list[str]) -> list[str]:
     """Keys, with NA as no label where the others are numbers or yes and no."""
-    keys = category_keys(cells)
     others = set(keys) - {"", "na"}
     if len(others) > 1 and all(key in TRUTHS or key.lstrip("-").isdigit() for key in others):
         return ["" if key == "na" else key for key in keys]

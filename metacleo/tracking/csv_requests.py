@@ -63,7 +63,7 @@ def _lost_difference(column: pd.Series, vocabulary: Vocabulary | None) -> str | 
     if column.hasnans and not set(codes(_LOST_WORDS)) <= {*codes([""]), vocabulary.rare, MISSING}:
         return "NA, None and a blank alike"
     if column.dtype.kind in "iuf":
-        keys = pd.Series(list(vocabulary.codes), dtype=object)
+        keys = pd.Series([*vocabulary.codes, *vocabulary.exact], dtype=object)
         numbers = pd.to_numeric(keys, errors="coerce").dropna()
         numbers = numbers[numbers.isin(column)]
         if len(numbers) and (codes(keys[numbers.index].tolist()) != codes(numbers.tolist())).any():

@@ -106,3 +106,34 @@ def test_a_column_that_the_file_cannot_take_is_named(tmp_path, name):
     fitted(X, y, recipe_of("lda"))[1].save(tmp_path / "model")
     assert repr(name) in refusal("export", tmp_path / "model", tmp_path / "model.onnx")
     assert not (tmp_path / "model.onnx").exists()
+
+
+def test_units_levels_zones_lists_and_exact_spellings_are_exported(tmp_path):
+    X, y = customers(150)
+    rng = np.random.default_rng(0)
+    plain = X.assign(
+        gene=rng.choice(["AA", "Aa", "aa"], 150),
+        size=pd.Categorical(rng.choice(["S", "M", "L", None], 150), ["S", "M", "L"], ordered=True),
+        place=list(rng.normal(size=(150, 3))),
+    )
+    X = plain.assign(age=X.age.astype(str) + " years", joined=X.joined.dt.tz_localize("Asia/Tokyo"))
+    _, model = fitted(X, y, recipe_of("lda"))
+    session = exported(model, tmp_path)[0]
+    assert json.loads(session.get_modelmeta().custom_metadata_map["units"]) == {"age": "year"}
+    given = inputs(session, plain.assign(place=0)) | {"place": np.stack(plain.place)}
+    [probabilities] = session.run(["probabilities"], given)
+    np.testing.assert_allclose(probabilities, model.predict_proba(X), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [f"{'abcd'[row % 4]};{'vwxyz'[row % 5]}" for row in range(100)],
+        [[row / 7] * (1 + row % 3) for row in range(100)],
+        pd.Categorical.from_codes([0, 1] * 49 + [2, 2], ["S", "M", "L"], ordered=True),
+    ],
+)
+def test_lists_of_any_length_and_rare_levels_are_refused_by_name(tmp_path, values):
+    X, y = customers(100)
+    fitted(X.assign(odd=values), y, recipe_of("lda"))[1].save(tmp_path / "model")
+    assert "'odd'" in refusal("export", tmp_path / "model", tmp_path / "model.onnx")

@@ -201,7 +201,7 @@ def test_a_stray_word_among_numbers_is_reported():
 
 
 def test_categories():
-    table = infer_schema(column("b", " B", "b ", "None", "none", None, "a", "1.0", 1, "?"))[1]
+    table = infer_schema(column("b", " b", "b ", "None", "none", None, "a", "1.0", 1, "?"))[1]
     assert table.codes[:, 0].tolist() == [0, 0, 0, 2, 2, -1, 3, 1, 1, -1]
     schema = infer_schema(column("Yes", "No", "No"))[0]
     assert schema.parse(column(True, "n", 1.0)).codes[:, 0].tolist() == [1, 0, 1]
@@ -230,7 +230,7 @@ def test_odd_arrays():
 
 
 def test_entities_and_times():
-    a, also_a, b, gap, other_gap = parse_table(column("a", " A", "b", None, None)).entity_codes("x")
+    a, also_a, b, gap, other_gap = parse_table(column("a", " a", "b", None, None)).entity_codes("x")
     assert a == also_a
     assert len({a, b, gap, other_gap}) == 4
     days = parse_table(column("02/01/1970", "01/02/1970", None), {"x": "identifier"})

@@ -1,5 +1,7 @@
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,6 +11,7 @@ from metacleo.errors import MetaCLEOError
 from metacleo.targets.labels import encode_labels, match_labels
 
 CLASSES = [["None", "NA", "b"], [True, False], [-1, 1], [2.0, 10.0, 1.0], ["10", "9"], ["01", "1"]]
+CLASSES += [["a", "A", "b"], ["AA", "Aa", "aa"], ["1.1", "1.10", "1.2"], [2**62 + 1, 2**62 + 2]]
 CARRIERS = [list, np.array, pd.Series, pd.Categorical, lambda y: pd.Series(y).convert_dtypes()]
 
 
@@ -22,9 +25,16 @@ def test_labels_come_back_in_value_and_type(names, carrier, random):
 
 
 def test_spellings_merge_and_gaps_are_counted():
-    classes, codes, [notice] = encode_labels(["Yes", "yes ", "Yes", "no", None, " ", "NA"])
+    classes, codes, [merge, notice] = encode_labels(["Yes", "yes ", "Yes", "no", None, " ", "NA"])
     assert (classes.tolist(), codes.tolist()) == (["Yes", "no"], [0, 0, 0, 1, -1, -1, -1])
+    assert "'yes' as 'Yes'" in merge["message"]
     assert "3 of 7" in notice["message"]
+
+
+@pytest.mark.parametrize("carrier", [list, pa.array, pl.Series, lambda y: pd.array(y, "Int64")])
+def test_long_whole_labels_stay_exact_beside_a_gap(carrier):
+    classes, codes, _ = encode_labels(carrier([2**62 + 2, None, 2**62 + 1]))
+    assert (classes.tolist(), codes.tolist()) == ([2**62 + 1, 2**62 + 2], [1, -1, 0])
 
 
 def test_matching():
@@ -46,7 +56,7 @@ def test_matching():
         ([0, 1, np.inf], "continuous"),
         (np.arange(300) * 17, "continuous or an identifier"),
         (np.arange(5000) % 1001, "limit of 1,000 classes"),
-        (["a", "A"], "one class"),
+        (["a", " a"], "one class"),
         ([np.nan] * 3, "No row has a label"),
         (np.ones((3, 2)), "1d array"),
     ],

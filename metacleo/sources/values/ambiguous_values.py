@@ -1,6 +1,6 @@
 """Choosing among the ways to read a column: 1,234 and 01/02/2024 each have two."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from shlex import quote
@@ -8,9 +8,13 @@ from shlex import quote
 import numpy as np
 
 from metacleo.errors import MetaCLEOError
+from metacleo.sources.values.calendars import Calendar
 from metacleo.sources.values.cells import ANY_GAP, Cells
 from metacleo.sources.values.dates import DAY, ORDERS, read_date, read_formatted
 from metacleo.sources.values.numerals import MARKS, read_number
+from metacleo.sources.values.units import Units
+
+Notation = Units | Calendar | None  # how one column writes values that others cannot have
 
 STYLES = {"number": MARKS, "date": ORDERS}
 # The keys of `DataFrame.attrs`, and the options of `read_table`, that hold a file's styles.
@@ -35,6 +39,7 @@ class Readings:
     values: np.ndarray  # texts x styles; NaN where the style cannot read the text
     readable: np.ndarray  # whether any style reads the text
     styles: list[str]  # those that read every readable text; all, if the column mixes them
+    notation: Notation = None
 
     @property
     def strays(self) -> np.ndarray:
@@ -95,16 +100,23 @@ class Readings:
         )
 
 
-def reader(kind: str, style: str | None = None) -> Callable[[str], tuple[float, ...]]:
+def _reader(kind: str, style: str | None, notation: Notation) -> Callable[[str], tuple[float, ...]]:
     if style and "%" in style:
-        return partial(read_formatted, pattern=style)
+        read = notation.read if isinstance(notation, Calendar) else read_formatted
+        return partial(read, pattern=style)
+    if notation:
+        return notation.read
     return read_number if kind == "number" else read_date
 
 
-def readings_of(cells: Cells, kind: str, style: str | None = None) -> Readings:
-    read, names = reader(kind, style), STYLES[kind]
-    if kind == "date" and cells.seconds is not None:
-        values = np.repeat(cells.seconds[:, None], len(names), axis=1)
+def readings_of(
+    cells: Cells, kind: str, style: str | None = None, notation: Notation = None
+) -> Readings:
+    read, names = _reader(kind, style, notation), STYLES[kind]
+    if kind == "date" and (seconds := cells.seconds) is not None:
+        if cells.zone and isinstance(notation, Calendar) and notation.zone:
+            seconds = notation.all_on_the_clock(seconds)
+        values = np.repeat(seconds[:, None], len(names), axis=1)
     else:
         values = np.fromiter(map(read, cells.texts), (float, len(names)), len(cells.texts))
     if kind == "number":  # a real number has no decimal mark to be in doubt about
@@ -113,7 +125,7 @@ def readings_of(cells: Cells, kind: str, style: str | None = None) -> Readings:
     readable = fits.any(axis=1)
     whole = fits[readable].all(axis=0).tolist()
     styles = [name for name, fit in zip(names, whole, strict=True) if fit]
-    return Readings(kind, cells, values, readable, styles or list(names))
+    return Readings(kind, cells, values, readable, styles or list(names), notation)
 
 
 def common_style(shown: Iterable[str | None]) -> str | None:
@@ -122,16 +134,16 @@ def common_style(shown: Iterable[str | None]) -> str | None:
     return styles.pop() if len(styles) == 1 else None
 
 
-def find_readings(cells: Cells) -> Readings | None:
+def find_readings(cells: Cells, notations: Mapping[str, Notation] = {}) -> Readings | None:
     """The column as numbers or as dates, if all of it is, or all but a few stray values."""
     glance = [text for text in spread(cells.texts, 50) if text.lower() not in ANY_GAP]
     if all(text.lower() in ("true", "false") for text in glance):
         return None
     for kind in STYLES:
-        read = reader(kind)
+        read = _reader(kind, None, notations.get(kind))
         if 2 * sum(any(value == value for value in read(text)) for text in glance) < len(glance):
             continue
-        readings = readings_of(cells, kind)
+        readings = readings_of(cells, kind, None, notations.get(kind))
         counts = cells.counts
         good, bad = counts[readings.readable].sum(), counts[readings.strays].sum()
         if not bad or (good >= _MOST * (good + bad) and readings.readable.sum() > FEW_VALUES):

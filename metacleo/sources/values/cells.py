@@ -2,12 +2,14 @@
 
 import unicodedata
 from dataclasses import dataclass
-from datetime import date, time, timedelta
+from datetime import date, time, timedelta, tzinfo
+from numbers import Number
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pydantic_core import to_json
 
 # A gap in any column.
 GAPS = frozenset({"", "?", "n/a", "#n/a", "<na>", "nan", "nat", "null", "(null)", "\\n"})
@@ -18,6 +20,7 @@ GAP_WORDS = frozenset(
     | {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
 ANY_GAP = GAPS | GAP_WORDS
+_LISTS = (list, tuple, set, frozenset, np.ndarray)
 _CURLY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--", "\u200b\ufeff")
 
 
@@ -29,6 +32,7 @@ class Cells:
     spelled: np.ndarray  # whether each of `texts` was given as text, rather than as a number
     index: pd.Index | None = None  # keeps a row's number when others were dropped
     seconds: np.ndarray | None = None  # of each text since 1970, if the dtype is one of dates
+    zone: tzinfo | None = None  # of that dtype
 
     @property
     def counts(self) -> np.ndarray:
@@ -43,7 +47,10 @@ class Cells:
         return f"Column {self.name!r} has {text[:80]!r} in row {row + 1}"
 
 
-def cells_of(name: str, column: pd.Series | np.ndarray, index: pd.Index | None = None) -> Cells:
+def cells_of(
+    name: str, column: pd.Series | np.ndarray, index: pd.Index | None = None, version: int = 2
+) -> Cells:
+    """To a parser of `version` 1, a list is whatever `str` makes of it."""
     if isinstance(column, pd.Series):
         index = column.index
         if column.dtype.kind == "M":
@@ -54,17 +61,31 @@ def cells_of(name: str, column: pd.Series | np.ndarray, index: pd.Index | None =
         try:
             rows, distinct = pd.factorize(column, use_na_sentinel=False)
         except TypeError, NotImplementedError:  # lists and dicts cannot be hashed
-            rows, distinct = np.arange(len(column)), column
+            hashable = [v if isinstance(v, str | Number) else _text(v, version) for v in column]
+            rows, distinct = pd.factorize(np.fromiter(hashable, object), use_na_sentinel=False)
         values = distinct.tolist()
     spelled = np.array([isinstance(value, str) for value in values], bool)
-    return Cells(name, [cell_text(value) for value in values], rows, spelled, index)
+    return Cells(name, [_text(value, version) for value in values], rows, spelled, index)
+
+
+def _text(value: Any, version: int) -> str:
+    """A list is written in JSON, since numpy's own text is rounded and cut short."""
+    if version == 1 or not isinstance(value, _LISTS):
+        return cell_text(value)
+    items = sorted(value, key=str) if isinstance(value, set | frozenset) else value
+    return to_json(items, fallback=_plain_item, bytes_mode="hex").decode()
+
+
+def _plain_item(item: Any) -> Any:
+    return item.tolist() if isinstance(item, np.ndarray | np.generic) else cell_text(item)
 
 
 def _date_cells(name: str, column: pd.Series) -> Cells:
     rows, moments = pd.factorize(column.to_numpy("datetime64[us]"), use_na_sentinel=False)
     texts = pa.array(moments).cast(pa.string()).fill_null("").to_pylist()
     seconds = np.where(np.isnat(moments), np.nan, moments.astype(np.int64) / 1e6)
-    return Cells(name, texts, rows, np.zeros(len(texts), bool), column.index, seconds)
+    zone = getattr(column.dtype, "tz", None)
+    return Cells(name, texts, rows, np.zeros(len(texts), bool), column.index, seconds, zone)
 
 
 def cell_text(value: Any) -> str:
@@ -91,8 +112,13 @@ def number_text(number: float) -> str:
     return str(int(number)) if number.is_integer() and abs(number) < 1e18 else repr(number)
 
 
-def fold(text: str) -> str:
-    """`text` without differences of case, spacing, typography or Unicode form."""
+def tidy(text: str) -> str:
+    """`text` without differences of spacing, typography or Unicode form."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_CURLY)
-    return " ".join(text.casefold().split())
+    return " ".join(text.split())
+
+
+def fold(text: str) -> str:
+    """`text` without those differences, or any of case."""
+    return tidy(text).casefold()

@@ -1,22 +1,25 @@
 """Dates and times as people write them, read as seconds since 1970 in UTC."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, date, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import nan
 
 ORDERS = ("dmy", "mdy", "ymd")  # in the order of `read_date`'s answers
 DAY = 86_400
+LAST_DAY = (2068, 12, 31)  # that a two-digit year means to `strptime`
+
+Day = tuple[int, int, int]  # its year, month and day
 
 _NO_DATE = (nan, nan, nan)
 _EPOCH = date(1970, 1, 1).toordinal()
-_MONTH_NAMES = (
-    "january february march april may june july august september october november december"
+MONTH_NAMES = (
+    *("january", "february", "march", "april", "may", "june", "july", "august", "september"),
+    *("october", "november", "december"),
 )
 _MONTHS = {"sept": 9} | {
-    spelling: number
-    for number, name in enumerate(_MONTH_NAMES.split(), 1)
-    for spelling in (name, name[:3])
+    spelling: number for number, name in enumerate(MONTH_NAMES, 1) for spelling in (name, name[:3])
 }
 _ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "est": -5, "edt": -4}
 _ZONE_HOURS |= {"cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
@@ -24,6 +27,7 @@ _CLOCK = re.compile(
     r"(?:^|,? |t)(\d\d?):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)?"
     rf" ?({'|'.join(_ZONE_HOURS)})? ?(?:([-+])(\d\d?):?(\d\d)?)?$"
 )
+_FOUR_DIGITS = re.compile(r"\d{4}")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:|$)")
 _THREE_NUMBERS = re.compile(r"(\d{4}|\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d?)")
@@ -43,7 +47,7 @@ _ONE_READING = [
 ]
 
 
-def read_date(text: str) -> tuple[float, ...]:
+def read_date(text: str, last_day: Day = LAST_DAY) -> tuple[float, ...]:
     """What `text` is with the day, the month or the year first; NaN where it is no date."""
     if _ISO.match(text):
         try:
@@ -55,18 +59,36 @@ def read_date(text: str) -> tuple[float, ...]:
     text = " ".join(text.lower().split())
     clock = _CLOCK.search(text)
     if not clock:
-        return _midnights(text)
+        return _midnights(text, last_day)
     seconds = _since_midnight(clock)
-    midnights = _midnights(text[: clock.start()]) if clock.start() else (0.0, 0.0, 0.0)
+    midnights = _midnights(text[: clock.start()], last_day) if clock.start() else (0.0, 0.0, 0.0)
     return tuple(midnight + seconds for midnight in midnights)
 
 
-def read_formatted(text: str, pattern: str) -> tuple[float, ...]:
+def read_formatted(text: str, pattern: str, last_day: Day = LAST_DAY) -> tuple[float, ...]:
     """`text` read with a `strptime` pattern, or else as any other date."""
     try:
-        return (_seconds(datetime.strptime(text, pattern)),) * 3
+        moment = datetime.strptime(text, pattern)
+        if "%y" in pattern:
+            moment = moment.replace(_year(moment.year % 100, moment.month, moment.day, last_day))
+        return (_seconds(moment),) * 3
     except ValueError:
-        return read_date(text)
+        return read_date(text, last_day)
+
+
+def zone_offset(text: str) -> int | None:
+    """The seconds by which `text` says that it is ahead of UTC."""
+    if _ISO.match(text):
+        with suppress(ValueError):  # much quicker
+            offset = datetime.fromisoformat(text).utcoffset()
+            return None if offset is None else int(offset.total_seconds())
+    clock = _CLOCK.search(" ".join(text.lower().split()))
+    return 60 * _minutes_ahead(clock) if clock and (clock[5] or clock[6]) else None
+
+
+def has_short_year(text: str) -> bool:
+    """Whether a date's year, if it has one, leaves out the century."""
+    return bool(text) and not _FOUR_DIGITS.search(text.partition(":")[0])
 
 
 def has_day_and_no_zone(text: str) -> bool:
@@ -81,41 +103,50 @@ def _seconds(moment: datetime) -> float:
 
 
 def _since_midnight(clock: re.Match[str]) -> float:
-    hour, minute, second, half, zone, sign, zone_hours, zone_minutes = clock.groups()
+    hour, minute, second, half = clock.groups()[:4]
     if int(hour) > 24:
         return nan
     hours = int(hour) % 12 + 12 * (half == "p") if half else int(hour)
-    ahead = 60 * _ZONE_HOURS.get(zone, 0)
-    if sign:
-        ahead += int(f"{sign}1") * (60 * int(zone_hours) + int(zone_minutes or 0))
-    return 60 * (60 * hours + int(minute) - ahead) + float((second or "0").replace(",", "."))
+    minutes = 60 * hours + int(minute) - _minutes_ahead(clock)
+    return 60 * minutes + float((second or "0").replace(",", "."))
+
+
+def _minutes_ahead(clock: re.Match[str]) -> int:
+    zone, sign, hours, minutes = clock.groups()[4:]
+    offset = int(f"{sign}1") * (60 * int(hours) + int(minutes or 0)) if sign else 0
+    return 60 * _ZONE_HOURS.get(zone, 0) + offset
 
 
 @lru_cache(maxsize=2**14)  # many timestamps share a day
-def _midnights(text: str) -> tuple[float, ...]:
-    text = _WEEKDAY.sub("", text)
+def _midnights(text: str, last_day: Day) -> tuple[float, ...]:
+    text, midnight = _WEEKDAY.sub("", text), partial(_midnight, last_day)
     if found := _THREE_NUMBERS.fullmatch(text):
         first, mark, second, third = found.groups()
         if len(first) == 4:
-            return (_midnight(first, second, third),) * 3
+            return (midnight(first, second, third),) * 3
         if mark == "." and len(text) < 8:  # 1.2.10 is a version
             return _NO_DATE
-        dmy, mdy = _midnight(third, second, first), _midnight(third, first, second)
+        dmy, mdy = midnight(third, second, first), midnight(third, first, second)
         if mark == "." and dmy == dmy:  # where dots are used, the day comes first
             mdy = nan
-        return dmy, mdy, _midnight(first, second, third)
+        return dmy, mdy, midnight(first, second, third)
     for pattern in _ONE_READING:
         if found := pattern.fullmatch(text):
-            return (_midnight(**found.groupdict()),) * 3
+            return (midnight(**found.groupdict()),) * 3
     return _NO_DATE
 
 
-def _midnight(year: str, month: str, day: str = "1") -> float:
+def _midnight(last_day: Day, year: str, month: str, day: str = "1") -> float:
     if len(year) == 1:
         return nan
-    century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000  # as strptime does
     try:
-        day_number = date(century + int(year), int(_MONTHS.get(month, month)), int(day)).toordinal()
+        rest = int(_MONTHS.get(month, month)), int(day)
+        whole = int(year) if len(year) == 4 else _year(int(year), *rest, last_day)
+        return float((date(whole, *rest).toordinal() - _EPOCH) * DAY)
     except ValueError:
         return nan
-    return float((day_number - _EPOCH) * DAY)
+
+
+def _year(digits: int, month: int, day: int, last_day: Day) -> int:
+    year = last_day[0] // 100 * 100 + digits
+    return year - 100 * ((year, month, day) > last_day)

@@ -1,6 +1,7 @@
 """Numbers as people write them."""
 
 import re
+from collections.abc import Iterable
 from math import nan
 
 MARKS = ("point", "comma")  # the decimal marks, in the order of `read_number`'s answers
@@ -20,6 +21,7 @@ _WORDS = {"true": 1.0, "false": 0.0} | {
 }
 # Digits that would lose something as a number: leading zeros, a dialling prefix, sheer length.
 CODE = re.compile(r"0[0-9]+|\+[0-9]{8,}|[0-9]{19,}")
+_MOST_VERSIONS = 200
 
 
 def read_number(text: str) -> tuple[float, float]:
@@ -43,3 +45,23 @@ def read_number(text: str) -> tuple[float, float]:
     if _WITH_COMMA.fullmatch(digits) and not (power and "." in digits):
         comma = float(f"{minus}{bare.replace('.', '').replace(',', '.')}e{exponent}")
     return point, comma
+
+
+def are_versions(texts: list[str], counts: Iterable[int]) -> bool:
+    """Whether 1.10 stands beside 1.1 as another value, since 1.2 and the like have no such twin."""
+    if len(texts) > _MOST_VERSIONS:
+        return False
+    rows = dict(zip(texts, counts, strict=True))
+    short = [text for text in rows if re.fullmatch(r"\d+\.[1-9]", text)]
+    twins = {text: sorted((rows[text], rows[f"{text}0"])) for text in short if f"{text}0" in rows}
+    return len(twins) <= max(1, len(short) / 2) and any(
+        not text.endswith("5") and (fewer >= 5 or 10 * fewer > more)  # 2.50 is a price
+        for text, (fewer, more) in twins.items()
+    )
+
+
+def dots_mark_thousands(texts: list[str]) -> bool:
+    """Of numbers that may have either mark: no program writes fractions as both 950 and 1.230."""
+    dotted = [found[0] for text in texts if (found := re.search(r"\.\d{3}", text))]
+    has_whole = any("." not in text and re.search("[1-9]", text) for text in texts)
+    return has_whole and (len(dotted) >= 30 or any(text.endswith("0") for text in dotted))
