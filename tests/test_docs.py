@@ -6,7 +6,6 @@ import re
 import shlex
 import subprocess
 import sys
-import tomllib
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -15,6 +14,7 @@ import pytest
 
 from metacleo.tracking.store import Store
 from tests.cli.commands import run
+from tests.plugins import write_package
 from tests.servers import METACLEO, MLFLOW, serving
 from tests.stores import work_in
 
@@ -22,8 +22,8 @@ PROJECT = Path(__file__).parents[1]
 PAGES = {page.name: page for page in [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]}
 
 
-def blocks(page, languages="sh|python"):
-    return re.findall(rf"^```({languages})\n(.*?)^```", PAGES[page].read_text(), re.S | re.M)
+def blocks(page):
+    return re.findall(r"^```(sh|python)\n(.*?)^```", PAGES[page].read_text(), re.S | re.M)
 
 
 def follow(page):
@@ -76,13 +76,7 @@ def test_the_page_can_be_followed(tutorial, page):
 
 
 def test_the_example_package_takes_part_in_a_suggestion(tutorial, tmp_path):
-    (_, settings), (_, code), _ = blocks("extending.md", "toml|python")
-    (tmp_path / "my_package.py").write_text(code)
-    (about := tmp_path / "my_package-1.dist-info").mkdir()
-    (about / "METADATA").write_text("Name: my-package\nVersion: 1\n")
-    with (about / "entry_points.txt").open("w") as file:
-        for group, points in tomllib.loads(settings)["project"]["entry-points"].items():
-            print(f"[{group}]", *(f"{k} = {v}" for k, v in points.items()), sep="\n", file=file)
+    write_package(tmp_path)
     words = [*METACLEO, "suggest", "sklearn:iris", "--no-remember", "--json"]
     result = json.loads(
         subprocess.check_output(words, env=os.environ | {"PYTHONPATH": str(tmp_path)})

@@ -22,7 +22,7 @@ from metacleo.tracking import runs
 from metacleo.tracking.calls import if_possible, mlflow_calls
 from metacleo.tracking.models import description_of, logged_models, recipe_model_saver
 from metacleo.tracking.store import Store
-from metacleo.tracking.winners import save_winner
+from metacleo.tracking.winners import save_winner, winner_tags
 
 _BACKUP = "format-1"
 _FITTED_ENSEMBLES = f"tags.`{runs.KIND}` = 'ensemble' and params.fitted = 'True'"
@@ -70,8 +70,11 @@ def _older_models(store: Store) -> list[Any]:
 def _upgrade_logged(store: Store, model: Any, scratch: Path) -> None:
     client, old, new = store.client, _original(store, model, scratch), scratch / "new"
     is_winner = "metacleo.score" in model.tags
+    tags = {runs.HOLDS_ROWS: "true", runs.FORMAT: str(FORMAT_VERSION)}
     if is_winner:
-        save_winner(read_format_1(old), path=str(new), mlflow_model=description_of(model))
+        winner = read_format_1(old)
+        tags |= winner_tags(winner)
+        save_winner(winner, path=str(new), mlflow_model=description_of(model))
     else:
         estimator = _unpickled(old / "model.pkl")
         recipe_model_saver(estimator)(path=str(new), mlflow_model=description_of(model))
@@ -82,7 +85,6 @@ def _upgrade_logged(store: Store, model: Any, scratch: Path) -> None:
     for name in OWN_FILES if is_winner else ():
         with if_possible():  # not every writer may delete, and nothing reads them any more
             store.delete_artifacts(model.artifact_location, name)
-    tags = {runs.HOLDS_ROWS: "true", runs.FORMAT: str(FORMAT_VERSION)}
     client.set_logged_model_tags(model.model_id, tags)
 
 

@@ -20,12 +20,10 @@ from metacleo.tracking.repository import open_repository
 from metacleo.tracking.runs import PARENT, RunData
 from tests.stores import store  # noqa: F401
 
+ARCHIVES = sorted(Path(__file__).parent.glob("[0-9].tar.xz"))
 
-@pytest.fixture(
-    autouse=True,
-    params=sorted(Path(__file__).parent.glob("[0-9].tar.xz")),
-    ids=lambda path: path.name,
-)
+
+@pytest.fixture(autouse=True, params=ARCHIVES, ids=lambda path: path.name)
 def samples(request, store):  # noqa: F811
     with tarfile.open(request.param) as archive:
         archive.extractall(filter="data")
@@ -50,10 +48,23 @@ def test_a_model_predicts_as_it_did_and_can_be_logged_and_retrained():
     assert retrained.comparison.rows == 0  # it knows the rows that it has seen
 
 
-def test_every_fitted_fusion_and_an_ensemble_model_work():
+@pytest.mark.parametrize("samples", ARCHIVES[:1], indirect=True, ids=lambda path: path.name)
+def test_every_pickled_fusion_of_format_1_works():
     members, fusions = pickle.loads(Path("fusions.pickle").read_bytes())
     for fusion, supports in fusions:
         np.testing.assert_allclose(fusion.fuse(members), supports)
+
+
+@pytest.mark.parametrize("samples", ARCHIVES[1:], indirect=True, ids=lambda path: path.name)
+def test_a_models_own_code_and_a_pickled_estimator_predict_as_they_did():
+    table, expected = pd.read_csv("table.csv"), pd.read_csv("predictions.csv")
+    served = mlflow.pyfunc.load_model("model")
+    pd.testing.assert_frame_equal(served.predict(table), expected, atol=1e-5)
+    estimator = pickle.loads(Path("estimator.pickle").read_bytes())
+    np.testing.assert_allclose(estimator.predict_proba(table), expected.iloc[:, 1:], atol=1e-5)
+
+
+def test_an_ensembles_model_can_be_fitted():
     X, y = load_iris(return_X_y=True)
     assert pickle.loads(Path("ensemble.pickle").read_bytes()).fit(X, y).score(X, y) > 0.8
 

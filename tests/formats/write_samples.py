@@ -1,6 +1,7 @@
-"""Packs a sample of each stored format: python -m tests.formats.write_samples FILE.tar.xz
+"""Packs a sample of each stored format: python -m tests.formats.write_samples N.tar.xz
 
-Run it when a format gets a new version. The files of earlier versions are never written again.
+N is the version of the model format. Run it just before that version is released. The files of
+released versions are never written again.
 """
 
 import json
@@ -13,13 +14,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-import numpy as np
 import pandas as pd
 from mlflow.artifacts import download_artifacts
 
-from metacleo import MetaCLEOError
-from metacleo.ensembles.fusion import FUSIONS
+from metacleo import MetaCLEOError, load_model
 from metacleo.ensembles.recipe import Recipe
+from metacleo.fitting import Start
 from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.predict import predict
 from metacleo.jobs.repository import export_tasks
@@ -44,13 +44,13 @@ def every_learner_and_view():
 
 
 def write_model():
-    """A fit that was kept for later: the folder of a winner, and its pending."""
+    """A fit that was kept for later: the folder of a winner, and its logbook."""
     X, y = customers(80)
     table = X.assign(remark=X.town + " pays for " + X.age.astype(str) + " months", label=y)
     pd.concat([table, table[:12]]).to_csv("table.csv", index=False)
     recipe, training = every_learner_and_view(), Examples.read("table.csv", "label")
     Path("recipe.json").write_text(recipe.model_dump_json())
-    fitting = Fitting("table.csv", training, Options(), {}, recipe=recipe)
+    fitting = Fitting("table.csv", training, Options(), {}, Start(recipe))
     with (
         patch.object(SuggestionRun, "complete", side_effect=MetaCLEOError("down")),
         suppress(MetaCLEOError),
@@ -58,16 +58,8 @@ def write_model():
         tracked_fit(fitting, OutputOptions())
     (folder,) = Path().glob("metacleo-*")
     folder.rename("model")
-    Path("model/code/carried.zip").unlink()  # an installed metacleo goes first in any case
     predict("model", "table.csv", output="predictions.csv")
-
-
-def write_fusions():
-    rng = np.random.default_rng(0)
-    members, y = rng.dirichlet([1, 1, 1], (3, 40)), rng.integers(0, 3, 40)
-    fitted = [FUSIONS[name]().fit(members, y) for name in FUSIONS]
-    content = members, [(fusion, fusion.fuse(members)) for fusion in fitted]
-    Path("fusions.pickle").write_bytes(pickle.dumps(content))
+    Path("estimator.pickle").write_bytes(pickle.dumps(load_model("model")))
 
 
 def write_repository():
@@ -88,7 +80,8 @@ def write_repository():
 if __name__ == "__main__":
     with tarfile.open(sys.argv[1], "x:xz") as archive, TemporaryDirectory() as work, chdir(work):
         os.environ["XDG_CACHE_HOME"] = f"{work}/cache"
-        write_model(), write_fusions(), write_repository()
+        os.environ.pop("MLFLOW_TRACKING_URI", None)
+        write_model(), write_repository()
         for path in Path().iterdir():
             if path.suffix in (".json", ".csv", ".pickle") or path.name == "model":
                 archive.add(path, filter=lambda one: None if "__pycache__" in one.name else one)
