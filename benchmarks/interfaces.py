@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import chdir, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,7 +25,6 @@ import requests
 
 from benchmarks.tasks import CACHE, ROOT
 from metacleo import MetaCLEOClassifier, complexity, meta_features, read_table
-from metacleo.ensembles.fitted import member_probabilities
 from metacleo.jobs.suggest import suggest
 from metacleo.loading import load_winner
 from tests.servers import serving
@@ -184,7 +184,7 @@ def _commands_on(path: Path, later: Path, size: str, bare: float, allowance: flo
 
 
 def predict() -> None:
-    """The command on a million rows, against reading them plus the members' own time."""
+    """The command on a million rows, against reading them plus predicting on one thread."""
     for rows in (300, 20_000):  # a light model and a heavy one
         _predict_with_model_of(rows)
 
@@ -198,20 +198,14 @@ def _predict_with_model_of(rows: int) -> None:
     start = time.perf_counter()
     frame = read_table(path)
     reading = time.perf_counter() - start
-    table, ensemble = predictor.schema.parse(frame), predictor.ensemble
-    parts = [table.take(slice(row, row + 25_000)) for row in range(0, MILLION, 25_000)]
-    members = seconds(
-        lambda: [
-            member_probabilities(ensemble.models, ensemble.calibrations, part) for part in parts
-        ]
-    )
+    predicting = seconds(lambda: replace(predictor, n_jobs=1).answers(frame))
     show("pandas.read_csv, a million rows", plain)
     show("read_table, a million rows", reading)
-    show(f"its {len(ensemble.models)} members, one after another", members)
+    show("predicting them on one thread", predicting)
     show(
         "metacleo predict",
         taken,
-        f"{taken / (reading + members):.2f} of both, in {gigabytes:.2f} GB; targets 1.5 and 2",
+        f"{taken / (reading + predicting):.2f} of both, in {gigabytes:.2f} GB; targets 1.5 and 2",
     )
 
 

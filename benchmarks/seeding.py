@@ -35,7 +35,7 @@ def fluent_seconds(record: TaskRecord, folder: Path) -> float:
             mlflow.sklearn.log_model(
                 RecipeClassifier(recipe=recipe),
                 name="model",
-                pip_requirements=requirements("cloudpickle"),
+                pip_requirements=requirements(with_training_libraries=True),
                 serialization_format="cloudpickle",
             )
     return (time.process_time() - start) / len(record.ensembles)

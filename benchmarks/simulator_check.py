@@ -5,17 +5,19 @@ held-out rows. Times are processor seconds of the reference machine.
 """
 
 import time
-from unittest.mock import patch
 
 import numpy as np
 
 from benchmarks.simulator import SEED, STRATEGIES, Replay
 from benchmarks.tasks import load, task_index
-from metacleo import MetaCLEOClassifier, classifier
+from metacleo import MetaCLEOClassifier
 from metacleo.checks.task import prepare_task
+from metacleo.fitting import Start, fit_table
 from metacleo.metalearning.past_results import PastResults
+from metacleo.options import Options
 from metacleo.repository.building.measuring import known_and_held, slowness
 from metacleo.repository.seed import SeedRepository
+from metacleo.sources.examples import Examples
 from metacleo.targets.scores import brier
 
 
@@ -31,19 +33,20 @@ def main() -> None:
         replay = Replay.of(past_results, place)
         members = STRATEGIES["auto"](replay)
         X, y = load(summary.name)
-        known, held = known_and_held(prepare_task(X, y), summary.rows_used)
-        model = MetaCLEOClassifier(repository=SeedRepository([summary.family]), n_jobs=1)
+        known, held = known_and_held(prepare_task(X, y, stored_rows=True), summary.rows_used)
+        options, others = Options(n_jobs=1, stored_rows=True), SeedRepository([summary.family])
         start = time.process_time()
-        with patch.object(classifier, "prepare_task", return_value=known):
-            model.fit(X, y)
+        winner = fit_table(Examples(X, y, None, {}), options, others, Start(task=known)).winner
         seconds = (time.process_time() - start) / slowness()
-        real = brier(model.ensemble_.predict_proba(held.table), held.y, held.weights)
+        answers = winner.predictor.answers(X.iloc[held.positions])
+        real = brier(answers.probabilities, held.y, held.weights)
+        fitted = max(row["fitted_members"] for row in winner.summary.leaderboard)
         simulated = replay.brier(members), replay.seconds(members)
         ratios.append((real / simulated[0], seconds / simulated[1]))
         print(
             f"{summary.name:28} Brier {simulated[0]:.4f} simulated, {real:.4f} real; "
             f"{simulated[1]:.1f} s and {seconds:.1f} s; "
-            f"{len(members)} and {model.leaderboard_.fitted_members.max()} members"
+            f"{len(members)} and {fitted} members"
         )
     score_ratio, time_ratio = np.median(ratios, axis=0)
     print(f"median of real over simulated: Brier {score_ratio:.3f}, time {time_ratio:.2f}")
