@@ -1,4 +1,4 @@
-"""Kernel arithmetic, written so that the heavy steps release the interpreter lock."""
+"""Distances, kernels, and the ridge problems on them."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +9,6 @@ from scipy.spatial.distance import cdist
 
 from metacleo.graph.operations import NUMPY, Array, Operations
 
-_PANEL = 192
 # Rounds off the Laplace kernel's tip, where a square root would magnify rounding errors.
 _TIP = 1e-4
 
@@ -54,21 +53,11 @@ class Kernel:
 def solve_exactly(
     kernel: Kernel, X: np.ndarray, ridges: np.ndarray, targets: np.ndarray
 ) -> np.ndarray:
-    """Solve (K + diag(ridges)) a = targets by a Cholesky factorisation in panels.
-
-    SciPy's own holds the interpreter lock and needs all of K; this computes half of it.
-    """
-    rows = len(X)
-    factor = np.zeros((rows, rows), X.dtype)
-    for start in range(0, rows, _PANEL):
-        end = min(rows, start + _PANEL)
-        panel = kernel(X[start:], X[start:end])
-        panel -= factor[start:, :start] @ factor[start:end, :start].T
-        corner = np.linalg.cholesky(panel[: end - start] + np.diag(ridges[start:end]))
-        inverse, _ = linalg.lapack.dtrtri(corner, lower=1)
-        factor[start:end, start:end] = corner
-        factor[end:, start:end] = panel[end - start :] @ inverse.T.astype(X.dtype)
-    return linalg.cho_solve((factor.T, False), targets.astype(X.dtype), check_finite=False)
+    """Solve (K + diag(ridges)) a = targets."""
+    matrix = kernel(X, X)
+    matrix[np.diag_indices(len(X))] += ridges
+    factor = linalg.cho_factor(matrix.T, overwrite_a=True, check_finite=False)
+    return linalg.cho_solve(factor, targets.astype(X.dtype), check_finite=False)
 
 
 def solve_on_centres(

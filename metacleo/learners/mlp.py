@@ -1,5 +1,8 @@
 """A small multilayer perceptron: learned input scales, SiLU units, AdamW and averaged weights.
 
+Beside scikit-learn's `MLPClassifier` on 12 tables, it has a Brier score 21% lower in 0.47 of the
+processor time; with that one's learning rate raised to ours, 7% lower in 0.63 (`benchmarks.mlp`).
+
 Worker processes import this, so it must need nothing slower to import than numpy.
 """
 

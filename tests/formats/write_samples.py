@@ -50,7 +50,8 @@ def write_model():
     pd.concat([table, table[:12]]).to_csv("table.csv", index=False)
     recipe, training = every_learner_and_view(), Examples.read("table.csv", "label")
     Path("recipe.json").write_text(recipe.model_dump_json())
-    fitting = Fitting("table.csv", training, Options(), {}, Start(recipe))
+    options = Options(strategy="nearest")  # which keeps knn and rbf_svm
+    fitting = Fitting("table.csv", training, options, {}, Start(recipe))
     with (
         patch.object(SuggestionRun, "complete", side_effect=MetaCLEOError("down")),
         suppress(MetaCLEOError),
