@@ -19,6 +19,7 @@ from metacleo.columns.inference import parse_table
 from metacleo.sources.reading import read_table
 
 MOST_GROWTH = 13  # in time and in memory, for ten times the rows
+MOST_SLOWER = 2  # than `pandas.read_csv`
 
 
 def made_up(rows: int) -> pd.DataFrame:
@@ -97,7 +98,7 @@ def main() -> None:
     print(costs.round(2).to_string())
     print(f"Ten times the rows: {slower:.1f} times the time (target {MOST_GROWTH}),", end=" ")
     print(f"{large['peak MB'] / small['peak MB']:.1f} times the memory (target {MOST_GROWTH})")
-    print(f"read_table / read_csv: {large['read'] / large['read_csv']:.1f}")
+    print(f"read_table / read_csv: {large['read'] / large['read_csv']:.1f} (target {MOST_SLOWER})")
     print("Milliseconds:", latencies().round(1).to_string(), sep="\n")
 
 

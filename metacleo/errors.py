@@ -22,6 +22,10 @@ class MetaCLEOError(ValueError):
         super().__init__(without_secrets(message))
 
 
+class ReadingWarning(UserWarning):
+    """Names a guess that was made about a file, and the option that overrides it."""
+
+
 class Notice(TypedDict):
     """One entry of `warnings_`."""
 

@@ -24,7 +24,7 @@ def show_next_steps(
         show(describe_version(result.version))
     if report:
         show(f"The report is in {report}.")
-    source = f"./{data}" if data.startswith("-") else data
+    source = f"./{data}" if data.startswith("-") and data != "-" else data
     words = [_program("metacleo"), "predict", str(result.model_uri), source]
     words += [f"{flag(name)}={value}" for name, value in read_options.items()]
     show("Next, with your new rows in place of these:")

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import warnings
 from collections.abc import Callable
 from functools import wraps
 from itertools import count
@@ -8,6 +9,7 @@ from typing import Any
 
 import click
 
+from metacleo.cli.terminal import show
 from metacleo.tracking import REPOSITORY_EXPERIMENT
 
 
@@ -37,7 +39,7 @@ _READING: dict[str, dict[str, Any]] = {
     "sheet": {"metavar": "NAME", "help": "The sheet of a workbook, by name or number."},
     "encoding": {"metavar": "NAME", "help": "The text's encoding, such as cp1252."},
     "separator": {"metavar": "CHAR", "help": "One character, tab or space."},
-    "header_row": {"metavar": "N", "type": int, "help": "The line of the column names, from 1."},
+    "header_row": {"metavar": "N", "type": int, "help": "The line of the names; 0 if none."},
     "decimal": {"metavar": "point|comma", "help": "How to read a number such as 1,234."},
     "date_order": {"metavar": "dmy|mdy|ymd", "help": "How to read a date such as 01/02/2024."},
 }
@@ -58,7 +60,9 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def gathering(**given: Any) -> None:
         chosen = {name: value for name in _READING if (value := given.pop(name)) is not None}
-        command(read_options=chosen, **given)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: show(f"! {message}", "yellow", stderr=True)
+            command(read_options=chosen, **given)
 
     for name, settings in reversed(_READING.items()):
         click.option(flag(name), **settings)(gathering)

@@ -50,6 +50,11 @@ class TableParser:
     def text_columns(self) -> list[str]:
         return [name for name, parser in self.parsers.items() if parser.kind == "text"]
 
+    @property
+    def spelled_columns(self) -> list[str]:
+        """Those with categories such as 1.1 and 1.10, which only their text tells apart."""
+        return [name for name, p in self.parsers.items() if p.vocabulary and p.vocabulary.exact]
+
     def without(self, names: Collection[str]) -> Self:
         dropped = set(names)
         return replace(self, parsers={k: v for k, v in self.parsers.items() if k not in dropped})

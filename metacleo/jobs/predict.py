@@ -1,16 +1,17 @@
 """The predict job: score a table with a logged winner."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from metacleo.errors import MetaCLEOError, Notice
+from metacleo.errors import Notice
 from metacleo.loading import load_winner
 from metacleo.options import Progress, no_progress
 from metacleo.runtime.unseen_values import Tally, warn_of
 from metacleo.sources.batches import map_batches
-from metacleo.sources.frames import find_column
+from metacleo.sources.examples import called_text
 from metacleo.sources.places import Place, check_destination
 from metacleo.sources.writing import check_format, write_table
 
@@ -37,16 +38,10 @@ def predict(
     predictor = winner.predictor
     tallies: list[Tally] = []
 
-    def scored(frame: pd.DataFrame) -> pd.DataFrame:
-        kept = list(dict.fromkeys(find_column(name, frame.columns) for name in keep))
-        predictions = predictor.predict_frame(frame, tallies)
-        if clashing := set(kept) & set(predictions.columns):
-            raise MetaCLEOError(f"Cannot keep {min(clashing)!r}: the output has such a column.")
-        # A view would keep all of `frame` alive.
-        return pd.concat([frame[kept].copy(), predictions], axis=1)
-
     progress("Predicting", 0, 0)
-    result = map_batches(scored, data, read_options)
+    scored = partial(predictor.predict_frame, tallies=tallies)
+    as_text = called_text(winner.summary.setup.options) + predictor.parser.spelled_columns
+    result = map_batches(scored, data, read_options, as_text, keep)
     tally = _of_last_rows(tallies, len(result))
     if not (allow_unseen or winner.summary.setup.options.get("allow_unseen")):
         predictor.unseen.check(tally, "add --allow-unseen (in Python, allow_unseen=True)")

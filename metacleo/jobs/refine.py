@@ -13,7 +13,7 @@ from metacleo.jobs.suggestion import Suggestion
 from metacleo.jobs.tracked_fit import Fitting, tracked_fit
 from metacleo.loading import load_winner
 from metacleo.options import REFINE_TRIALS, checked_options
-from metacleo.sources.examples import Examples
+from metacleo.sources.examples import Examples, called_text
 from metacleo.sources.places import Place
 from metacleo.targets.labels import labelled_rows
 from metacleo.tracking.store import existing_store
@@ -36,8 +36,12 @@ def refine(
     checked = checked_options({**setup.options, "refine_trials": REFINE_TRIALS, **options})
     wanted.progress("Reading the table", 0, 0)
     read_options = setup.read_options | dict(read_options)
-    training = Examples.read(data, setup.target, setup.weight, read_options).part(data, "training")
-    if not _was_fitted_on(winner, training):
+    # A fit in Python was given these columns with their types.
+    for as_text in dict.fromkeys([tuple(called_text(setup.options)), ()]):
+        examples = Examples.read(data, setup.target, setup.weight, read_options, as_text=as_text)
+        if _was_fitted_on(winner, training := examples.part(data, "training")):
+            break
+    else:
         raise MetaCLEOError(
             f"The data in {str(data)!r} differs from what run {run_id} was fitted on. Give that "
             f"table, or fit the winner on this one with: metacleo retrain runs:/{run_id}/model DATA"

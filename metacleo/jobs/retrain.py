@@ -14,7 +14,7 @@ from metacleo.jobs.suggestion import Suggestion
 from metacleo.jobs.tracked_fit import Fitting, tracked_fit
 from metacleo.loading import load_winner
 from metacleo.options import Options, checked_options
-from metacleo.sources.examples import Examples
+from metacleo.sources.examples import Examples, called_text
 from metacleo.sources.frames import locate
 from metacleo.sources.places import Place
 from metacleo.tracking.registry import other_champion
@@ -45,8 +45,9 @@ def retrain(
         )
     wanted.progress("Reading the table", 0, 0)
     read_options = setup.read_options | dict(read_options)
-    training = Examples.read(data, setup.target, setup.weight, read_options).part(data, "training")
-    training = _with_known_columns(training, old)
+    as_text = called_text(setup.options | dict(options))
+    training = Examples.read(data, setup.target, setup.weight, read_options, as_text=as_text)
+    training = _with_known_columns(training.part(data, "training"), old)
     drift = _drift(old, training)
     inherited = _for_columns(setup.options, list(training.X)) | {"refine_trials": 0}
     checked = checked_options(inherited | dict(options))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_string_dtype
 
 from metacleo.checks.task import Task, check_table
 from metacleo.errors import MetaCLEOError
@@ -13,7 +14,7 @@ from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.suggestion import Suggestion
 from metacleo.jobs.tracked_fit import Fitting, tracked_fit
 from metacleo.options import checked_options
-from metacleo.sources.examples import Examples
+from metacleo.sources.examples import Examples, called_text
 from metacleo.sources.fetching import has_own_split
 from metacleo.sources.places import Place
 from metacleo.targets.labels import NO_LABEL
@@ -33,12 +34,16 @@ def suggest(
     checked, wanted = checked_options(options), OutputOptions(**outputs)
     wanted.check([data, test])
     wanted.progress("Reading the table", 0, 0)
-    training = Examples.read(data, target, weight, read_options).part(data, "training")
+    as_text = called_text(options)
+    training = Examples.read(data, target, weight, read_options, as_text=as_text)
+    training = training.part(data, "training")
     task = held_out = None
     if test := test or (data if has_own_split(data) else None):
         task = check_table(training, checked)
+        label = str(training.y.name)
+        as_text += task.schema.parser.spelled_columns + [label] * is_string_dtype(training.y)
         try:
-            held_out = Examples.read(test, str(training.y.name), weight, read_options)
+            held_out = Examples.read(test, label, weight, read_options, as_text=as_text)
             held_out = held_out.part(test, "test")
             _check_scorable(held_out, task)
         except MetaCLEOError as error:

@@ -1,8 +1,7 @@
 """Working through a large file part by part, wherever that gives the same as reading it whole."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -10,53 +9,81 @@ import pandas as pd
 
 from metacleo.errors import MetaCLEOError
 from metacleo.sources.fetching import is_named
-from metacleo.sources.files import PARQUET_START, checked_stream
-from metacleo.sources.formats.typed import parquet_batches
+from metacleo.sources.files import checked_stream, content_of
+from metacleo.sources.formats.columnar import is_parquet, parquet_batches
+from metacleo.sources.formats.grid import TOTAL
+from metacleo.sources.frames import find_column
 from metacleo.sources.places import Place, readable
-from metacleo.sources.reading import read_source, table_parser
+from metacleo.sources.reading import faults_of, read_source, table_parser, warn_of_guesses
 from metacleo.sources.source_table import SourceTable
+from metacleo.sources.writing import numbers_if_unchanged
 
 _HEAD_BYTES = 2**19
 _PART_BYTES = 2**25
 _LONGEST_QUOTED_LINES = 1000
-_TOTALS = re.compile(rb"[\s,;|\"]*(grand|total|sum)", re.IGNORECASE)
 
 
 def map_batches(
-    work: Callable[[pd.DataFrame], pd.DataFrame], source: Place, read_options: Mapping[str, Any]
+    work: Callable[[pd.DataFrame], pd.DataFrame],
+    source: Place,
+    read_options: Mapping[str, Any],
+    as_text: Collection[str] = (),
+    keep: Collection[str] = (),
 ) -> pd.DataFrame:
-    """`work` on each part of the table, joined. It must treat each row on its own."""
-    # A fault is told by the whole reading, which knows its line and whether it is one.
-    with suppress(MetaCLEOError):
-        if not is_named(source):
-            with readable(source) as path:
-                if path.is_file():
-                    return pd.concat(map(work, _batches(path, read_options)), ignore_index=True)
-    return work(read_source(source, **read_options).frame).reset_index(drop=True)
+    """The `keep` columns as they came, beside what `work` makes of each part of the table.
 
+    `work` must treat each row on its own. It gets the columns `as_text` as the file writes them.
+    """
 
-def _batches(path: Path, read_options: Mapping[str, Any]) -> Iterator[pd.DataFrame]:
+    def joined(tables: Iterable[SourceTable]) -> pd.DataFrame:
+        results = []
+        for table in tables:
+            kept = list(dict.fromkeys(find_column(name, table.frame.columns) for name in keep))
+            result = work(table.as_written(as_text))
+            if clashing := set(kept) & set(result.columns):
+                raise MetaCLEOError(f"Cannot keep {min(clashing)!r}: the output has such a column.")
+            # A view would keep the whole part alive.
+            results.append(pd.concat([table.as_written(kept)[kept].copy(), result], axis=1))
+        warn_of_guesses(source, table)
+        whole = pd.concat(results, ignore_index=True)
+        for name in set(kept) & set(table.written):
+            whole[name] = numbers_if_unchanged(whole[name])
+        return whole
+
     parse = table_parser(**read_options)
+    if is_named(source):
+        return joined([read_source(source, **read_options)])
+    with ExitStack() as stack:
+        with faults_of(source):
+            path = stack.enter_context(readable(source))
+        # A fault is told by the whole reading, which knows its line and whether it is one.
+        with suppress(MetaCLEOError):
+            return joined(_parts(path, parse))
+        with faults_of(source):
+            table = parse(content_of(path))
+    return joined([table])
+
+
+def _parts(
+    path: Path, parse: Callable[[bytes | SourceTable], SourceTable]
+) -> Iterator[SourceTable]:
+    if is_parquet(path):
+        yield from map(parse, parquet_batches(path, _PART_BYTES))
+        return
     with checked_stream(path) as stream:
         head = _whole_rows(stream, _HEAD_BYTES)
-        if head.startswith(PARQUET_START):
-            yield from (parse(batch).frame for batch in parquet_batches(path, _PART_BYTES))
-            return
-        if b"\0" in head:  # a workbook, or UTF-16, cannot be cut at any line
-            yield parse(head + stream.read()).frame
+        # Binary formats, and UTF-16, cannot be cut at any line.
+        if b"\0" in head or not (part := _whole_rows(stream, _PART_BYTES)):
+            yield parse(head + stream.read())
             return
         # Each part is read behind the head, so that all get the same header and separator.
-        part, first = _whole_rows(stream, _PART_BYTES), None
-        if not part:
-            yield parse(head).frame
-            return
-        head_rows = len(parse(head).frame)
+        head_rows, first = len(parse(head).frame), None
         while part:
             table = parse(head + part)
-            ends_in_totals = _TOTALS.match(part.rstrip(b"\r\n,;\t ").rpartition(b"\n")[2])
+            ends_in_totals = any(map(TOTAL.fullmatch, table.frame.iloc[-1].dropna()[:1].map(str)))
             if ends_in_totals or (first or _reading(table)) != _reading(table):
                 raise MetaCLEOError("Only the whole file tells how to read this part.")
-            yield table.frame[head_rows:] if first else table.frame
+            yield table.without_first(head_rows) if first else table
             first, part = _reading(table), _whole_rows(stream, _PART_BYTES)
 
 
@@ -73,6 +100,6 @@ def _whole_rows(stream: BinaryIO, size: int) -> bytes:
 
 
 def _reading(table: SourceTable) -> tuple[Any, ...]:
-    """How a part was read: its columns, their types, and its decimal mark and order of dates."""
+    """How a part was read: its columns, their types, its styles and what else was guessed."""
     kinds = [dtype.kind.replace("i", "f") for dtype in table.frame.dtypes]
-    return list(table.frame), kinds, table.styles
+    return list(table.frame), kinds, table.styles, table.notes

@@ -1,6 +1,6 @@
 """A source's table as features, label and weights."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -11,7 +11,7 @@ import pandas as pd
 from metacleo.errors import MetaCLEOError
 from metacleo.sources.fetching import has_own_split, is_named, own_split
 from metacleo.sources.frames import find_column
-from metacleo.sources.places import Place
+from metacleo.sources.places import STANDARD_INPUT, Place
 from metacleo.sources.reading import read_source
 
 _USUAL_LABEL = "target"
@@ -35,11 +35,15 @@ class Examples:
         weight: str | None = None,
         read_options: Mapping[str, Any] = {},
         *,
+        as_text: Collection[str] = (),
         label_is_last: bool = False,
     ) -> Self:
-        """Without a `target`, the label is the one that the source names."""
+        """Without a `target`, the label is the one that the source names.
+
+        The columns `as_text` keep the text that the file has.
+        """
         table = read_source(source, **read_options)
-        frame = table.frame
+        frame = table.as_written(as_text)
         target = target or table.target or _unnamed_label(frame, label_is_last)
         label = find_column(target, frame.columns)
         if frame.shape[1] == 1:
@@ -49,13 +53,13 @@ class Examples:
         X = frame.drop(columns=label)
         weights = None if weight is None else X.pop(find_column(weight, X.columns))
         # A file's folder is nobody else's business.
-        title = table.name or Path(source).name
+        path = Path("stdin" if source == STANDARD_INPUT else source)
         description = {
-            "name": table.name or Path(source).stem,
+            "name": table.name or path.stem,
             "source": str(source) if is_named(source) else "",
             "credit": table.credit,
         }
-        return cls(X, frame[label], weights, table.styles, title, description)
+        return cls(X, frame[label], weights, table.styles, table.name or path.name, description)
 
     def part(self, source: Place, use: Literal["training", "test"]) -> Self:
         """All rows, unless the source has its own split."""
@@ -64,6 +68,12 @@ class Examples:
     def take(self, rows: np.ndarray) -> Self:
         weights = None if self.weights is None else self.weights.iloc[rows]
         return replace(self, X=self.X.iloc[rows], y=self.y.iloc[rows], weights=weights)
+
+
+def called_text(options: Mapping[str, Any]) -> list[str]:
+    """The columns that the estimator's `options` call categories or text."""
+    kinds = (options.get("column_kinds") or {}).items()
+    return [name for name, kind in kinds if str(kind).strip().lower() in ("category", "text")]
 
 
 def _unnamed_label(frame: pd.DataFrame, is_last: bool) -> str:

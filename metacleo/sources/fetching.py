@@ -1,4 +1,4 @@
-"""Where a table comes from: a file, S3, OpenML, or a name such as `sklearn:digits`."""
+"""Tables that have a name and no file: those of OpenML, and `sklearn:digits` and the like."""
 
 from dataclasses import replace
 
@@ -7,9 +7,8 @@ import pandas as pd
 
 from metacleo.errors import unknown_name
 from metacleo.sources import openml_tables
-from metacleo.sources.files import content_of
 from metacleo.sources.openml_tables import PART, openml_table
-from metacleo.sources.places import Place, readable
+from metacleo.sources.places import Place
 from metacleo.sources.source_table import SourceTable
 
 _BUNDLED = ("breast_cancer", "digits", "iris", "wine")
@@ -20,15 +19,11 @@ def is_named(source: Place) -> bool:
     return _has_scheme(source, "sklearn:") or _has_scheme(source, openml_tables.SCHEME)
 
 
-def fetch(source: Place) -> bytes | SourceTable:
-    """The content of a file, or the table itself if it needs no parsing."""
-    if _has_scheme(source, "sklearn:"):
-        return SourceTable(_bundled(str(source).partition(":")[2]))
-    if _has_scheme(source, openml_tables.SCHEME):
-        table = openml_table(str(source))
-        return replace(table, frame=table.frame.drop(columns=PART, errors="ignore"))
-    with readable(source) as path:
-        return content_of(path)
+def named_table(name: str) -> SourceTable:
+    if _has_scheme(name, "sklearn:"):
+        return SourceTable(_bundled(name.partition(":")[2]))
+    table = openml_table(name)
+    return replace(table, frame=table.frame.drop(columns=PART, errors="ignore"))
 
 
 def has_own_split(source: Place) -> bool:

@@ -17,16 +17,17 @@ import pyarrow as pa
 import yaml
 
 from metacleo.errors import MetaCLEOError, unknown_name
+from metacleo.sources.formats.columnar import read_folder
 from metacleo.sources.limits import check_bytes, check_shape
-
-PARQUET_START = b"PAR1"
-WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+from metacleo.sources.source_table import SourceTable
 
 _CHUNK = 2**18
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
-def content_of(path: Path) -> bytes:
+def content_of(path: Path) -> bytes | SourceTable:
+    if path.is_dir():
+        return read_folder(path)
     with checked_stream(path) as stream:
         return stream.read()
 
@@ -43,12 +44,10 @@ def read_yaml(path: Path) -> Any:
 @contextmanager
 def checked_stream(path: Path) -> Iterator[BinaryIO]:
     """The bytes of the table in `path`. Its first bytes, not its name, say how it is packed."""
-    _check_exists(path)
+    if not path.exists():
+        beside = [other.name for other in path.parent.glob("*") if other.suffix == path.suffix]
+        raise unknown_name("file", path.name, beside)
     try:
-        if not path.is_file():  # a pipe can be read only once
-            with path.open("rb") as pipe:
-                yield pipe
-            return
         check_bytes(path.stat().st_size)
         with _opened(path) as stream:
             _check_size(stream)
@@ -56,14 +55,6 @@ def checked_stream(path: Path) -> Iterator[BinaryIO]:
             yield stream
     except (OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile, RuntimeError) as error:
         raise MetaCLEOError(f"The file cannot be read: {error}.") from error
-
-
-def _check_exists(path: Path) -> None:
-    if path.is_dir():
-        raise MetaCLEOError("This is a folder. Name one file in it.")
-    if not path.exists():
-        beside = [other.name for other in path.parent.glob("*") if other.suffix == path.suffix]
-        raise unknown_name("file", path.name, beside)
 
 
 def _opened(path: Path) -> Any:
@@ -98,10 +89,9 @@ def _zip_member(path: Path) -> Any:
 def _check_size(stream: Any) -> None:
     """Measure the content without keeping any of it."""
     size = lines = 0
-    is_text = True
     while chunk := stream.read(_CHUNK):
-        is_text = is_text and (size > 0 or not chunk.startswith((PARQUET_START, *WORKBOOK_STARTS)))
         size += len(chunk)
-        lines += is_text * int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
+        if b"\0\0\0\0" not in chunk[:4096]:  # else it is no text
+            lines += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
         check_bytes(size)
         check_shape(rows=lines - 1)

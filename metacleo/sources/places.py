@@ -1,26 +1,39 @@
-"""Reading from and writing to a place: a path on this machine, or an object in S3."""
+"""Reading from and writing to a place: a path, standard input, or an object in S3."""
 
 import os
 import shutil
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from metacleo.errors import MetaCLEOError
 from metacleo.sources import s3
+from metacleo.sources.limits import check_bytes
 
 Place = str | os.PathLike[str]
+STANDARD_INPUT = "-"
 
 
 @contextmanager
 def readable(place: Place) -> Iterator[Path]:
-    if not s3.is_s3(place):
-        yield Path(place).expanduser()
+    """A path that can be read more than once. What comes from a pipe or from S3 is copied there."""
+    path = Path(place).expanduser()
+    is_pipe = path.is_fifo() or path.is_char_device()
+    if place != STANDARD_INPUT and not is_pipe and not s3.is_s3(place):
+        yield path
         return
     with TemporaryDirectory() as folder:
-        s3.download(str(place), path := Path(folder, "object"))
-        yield path
+        copy = Path(folder, "table")
+        if s3.is_s3(place):
+            s3.download(str(place), copy)
+        else:
+            opened = nullcontext(sys.stdin.buffer) if place == STANDARD_INPUT else path.open("rb")
+            with opened as pipe, copy.open("wb") as file:
+                while file.write(pipe.read(2**20)):
+                    check_bytes(file.tell())
+        yield copy
 
 
 @contextmanager

@@ -1,20 +1,23 @@
 """Reading a table from a file, however it was saved."""
 
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from metacleo.errors import MetaCLEOError
-from metacleo.sources.fetching import fetch
-from metacleo.sources.files import PARQUET_START, WORKBOOK_STARTS
-from metacleo.sources.formats import typed
-from metacleo.sources.formats.conversion import typed_frame
-from metacleo.sources.formats.delimited import as_utf8, find_separator, read_delimited
-from metacleo.sources.formats.workbooks import read_sheet
+from metacleo.errors import MetaCLEOError, ReadingWarning, without_secrets
+from metacleo.sources.fetching import is_named, named_table
+from metacleo.sources.files import content_of
+from metacleo.sources.formats import columnar, statistical
+from metacleo.sources.formats.conversion import typed_table
+from metacleo.sources.formats.delimited import find_separator, read_delimited
+from metacleo.sources.formats.json_tables import JSON_START, read_json
+from metacleo.sources.formats.workbooks import WORKBOOK_STARTS, read_sheet
 from metacleo.sources.frames import as_frame, with_styles
-from metacleo.sources.places import Place
+from metacleo.sources.places import Place, readable
 from metacleo.sources.source_table import SourceTable
 from metacleo.sources.values.ambiguous_values import STYLE_KEYS, STYLES
 
@@ -32,16 +35,17 @@ def read_table(
     decimal: str | None = None,
     date_order: str | None = None,
 ) -> pd.DataFrame:
-    """The table in a file of delimited text, Excel, Parquet, ARFF or JSON Lines.
+    """The table in a file of delimited text, Excel, JSON, Parquet, Stata and the like.
 
     Every option is detected unless it is given. A column that is ambiguous stays text.
 
     Args:
-        source: A path, `s3://BUCKET/KEY`, `openml:task/31`, `openml:data/31` or `sklearn:digits`.
+        source: A file, a folder of Parquet files, `-` for standard input, `s3://BUCKET/KEY`,
+            `openml:task/31`, `openml:data/31` or `sklearn:digits`.
         sheet: A workbook's sheet, by name or by number from 1.
         encoding: The text's encoding, such as `cp1252`.
         separator: One character, `tab` or `space`.
-        header_row: The line that holds the column names, counted from 1.
+        header_row: The line that holds the column names, counted from 1, or 0 if none does.
         decimal: `point` or `comma`, for numbers such as 1,234.
         date_order: `dmy`, `mdy` or `ymd`, for dates such as 01/02/2024.
     """
@@ -60,10 +64,26 @@ def read_table(
 def read_source(source: Place, **read_options: Any) -> SourceTable:
     """As `read_table`, with all that the source says of its table."""
     parse = table_parser(**read_options)
+    with faults_of(source):
+        if is_named(source):
+            return parse(named_table(str(source)))
+        with readable(source) as path:
+            table = parse(content_of(path))
+    warn_of_guesses(source, table)
+    return table
+
+
+@contextmanager
+def faults_of(source: Place) -> Iterator[None]:
     try:
-        return parse(fetch(source))
+        yield
     except MetaCLEOError as error:
         raise MetaCLEOError(f"{source}: {error}") from error.__cause__
+
+
+def warn_of_guesses(source: Place, table: SourceTable) -> None:
+    for note in table.notes:
+        warnings.warn(without_secrets(f"{source}: {note}"), ReadingWarning, stacklevel=4)
 
 
 def table_parser(
@@ -79,19 +99,24 @@ def table_parser(
     separator = separator and _SEPARATOR_NAMES.get(separator.lower(), separator)
     if separator and (len(separator.encode()) != 1 or separator in '"\r\n'):
         raise MetaCLEOError(f"Option separator is {separator!r}: give one ASCII character or tab.")
-    if header_row is not None and header_row < 1:
-        raise MetaCLEOError(f"Option header_row is {header_row}: lines are counted from 1.")
+    if header_row is not None and header_row < 0:
+        raise MetaCLEOError(f"Option header_row is {header_row}: give a line from 1, or 0.")
 
     def parse(content: bytes | SourceTable) -> SourceTable:
         if isinstance(content, SourceTable):
             table = content
-        elif content.startswith(PARQUET_START):
-            table = typed.read_parquet(content)
+        elif content.startswith(columnar.PARQUET_START):
+            table = columnar.read_parquet(content)
+        elif content.startswith(columnar.FEATHER_STARTS):
+            table = columnar.read_feather(content)
+        elif program := statistical.PROGRAM_START.match(content):
+            table = statistical.read_program_file(content, str(program.lastgroup), encoding)
         elif content.startswith(WORKBOOK_STARTS):
-            table = typed_frame(*read_sheet(content, sheet, header_row), styles)
+            table = typed_table(read_sheet(content, sheet, header_row), styles)
         else:
-            content = as_utf8(content, encoding)
+            content, guesses = _as_utf8(content, encoding)
             table = _read_text(content, separator, header_row, styles)
+            table = replace(table, notes=guesses + table.notes)
         if not len(table.frame):
             raise MetaCLEOError("The table is empty: it has a header but no rows.")
         stated = {kind: style for kind, style in styles.items() if style}
@@ -100,15 +125,34 @@ def table_parser(
     return parse
 
 
+def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
+    """The text, and a note if its encoding is one that bytes cannot prove."""
+    import chardet
+
+    name = encoding or chardet.detect(content, max_bytes=len(content) + 1)["encoding"]
+    if not name:
+        raise MetaCLEOError("This is not text, nor any other format that metacleo reads.")
+    if not encoding and name in ("ascii", "utf-8"):
+        return content, ()  # a copy would cost a tenth of the whole reading
+    try:
+        text = content.decode(name).removeprefix("\ufeff").encode()
+    except (UnicodeError, LookupError) as error:
+        raise MetaCLEOError(
+            f"The text cannot be read as {name}: {error}. Set encoding (--encoding)."
+        ) from error
+    guess = f"The text is read as {name}. If its letters come out wrong, set encoding (--encoding)."
+    return text, () if encoding or name.lower().startswith("utf") else (guess,)
+
+
 def _read_text(
     content: bytes, separator: str | None, header_row: int | None, styles: dict[str, str | None]
 ) -> SourceTable:
-    if typed.is_arff(content):
-        return SourceTable(typed.read_arff(content))
-    if typed.is_json(content):
-        return typed_frame(*typed.read_json(content), styles)
+    if statistical.ARFF_START.match(content):
+        return statistical.read_arff(content)
+    if JSON_START.match(content):
+        return typed_table(read_json(content, header_row), styles)
     separator = separator or find_separator(content)
-    return typed_frame(*read_delimited(content, separator, header_row), styles, separator)
+    return typed_table(read_delimited(content, separator, header_row), styles, separator)
 
 
 def _style(kind: str, given: str | None) -> str | None:

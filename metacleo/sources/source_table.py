@@ -1,13 +1,15 @@
 """A table with what its source says of it, and how a cache keeps such facts beside the rows."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 import pyarrow as pa
+
+from metacleo.sources.frames import locate
 
 _FACTS = b"PANDAS_ATTRS"  # the key that the files in users' caches already have
 
@@ -19,6 +21,20 @@ class SourceTable:
     name: str = ""
     credit: str = ""
     target: str | None = None
+    written: Mapping[str, pa.ChunkedArray] = field(default_factory=dict)  # a text file's columns
+    notes: tuple[str, ...] = ()  # what was guessed about the file
+
+    def as_written(self, names: Iterable[object]) -> pd.DataFrame:
+        """The frame, in which those of `names` that it has hold the file's own text."""
+        frame = self.frame.copy(deep=False)
+        for place in locate([str(name) for name in names], frame.columns.tolist()):
+            if place is not None and (name := frame.columns[place]) in self.written:
+                frame[name] = self.written[name].to_pandas().array
+        return frame
+
+    def without_first(self, rows: int) -> Self:
+        written = {name: texts[rows:] for name, texts in self.written.items()}
+        return replace(self, frame=self.frame[rows:], written=written)
 
 
 def write_cached(path: Path, frame: pd.DataFrame, facts: Mapping[str, Any]) -> None:

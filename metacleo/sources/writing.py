@@ -1,9 +1,13 @@
 """Writing a table that is safe to open in a spreadsheet."""
 
+import json
 import re
+from contextlib import suppress
+from datetime import date, time
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,6 +19,7 @@ from metacleo.sources.places import Place, writable
 
 # What a spreadsheet would run. A lone sign and a signed number are harmless, and stay as they are.
 _FORMULA = re.compile(r"(?![-+][\d.,]*(?:[eE][-+]?\d+)?%?\Z)\s*[-+=@\uff0b\uff0d\uff1d\uff20]")
+_JSON_ROWS = 10_000
 
 
 def check_format(destination: Place) -> None:
@@ -32,14 +37,52 @@ def write_table(frame: pd.DataFrame, destination: Place) -> None:
     with writable(destination) as path:
         if ".parquet" in suffixes:
             frame.to_parquet(path, index=False)
-        elif ".jsonl" in suffixes:
-            frame.to_json(
-                path, orient="records", lines=True, date_format="iso", double_precision=15
-            )
-        else:
-            packing = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}.get(path.suffix.lower())
-            with path.open("wb") as file, pa.output_stream(file, packing) as stream:
+            return
+        packing = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}.get(path.suffix.lower())
+        with path.open("wb") as file, pa.output_stream(file, packing) as stream:
+            if ".jsonl" in suffixes:
+                _write_json_lines(frame, stream)
+            else:
                 write_text(frame, stream, "\t" if ".tsv" in suffixes else ",")
+
+
+def numbers_if_unchanged(texts: pd.Series) -> pd.Series:
+    """As numbers, if those would be written with the very same text."""
+    written = pa.array(texts)
+    for dtype, gapped in ((pa.int64(), pd.Int64Dtype()), (pa.float64(), None)):
+        with suppress(pa.ArrowInvalid):
+            if (numbers := written.cast(dtype)).cast(written.type).equals(written):
+                return numbers.to_pandas(
+                    types_mapper={dtype: gapped if numbers.null_count else None}.get
+                )
+    return texts
+
+
+def _write_json_lines(frame: pd.DataFrame, stream: BinaryIO) -> None:
+    """Not by `to_json`, which rounds floats and times."""
+    for start in range(0, len(frame), _JSON_ROWS):
+        part = frame[start : start + _JSON_ROWS]
+        rows = part.astype(object).where(part.notna(), None).to_numpy().tolist()
+        names = part.columns.tolist()
+        stream.write(
+            "".join(f"{_json(dict(zip(names, row, strict=True)))}\n" for row in rows).encode()
+        )
+
+
+def _plain(value: Any) -> Any:
+    """What stands for a value that JSON has no type for."""
+    if isinstance(value, np.ndarray | np.number | np.bool_):
+        return value.tolist()
+    if isinstance(value, bytes):
+        return value.hex()
+    return value.isoformat() if isinstance(value, date | time) else str(value)
+
+
+_json = json.JSONEncoder(ensure_ascii=False, default=_plain).encode
+
+
+def _text(value: Any) -> str:
+    return _json(value) if isinstance(value, np.ndarray | list | dict) else str(_plain(value))
 
 
 def write_text(frame: pd.DataFrame, stream: BinaryIO, separator: str = ",") -> None:
@@ -62,6 +105,8 @@ def write_text(frame: pd.DataFrame, stream: BinaryIO, separator: str = ",") -> N
 def _cells(column: pd.Series) -> pa.Array:
     if column.dtype.kind in NUMERIC:
         return pa.array(column)
+    if pd.api.types.is_object_dtype(column) or isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.map(_text, na_action="ignore")
     rows, distinct = pd.factorize(column.astype("str"))
     texts = pa.array([_inert(text) for text in distinct.tolist()], pa.string())
     return texts.take(pa.array(rows, mask=rows < 0))

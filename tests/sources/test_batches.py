@@ -19,7 +19,7 @@ TABLE = pd.DataFrame(
 )
 IN_PARTS = {
     "plain": TABLE.to_csv(index=False).encode(),
-    "title": b"Export\n\n" + TABLE.to_csv(index=False, sep=";", decimal=",").encode("cp1252"),
+    "title": b"Export\n\n" + TABLE.to_csv(index=False, sep=";", decimal=",").encode(),
     "gzip": gzip.compress(TABLE.to_csv(index=False).encode()),
     "parquet": TABLE.to_parquet(),
     "json lines": TABLE.to_json(orient="records", lines=True).encode(),

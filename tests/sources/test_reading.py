@@ -32,16 +32,6 @@ TEXT = CLEAN.to_csv(index=False)
 HEADER, *LINES = TEXT.splitlines()
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "table.dat"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, **options)
-
-    return read
-
-
 def zipped(*names):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -133,7 +123,7 @@ def test_small_files(read, text, expected):
 
 
 def test_a_late_value_is_not_lost(read):
-    frame = read(("a,b\n" + "1,x\n" * 100_000 + "1.5,Café crème\n").encode("cp1252"))
+    frame = read(("a,b\n" + "1,x\n" * 100_000 + "1.5,Café crème\n").encode())
     assert frame.iloc[-1].tolist() == [1.5, "Café crème"]
 
 

@@ -1,42 +1,25 @@
-"""Delimited text as a header and columns of text."""
+"""Delimited text as named columns of text."""
 
 import csv
 import io
 import re
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain, islice
 
 import pyarrow as pa
 import pyarrow.csv
 
 from metacleo.errors import MetaCLEOError
+from metacleo.sources import limits
+from metacleo.sources.formats.grid import FOOTNOTE, Grid, text_columns
 from metacleo.sources.formats.header import HEAD_ROWS, extent, find_header
-from metacleo.sources.limits import check_shape
 
-# With more to choose from, a few accents in cp1252 are taken for Cyrillic or Thai.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _SEPARATORS = [",", ";", "\t", "|"]
 _SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)  # Excel's hint
 _END = "\uffff"  # a last line of our own, which a quote left open swallows
 _BATCH_CELLS = 500_000
 
-Row = tuple[int, int, list[str]]  # its first line, its last line and its cells
-
-
-def as_utf8(content: bytes, encoding: str | None) -> bytes:
-    import chardet
-
-    detect = partial(chardet.detect, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
-    guess = encoding or detect(content)["encoding"]
-    if not guess:
-        raise MetaCLEOError("This is not text, Excel, Parquet, ARFF or JSON.")
-    try:
-        return content.decode(guess).removeprefix("\ufeff").encode()
-    except (UnicodeError, LookupError) as error:
-        raise MetaCLEOError(
-            f"The text cannot be read as {guess}: {error}. Set encoding (--encoding)."
-        ) from error
+Row = tuple[int, list[str]]  # its first line and its cells
 
 
 def find_separator(content: bytes) -> str:
@@ -53,25 +36,23 @@ def find_separator(content: bytes) -> str:
     return (dialect and dialect.delimiter) or "\x1f"  # one column: a separator that never occurs
 
 
-def read_delimited(
-    content: bytes, separator: str, header_row: int | None
-) -> tuple[list[str], pa.Table]:
+def read_delimited(content: bytes, separator: str, header_row: int | None) -> Grid:
     """`content` is UTF-8. Arrow reads regular files; any other is read, or faulted, row by row."""
     if stated := _SEPARATOR_LINE.match(content):
         content = content[stated.end() :]
-    rows = _rows(content, separator)
-    head = list(islice((row for row in rows if row[0] >= (header_row or 1)), HEAD_ROWS))
+    rows, first = _rows(content, separator), header_row or 1
+    head = dict(islice((row for row in rows if row[0] >= first), HEAD_ROWS))
     if not head:
         raise MetaCLEOError("The table is empty.")
-    place = 0 if header_row else find_header([cells for _, _, cells in head])
-    _, header_end, header = head[place]
-    check_shape(content.count(b"\n") - header_end, len(header))
-    body = _read_regular(content, separator, header_end, len(header))
-    if body is None:
-        body = _read_by_row(chain(head[place + 1 :], rows), head[place])
-    if all(len(name) > 1 and name[0] == name[-1] == "'" for name in header):
-        header = [name[1:-1] for name in header]
-    return header, body
+    spaced = [head.get(line, []) for line in range(first, max(head) + 1)]
+    names, end, notes = find_header(spaced, header_row)
+    body = [(line, cells) for line, cells in head.items() if line >= first + end]
+    # A cell takes at least a byte, so few files need their lines counted.
+    limits.check_shape(content.count(b"\n") if len(content) > limits.MAX_CELLS else 0, len(names))
+    columns = _read_regular(content, separator, body[0][0] - 1, len(names)) if body else None
+    if all(len(name) > 1 and name[0] == name[-1] == "'" for name in names):
+        names = [name[1:-1] for name in names]
+    return Grid(names, columns or _read_by_row(chain(body, rows), names), notes)
 
 
 def _rows(content: bytes, separator: str) -> Iterator[Row]:
@@ -85,43 +66,53 @@ def _rows(content: bytes, separator: str) -> Iterator[Row]:
                 if cells != [_END]:
                     raise MetaCLEOError(f"A quote that opens on line {start} is never closed.")
             elif extent(cells):
-                yield start, reader.line_num, cells
+                yield start, cells
             start = reader.line_num + 1
     except csv.Error as error:
         raise MetaCLEOError(f"Line {start} has a quote left open, or a huge value.") from error
 
 
-def _read_regular(content: bytes, separator: str, skipped: int, width: int) -> pa.Table | None:
-    if separator == " " or f'{separator} "'.encode() in content or content.count(b'"') % 2:
+def _read_regular(
+    content: bytes, separator: str, skipped: int, width: int
+) -> list[pa.ChunkedArray] | None:
+    quoted = b'"' in content
+    is_odd = quoted and (f'{separator} "'.encode() in content or content.count(b'"') % 2)
+    if separator == " " or is_odd:
         return None
     names = [str(place) for place in range(width)]
+    block = 2**13 * max(32, width)  # small blocks stay in the processor's cache
     try:
         return pyarrow.csv.read_csv(
             pa.BufferReader(content),
-            pyarrow.csv.ReadOptions(column_names=names, skip_rows=skipped, block_size=2**23),
-            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-        )
+            pyarrow.csv.ReadOptions(
+                column_names=names, skip_rows=skipped, block_size=block, use_threads=False
+            ),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        ).columns
     except pa.ArrowInvalid:
         return None
 
 
-def _read_by_row(rows: Iterator[Row], header: Row) -> pa.Table:
-    header_line, _, names = header
+def _read_by_row(rows: Iterator[Row], names: list[str]) -> list[pa.ChunkedArray]:
     width, named = len(names), extent(names)
-    parts = [text_table([], width)]
+    parts = [text_columns([], width)]
     while batch := list(islice(rows, _BATCH_CELLS // width + 1)):
-        for line, _, cells in batch:
-            if len(cells) < named or extent(cells) > width:
+        limits.check_shape(batch[-1][0] - 1, width)
+        for line, cells in batch:
+            is_short = len(cells) < named and not (len(cells) == 1 and FOOTNOTE.match(cells[0]))
+            if is_short or extent(cells) > width:
                 raise MetaCLEOError(
-                    f"Line {line} has {len(cells)} values, but the header on line {header_line} "
-                    f"has {width}. Correct that line, or set separator (--separator) or "
-                    "header_row (--header-row) if the header was misread."
+                    f"Line {line} has {len(cells)} values, but the table has {width} columns. "
+                    "Correct that line, or set separator (--separator) or header_row "
+                    "(--header-row) if the header was misread."
                 )
-        parts.append(text_table([(cells + [""] * width)[:width] for _, _, cells in batch], width))
-    return pa.concat_tables(parts)
-
-
-def text_table(rows: list[list[str]], width: int) -> pa.Table:
-    columns = zip(*rows, strict=True) if rows else [()] * width
-    return pa.table({str(i): pa.array(column, pa.string()) for i, column in enumerate(columns)})
+        parts.append(
+            text_columns([cells + [""] * (width - len(cells)) for _, cells in batch], width)
+        )
+    return [pa.chunked_array([part[i].chunk(0) for part in parts]) for i in range(width)]

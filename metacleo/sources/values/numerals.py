@@ -21,7 +21,7 @@ _WORDS = {"true": 1.0, "false": 0.0} | {
 }
 # Digits that would lose something as a number: leading zeros, a dialling prefix, sheer length.
 CODE = re.compile(r"0[0-9]+|\+[0-9]{8,}|[0-9]{19,}")
-_MOST_VERSIONS = 200
+MOST_VERSIONS = 200
 
 
 def read_number(text: str) -> tuple[float, float]:
@@ -49,7 +49,7 @@ def read_number(text: str) -> tuple[float, float]:
 
 def are_versions(texts: list[str], counts: Iterable[int]) -> bool:
     """Whether 1.10 stands beside 1.1 as another value, since 1.2 and the like have no such twin."""
-    if len(texts) > _MOST_VERSIONS:
+    if len(texts) > MOST_VERSIONS:
         return False
     rows = dict(zip(texts, counts, strict=True))
     short = [text for text in rows if re.fullmatch(r"\d+\.[1-9]", text)]
