@@ -212,3 +212,15 @@ def test_values_that_a_type_would_change_stay_text(read, texts):
 def test_a_century_in_doubt_is_left_to_the_fit(read):
     assert read("a,b\n31/01/68,x\n13/05/85,y\n")["a"].tolist() == ["31/01/68", "13/05/85"]
     assert read("a,b\n01/02/68,x\n", date_order="mdy")["a"][0].startswith("02 Jan 68")
+
+
+def test_decimal_commas_tell_what_the_dots_of_other_texts_mean(read):
+    table = pd.DataFrame({"price": ["1.350,88", "2,5"], "count": ["1.234", "17"]})
+    assert read(table.to_csv(sep="\t", index=False))["count"].tolist() == [1234, 17]
+    for counts, expected in ((table["count"], [1234, 17]), ([1.234, 17], [1.234, 17])):
+        table.assign(count=counts).to_excel(buffer := io.BytesIO(), index=False)
+        assert read(buffer.getvalue())["count"].tolist() == expected
+
+
+def test_json_may_follow_a_comment_or_stand_in_a_code_fence(read):
+    assert read('```json\n// two rows\n{"a": 1}\n{"a": 2}\n```\n')["a"].tolist() == [1, 2]

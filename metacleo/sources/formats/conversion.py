@@ -50,13 +50,17 @@ def typed_table(
     grid: Grid, stated: Mapping[str, str | None], separator: str | None = None
 ) -> SourceTable:
     """`stated` holds the user's style for "number" and for "date"."""
-    names, texts, notes = without_margins(grid)
+    names, texts, notes, _ = without_margins(grid)
     names = unique_names(names)
-    # Where semicolons separate, commas may well be decimal, and then 1.234 is a thousand and more.
-    doubt_points = bool(separator) and (
-        stated["number"] == "comma" or (separator == ";" and not stated["number"])
-    )
-    columns = {name: _examine(text, doubt_points) for name, text in zip(names, texts, strict=True)}
+    written = dict(zip(names, texts, strict=True))
+    # Where commas may well be decimal, 1.234 may be a thousand and more.
+    may_doubt = not grid.dots_are_decimal and stated["number"] != "point"
+    doubt_points = may_doubt and (stated["number"] == "comma" or separator == ";")
+    columns = {name: _examine(text, doubt_points) for name, text in written.items()}
+    has_commas = any(column.shown_style == "comma" for column in columns.values())
+    if may_doubt and has_commas and not doubt_points and separator != ",":
+        doubt_points = True
+        columns = {name: _examine(text, doubt_points) for name, text in written.items()}
     styles = {
         kind: stated[kind]
         or common_style(c.shown_style for c in columns.values() if c.kind == kind)
@@ -66,7 +70,6 @@ def typed_table(
         columns = _with_dots_in_doubt(columns, texts)
     values = {name: _settled(column, styles.get(column.kind)) for name, column in columns.items()}
     known = {kind: style for kind, style in styles.items() if style}
-    written = dict(zip(names, texts, strict=True))
     return SourceTable(pd.DataFrame(values, copy=False), known, written=written, notes=notes)
 
 
@@ -99,13 +102,15 @@ def _examine(written: pa.ChunkedArray, doubt_points: bool) -> _Column:
     first = [
         text for text in words[:_GLANCE].drop_null().to_pylist() if text.lower() not in ANY_GAP
     ]
-    if not all(map(is_quantity, first)):
+    if not all(is_quantity(text.removesuffix("-")) for text in first):
         return _Column(words.to_pandas())
     filled = _without(texts, _ANY_GAP)
     if words.null_count == len(words):
         return _Column(np.full(len(words), np.nan))
     if filled.null_count == len(filled):
         return _Column(words.to_pandas())
+    if _any(filled, r"[.,]\d+-$"):  # as ledgers write a loss; "2-" alone may be a grade
+        filled = pc.replace_substring_regex(filled, r"^(\d[\d.,]*)-$", r"-\1")
     return _plain(filled, doubt_points) or _by_distinct_values(filled, words.to_pandas())
 
 

@@ -19,6 +19,7 @@ class Grid(NamedTuple):
     names: list[str]
     columns: list[pa.ChunkedArray]  # the text as written, and null where there is none
     notes: tuple[str, ...] = ()  # what was guessed or left out
+    dots_are_decimal: bool = False  # its 1.234 was a number in the file, and no text
 
 
 def text_columns(rows: Sequence[Sequence[str]], width: int) -> list[pa.ChunkedArray]:
@@ -42,7 +43,7 @@ def without_margins(grid: Grid) -> Grid:
     while len(columns) > 1 and len(columns[0]) > 3 and (start := _footer(columns)):
         columns = [column[:-1] for column in columns]
         notes += (f"The row at the end that starts with {start[:40]!r} is left out.",)
-    return Grid(names, columns, notes)
+    return grid._replace(names=names, columns=columns, notes=notes)
 
 
 def _blanks(column: pa.ChunkedArray) -> np.ndarray:

@@ -14,8 +14,8 @@ from metacleo.sources.formats.header import extent, find_header
 from metacleo.sources.frames import unique_names
 from metacleo.sources.limits import check_shape
 
-JSON_START = re.compile(rb'\s*(?:(?:\[\s*)?\{\s*["}]|\[\s*[\[\]])')
-_SPACE = re.compile(r"\s*")
+_BETWEEN = re.compile(r"(?:\s|(?://|#|```)[^\r\n]*+)*+")  # comments, or a pasted code fence
+JSON_START = re.compile(_BETWEEN.pattern.encode() + rb'(?:(?:\[\s*)?\{\s*["}]|\[\s*[\[\]])')
 _ROW_NUMBER = re.compile(r"(?!(?:19|20)\d\d$)\d+")
 
 
@@ -31,13 +31,13 @@ def read_json(content: bytes, header_row: int | None) -> Grid:
     names = list(dict.fromkeys(name for record in records for name in record))
     check_shape(len(records), len(names))
     cells = [[record.get(name, "") for name in names] for record in records]
-    return Grid(names, text_columns(cells, len(names)))
+    return Grid(names, text_columns(cells, len(names)), dots_are_decimal=True)
 
 
 def _documents(text: str) -> list[Any]:
     decode, documents, place = json.JSONDecoder().raw_decode, [], 0
     try:
-        while (place := _SPACE.match(text, place).end()) < len(text):  # type: ignore[union-attr]
+        while (place := _BETWEEN.match(text, place).end()) < len(text):  # type: ignore[union-attr]
             document, place = decode(text, place)
             documents.append(document)
     except (ValueError, RecursionError) as error:
@@ -109,7 +109,7 @@ def _from_arrays(arrays: list[list[Any]], header_row: int | None) -> Grid:
         raise MetaCLEOError("The table is empty.")
     is_values = not header_row and not _all(arrays[0], str)
     names, end, notes = find_header(rows, 0 if is_values else header_row)
-    return Grid(names, text_columns(rows[end:], len(names)), notes)
+    return Grid(names, text_columns(rows[end:], len(names)), notes, dots_are_decimal=True)
 
 
 def _all(values: Iterable[Any], kind: type) -> bool:

@@ -30,10 +30,9 @@ def read_sheet(content: bytes, sheet: str | int | None, header_row: int | None) 
         merges = list(_ods_merges(ods, chosen.name)) if ods else chosen.merged_cell_ranges
     except (CalamineError, ElementTree.ParseError) as error:
         raise MetaCLEOError(f"The workbook cannot be read: {error}.") from error
-    rows = [
-        [cell if isinstance(cell, str) else cell_text(cell) for cell in row]
-        for row in chosen.to_python(skip_empty_area=False)
-    ]
+    cells = chosen.to_python(skip_empty_area=False)
+    rows = [[cell if isinstance(cell, str) else cell_text(cell) for cell in row] for row in cells]
+    has_fractions = any(isinstance(cell, float) and cell % 1 for row in cells for cell in row)
     first = (header_row or 1) - 1
     if not any(map(extent, rows[first:])):
         raise MetaCLEOError("The sheet is empty.")
@@ -43,7 +42,7 @@ def read_sheet(content: bytes, sheet: str | int | None, header_row: int | None) 
         if first + end <= top < len(rows) and left < len(names):
             for row in rows[top : bottom + 1]:
                 row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
-    return Grid(names, text_columns(rows[first + end :], len(names)), notes)
+    return Grid(names, text_columns(rows[first + end :], len(names)), notes, has_fractions)
 
 
 def _sheet(book: CalamineWorkbook, sheet: str | int | None, with_merges: bool) -> CalamineSheet:
