@@ -199,3 +199,16 @@ def test_mlflows_predict_reads_a_file_again_and_refuses_what_it_cannot(
         through_stdin(X)
     with pytest.raises(mlflow.MlflowException, match=r"007.*'code'"):
         through_stdin(X.assign(cover="Full", code="042"))
+
+
+def test_blanks_that_stand_for_a_word_count_as_missing():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"cover": random.choice(["None", "Basic", "Full"], 400, p=[0.6, 0.2, 0.2])})
+    X["x"] = random.normal(size=400)
+    model = MetaCLEOClassifier(time_budget=2, top_h=1).fit(X, (X.cover == "Full") ^ (X.x > 1.3))
+    with warnings.catch_warnings(action="error"):
+        as_pandas_reads_it = X.assign(cover=X.cover.where(X.cover != "None"))
+        np.testing.assert_array_equal(model.predict(as_pandas_reads_it), model.predict(X))
+        model.predict(X.assign(cover="None"))
+    with pytest.raises(MetaCLEOError, match="'cover', 400 of 400 rows have no value"):
+        model.predict(X.assign(cover=None))

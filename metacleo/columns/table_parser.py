@@ -83,7 +83,7 @@ class TableParser:
 
     def parse(self, frame: pd.DataFrame) -> ParsedRows:
         """The columns of `frame`, which are matched by name."""
-        places = self._places(frame)
+        places = self.places(frame)
         few = frame.to_numpy(object) if len(frame) <= _FEW_ROWS else None
         if few is None:
             is_numeric = [kind in NUMERIC for kind in dtype_kinds(frame)]
@@ -116,7 +116,7 @@ class TableParser:
         sources = tuple(name for name, parser in parsers for _ in range(parser.width))
         return tuple(levels.values()), sources, tuple(levels)
 
-    def _places(self, frame: pd.DataFrame) -> dict[str, int]:
+    def places(self, frame: pd.DataFrame) -> dict[str, int]:
         given = [str(name) for name in frame.columns.tolist()]
         found = dict(zip(self.parsers, locate(self.columns, given), strict=True))
         places = {name: place for name, place in found.items() if place is not None}

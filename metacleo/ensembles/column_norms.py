@@ -86,10 +86,10 @@ def _shares(task: Task, folds: Sequence[Fold]) -> dict[str, float]:
     shares = {}
     for name in table.sources:
         if name in values.categories:
-            place, rare = values.categories[name]
+            place, rare, blank = values.categories[name]
             codes = table.codes[:, place]
             unseen = [~np.isin(codes[fold.held_rows], codes[fold.training_rows]) for fold in folds]
-            unknown = np.concatenate(unseen) | (codes[held] == MISSING) | (codes[held] == rare)
+            unknown = np.concatenate(unseen) | np.isin(codes[held], (MISSING, rare, blank))
         else:
             unknown = values.are_gaps(name, table.numbers[held, last_numbers[name]])
         # A weight may be the user's own, or count the copies of a row.

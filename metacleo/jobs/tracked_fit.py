@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from threading import Lock
 from typing import Any
 
 from metacleo.ensembles.winner import Setup
 from metacleo.errors import MetaCLEOError, notice, without_cell
 from metacleo.fitting import FitResult, Start, fit_table, setup_of
-from metacleo.jobs.log import share
+from metacleo.jobs.log import Logged, share
 from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.saved_fit import saved_until_logged
 from metacleo.jobs.suggestion import Suggestion
@@ -23,7 +24,7 @@ from metacleo.sources.places import Place, writable
 from metacleo.switches import restoring_warning_filters, signals_held
 from metacleo.tracking.pending_run import PendingRun, candidate_data, result_data, start_data
 from metacleo.tracking.registry import suspicion
-from metacleo.tracking.repository import open_repository
+from metacleo.tracking.repository import MlflowRepository, open_repository
 from metacleo.tracking.runs import RunData, failing
 from metacleo.tracking.store import Store
 from metacleo.tracking.suggestion import SuggestionRun
@@ -90,20 +91,9 @@ def tracked_fit(
             record = _add_report(pending, fitting, outputs, fit, result)
             pending.task = record if linked else None  # or `log` would remember it elsewhere
             saved.update(pending)
-            try:
-                progress("Logging to MLflow", 0, 0)
-                model_uri = run.complete(pending, result.winner, saved.folder)
-            except BaseException:
-                with suppress(MetaCLEOError):
-                    _write_report(pending, outputs.report)
-                raise
-        try:
-            logged = share(run, model_uri, pending.model_copy(update={"task": record}), repository)
-        except KeyboardInterrupt as interrupt:
-            interrupt.add_note(f"The model is logged at {model_uri}, in run {run.run_id}.")
-            raise
-        finally:
-            _write_report(pending, outputs.report, f"It is in run {run.run_id}, with the model.")
+            model_uri = _complete(run, pending, result, saved.folder, outputs)
+        pending.task = record
+        logged = _share(run, model_uri, pending, repository, outputs.report)
     result = result.with_warnings(logged.warnings)
     return replace(
         result, model_uri=model_uri, version=logged.version, remembered=logged.remembered
@@ -195,6 +185,38 @@ def _add_report(
         return None
     recipe = result.winner.ensemble.recipe
     return remembered_record(training, diagnostics, recipe, result.leaderboard, profile)
+
+
+def _complete(
+    run: SuggestionRun,
+    pending: PendingRun,
+    result: Suggestion,
+    folder: Path | None,
+    outputs: OutputOptions,
+) -> str:
+    try:
+        outputs.progress("Logging to MLflow", 0, 0)
+        return run.complete(pending, result.winner, folder)
+    except BaseException:
+        with suppress(MetaCLEOError):
+            _write_report(pending, outputs.report)
+        raise
+
+
+def _share(
+    run: SuggestionRun,
+    model_uri: str,
+    pending: PendingRun,
+    repository: MlflowRepository,
+    report: Place | None,
+) -> Logged:
+    try:
+        return share(run, model_uri, pending, repository)
+    except KeyboardInterrupt as interrupt:
+        interrupt.add_note(f"The model is logged at {model_uri}, in run {run.run_id}.")
+        raise
+    finally:
+        _write_report(pending, report, f"It is in run {run.run_id}, with the model.")
 
 
 def _write_report(pending: PendingRun, destination: Place | None, elsewhere: str = "") -> None:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from math import log
 from typing import NamedTuple, Self
 
@@ -31,6 +32,14 @@ class UnseenValuesWarning(UserWarning):
 class ColumnNorm(NamedTuple):
     share: float  # of the validation rows whose value was missing, rare or unseen
     importance: float  # the share of the predictions' variance that depends on the column
+
+
+class Coded(NamedTuple):
+    """Where a category column is among the codes, and which of its codes tell nothing."""
+
+    place: int
+    rare: int
+    blank: int  # MISSING, or the code of a word such as "unknown" that stands in for a gap
 
 
 @dataclass
@@ -63,11 +72,11 @@ class UnseenValues:
     norms: Mapping[str, ColumnNorm]  # empty in a model of format 1
 
     @cached_property
-    def categories(self) -> dict[str, tuple[int, int]]:
-        """Each one's place among the codes, and its code for rare values. A text is always new."""
+    def categories(self) -> dict[str, Coded]:
+        """Without the texts, since a new text is nothing unusual."""
         coded = [(name, p.vocabulary) for name, p in self.parser.parsers.items() if p.vocabulary]
         return {
-            name: (place, vocabulary.rare)
+            name: Coded(place, vocabulary.rare, vocabulary.codes.get("", MISSING))
             for place, (name, vocabulary) in enumerate(coded)
             if name not in self.parser.text_columns
         }
@@ -91,24 +100,24 @@ class UnseenValues:
         if tally.rows == 1:  # lists are quicker then, and most rows end here
             numbers, codes = rows.numbers[0].tolist(), rows.codes[0].tolist()
             others = [n for n, i in self._last_numbers.items() if not abs(numbers[i]) > 0]
-            coded = [n for n, (i, rare) in self.categories.items() if codes[i] in (MISSING, rare)]
+            coded = [n for n, c in self.categories.items() if codes[c.place] in (MISSING, c.rare)]
         else:
             others, coded = list(self._last_numbers), list(self.categories)
         for name in others:
             if count := self.are_gaps(name, rows.numbers[:, self._last_numbers[name]]).sum():
                 tally.missing[name] = int(count)
-        places = self.parser._places(frame) if coded else {}
+        places = self.parser.places(frame) if coded else {}
         for name in coded:
-            place, rare = self.categories[name]
+            place, rare, blank = self.categories[name]
             column = rows.codes[:, place]
-            unknown = np.flatnonzero((column == MISSING) | (column == rare))
-            if not len(unknown):
+            unknown = (column == MISSING) | (column == rare)
+            if not (wanted := unknown | (column == blank)).any():
                 continue
-            texts = Counter(map(cell_text, frame.iloc[:, places[name]].array[unknown].tolist()))
-            if count := texts.pop("", 0):
+            texts = list(map(cell_text, frame.iloc[:, places[name]].array[wanted].tolist()))
+            if count := texts.count(""):
                 tally.missing[name] = count
-            if texts:
-                tally.unseen[name] = texts
+            if unseen := Counter(filter(None, compress(texts, unknown[wanted].tolist()))):
+                tally.unseen[name] = unseen
         return tally
 
     def notices(self, tally: Tally) -> list[Notice]:
@@ -145,7 +154,7 @@ class UnseenValues:
     def _notice(self, name: str, tally: Tally) -> Notice:
         values, counts = tally.unseen.get(name), []
         if values:
-            has_rare = self.categories[name][1] != MISSING
+            has_rare = self.categories[name].rare != MISSING
             what = "unseen or rare in training" if has_rare else "unseen in training"
             counts.append(f"{values.total():,} of {tally.rows:,} rows have a category {what}")
         if tally.missing[name]:

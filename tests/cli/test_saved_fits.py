@@ -12,6 +12,7 @@ import pytest
 from metacleo import load_model
 from metacleo.jobs.log import log
 from metacleo.jobs.predict import predict
+from metacleo.jobs.refine import refine
 from metacleo.jobs.retrain import retrain
 from metacleo.jobs.suggest import suggest
 from tests.cli.commands import customers
@@ -94,6 +95,13 @@ def test_an_interrupt_while_the_model_is_saved_waits_for_that(monkeypatch):
         suggest("table.csv", "has left", QUICK)
     assert str(saved_folder()) in caught.value.__notes__[0]
     check_usable(saved_folder())
+
+
+def test_refine_keeps_its_winner_too():
+    first = suggest("table.csv", "has left", QUICK)
+    with pytest.raises(RuntimeError):
+        refine(first.run_id, "table.csv", {"refine_trials": 1}, on_result=fail)
+    assert check_usable(saved_folder()).run_id != first.run_id
 
 
 def test_a_model_that_was_never_compared_is_not_promoted(monkeypatch):
