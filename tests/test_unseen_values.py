@@ -212,3 +212,20 @@ def test_blanks_that_stand_for_a_word_count_as_missing():
         model.predict(X.assign(cover="None"))
     with pytest.raises(MetaCLEOError, match="'cover', 400 of 400 rows have no value"):
         model.predict(X.assign(cover=None))
+
+
+def test_dots_in_a_served_csv_mark_thousands_if_they_did_in_training(tmp_path, monkeypatch):
+    from mlflow.pyfunc.scoring_server import _predict, invocations
+
+    amounts = np.random.default_rng(0).integers(1000, 9000, 200)
+    X = pd.DataFrame({"amount": [f"{amount:,}".replace(",", ".") for amount in amounts]})
+    options = {"column_kinds": {"amount": "number:comma"}, "trust": ["amount"], "top_h": 1}
+    model = MetaCLEOClassifier(time_budget=2, **options).fit(X, amounts > 5000)
+    model.save(folder := str(tmp_path / "model"))
+    served, body = mlflow.pyfunc.load_model(folder), "amount\n1.200\n8.800\n"
+    answer = invocations(body, "text/csv", served, served.metadata.get_input_schema())
+    predictions = json.loads(answer.response)["predictions"]
+    assert [row["prediction"] for row in predictions] == [False, True]
+    monkeypatch.setattr("sys.stdin", io.StringIO(body))
+    with pytest.raises(mlflow.MlflowException, match=r"1234.*'amount'"):
+        _predict(folder, None, None, "csv")

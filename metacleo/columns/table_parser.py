@@ -1,6 +1,6 @@
 """The part of a model that reads a table's columns. It is stored as JSON."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, NamedTuple, Self
@@ -21,7 +21,7 @@ from metacleo.columns.table import Table
 from metacleo.columns.tokens import Texts
 from metacleo.errors import MetaCLEOError
 from metacleo.sources.frames import NUMERIC, as_frame, dtype_kinds, has_names, locate, number_block
-from metacleo.sources.values.cells import cells_of
+from metacleo.sources.values.cells import Cells, cells_of
 
 Parser = NumberParser | DateParser | CategoryParser | TextParser | TagsParser | VectorParser
 
@@ -34,6 +34,7 @@ class ParsedRows(NamedTuple):
     numbers: np.ndarray  # finite or NaN. Of a text, only its length is here.
     codes: np.ndarray
     texts: list[Texts]
+    coded: Mapping[str, Cells] = {}  # the values behind the codes, to name the unseen ones
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class TableParser:
 
     def parse(self, frame: pd.DataFrame) -> ParsedRows:
         """The columns of `frame`, which are matched by name."""
-        places = self.places(frame)
+        places = self._places(frame)
         few = frame.to_numpy(object) if len(frame) <= _FEW_ROWS else None
         if few is None:
             is_numeric = [kind in NUMERIC for kind in dtype_kinds(frame)]
@@ -97,13 +98,16 @@ class TableParser:
         block = number_block(frame if few is None else few, list(plain.values()))
         if len(plain) == len(places):
             return joined([ParsedColumn(block)], len(frame))
-        columns = plain_columns(list(plain), block)
+        columns, coded = plain_columns(list(plain), block), {}
         for name, place in places.items():
             if name not in columns:
                 column = frame.iloc[:, place] if few is None else few[:, place]
                 parser = self.parsers[name]
-                columns[name] = parser.parse(cells_of(name, column, frame.index, parser.version))
-        return joined([columns[name] for name in self.parsers], len(frame))
+                cells = cells_of(name, column, frame.index, parser.version)
+                columns[name] = parser.parse(cells)
+                if parser.vocabulary:
+                    coded[name] = cells
+        return joined([columns[name] for name in self.parsers], len(frame))._replace(coded=coded)
 
     def table(self, numbers: np.ndarray, codes: np.ndarray) -> Table:
         """These features with their sources. Here a text's topics are among the `numbers`."""
@@ -116,7 +120,7 @@ class TableParser:
         sources = tuple(name for name, parser in parsers for _ in range(parser.width))
         return tuple(levels.values()), sources, tuple(levels)
 
-    def places(self, frame: pd.DataFrame) -> dict[str, int]:
+    def _places(self, frame: pd.DataFrame) -> dict[str, int]:
         given = [str(name) for name in frame.columns.tolist()]
         found = dict(zip(self.parsers, locate(self.columns, given), strict=True))
         places = {name: place for name, place in found.items() if place is not None}

@@ -76,7 +76,7 @@ class Predictor:
     def _batch_answers(self, frame: pd.DataFrame, tallies: list[Tally] | None) -> Answers:
         rows = self.parser.parse(frame)
         if tallies is not None:
-            tallies.append(self.unseen.tally(frame, rows))
+            tallies.append(self.unseen.tally(rows))
         copied = self.lookup.labels_of(self._features(rows)) if self.lookup else None
         return Answers(*self._run(Answers._fields, rows, copied))
 

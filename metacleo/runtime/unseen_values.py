@@ -5,17 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress
 from math import log
 from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 
 from metacleo.columns.table import MISSING
 from metacleo.columns.table_parser import ParsedRows, TableParser
 from metacleo.errors import MetaCLEOError, Notice, notice, with_cell
-from metacleo.sources.values.cells import cell_text
 
 _LEAST_RISE = 0.25  # over the share among the validation rows
 _ORDINARY_RISE = 0.1  # rows that come together are alike, so chance is reckoned from this much more
@@ -95,29 +92,25 @@ class UnseenValues:
         ends_in_length = self.parser.kinds[name] in ("text", "tags")
         return last_number == 0 if ends_in_length else np.isnan(last_number)
 
-    def tally(self, frame: pd.DataFrame, rows: ParsedRows) -> Tally:
-        tally = Tally(len(frame))
-        if tally.rows == 1:  # lists are quicker then, and most rows end here
-            numbers, codes = rows.numbers[0].tolist(), rows.codes[0].tolist()
-            others = [n for n, i in self._last_numbers.items() if not abs(numbers[i]) > 0]
-            coded = [n for n, c in self.categories.items() if codes[c.place] in (MISSING, c.rare)]
-        else:
-            others, coded = list(self._last_numbers), list(self.categories)
-        for name in others:
-            if count := self.are_gaps(name, rows.numbers[:, self._last_numbers[name]]).sum():
+    def tally(self, rows: ParsedRows) -> Tally:
+        tally = Tally(len(rows.numbers))
+        if tally.rows == 1:  # its gaps are never told, and a list is quicker than an array
+            codes = rows.codes[0].tolist()
+            for name, (place, rare, _) in self.categories.items():
+                if codes[place] in (MISSING, rare) and (text := rows.coded[name].texts[0]):
+                    tally.unseen[name][text] = 1
+            return tally
+        for name, place in self._last_numbers.items():
+            if count := self.are_gaps(name, rows.numbers[:, place]).sum():
                 tally.missing[name] = int(count)
-        places = self.parser.places(frame) if coded else {}
-        for name in coded:
-            place, rare, blank = self.categories[name]
-            column = rows.codes[:, place]
-            unknown = (column == MISSING) | (column == rare)
-            if not (wanted := unknown | (column == blank)).any():
-                continue
-            texts = list(map(cell_text, frame.iloc[:, places[name]].array[wanted].tolist()))
-            if count := texts.count(""):
-                tally.missing[name] = count
-            if unseen := Counter(filter(None, compress(texts, unknown[wanted].tolist()))):
-                tally.unseen[name] = unseen
+        for name, (place, rare, _) in self.categories.items():
+            cells, column = rows.coded[name], rows.codes[:, place]
+            if blanks := [row for row, text in enumerate(cells.texts) if not text]:
+                tally.missing[name] = int(cells.counts[blanks].sum())
+            counts = np.bincount(cells.rows[(column == MISSING) | (column == rare)])
+            for row in np.flatnonzero(counts).tolist():
+                if text := cells.texts[row]:
+                    tally.unseen[name][text] += int(counts[row])
         return tally
 
     def notices(self, tally: Tally) -> list[Notice]:

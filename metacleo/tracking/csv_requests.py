@@ -12,9 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metacleo.columns.categories import Vocabulary
 from metacleo.columns.table import MISSING
-from metacleo.columns.table_parser import TableParser
+from metacleo.columns.table_parser import Parser, TableParser
 from metacleo.errors import MetaCLEOError
 from metacleo.sources.values.cells import cells_of
 
@@ -23,10 +22,10 @@ _LOST_WORDS = ["NA", "None"]  # MLflow's other spellings of a gap are ours too
 
 
 def with_csv_text(rows: Any, parser: TableParser) -> Any:
-    """The `rows` as they were written, but for numbers. The model's `predict` must call this."""
+    """The `rows` as they were written, where that matters. The model's `predict` must call this."""
     if (request := _csv_request()) is None:
         return rows
-    names = [name for name in parser.columns if name in rows and parser.kinds[name] != "number"]
+    names = [name for name, one in parser.parsers.items() if name in rows and _needs_text(one)]
     body = request.get("csv_input")
     source = StringIO(body.getvalue()) if isinstance(body, StringIO) else request.get("input_path")
     if names and source:
@@ -35,12 +34,16 @@ def with_csv_text(rows: Any, parser: TableParser) -> Any:
         rows[names] = written[names].set_axis(rows.index)
         return rows
     for name in names:  # standard input cannot be read again
-        if lost := _lost_difference(rows[name], parser.parsers[name].vocabulary):
+        if lost := _lost_difference(rows[name], parser.parsers[name]):
             raise MetaCLEOError(
-                f"MLflow's CSV parser reads {lost}, which the model tells apart in column "
+                f"MLflow's CSV parser reads {lost}, which matters to the model in column "
                 f"{name!r}. Send these rows as JSON, or from a file."
             )
     return rows
+
+
+def _needs_text(parser: Parser) -> bool:
+    return parser.kind != "number" or parser.style == "comma"
 
 
 def _csv_request() -> dict[str, Any] | None:
@@ -53,8 +56,10 @@ def _csv_request() -> dict[str, Any] | None:
     return None
 
 
-def _lost_difference(column: pd.Series, vocabulary: Vocabulary | None) -> str | None:
-    if vocabulary is None:
+def _lost_difference(column: pd.Series, parser: Parser) -> str | None:
+    if parser.kind == "number" and column.dtype.kind == "f" and (column % 1 > 0).any():
+        return "1.234 as a fraction, and not as 1234"
+    if (vocabulary := parser.vocabulary) is None:
         return None
 
     def codes(values: list[Any]) -> np.ndarray:
