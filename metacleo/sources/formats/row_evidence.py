@@ -68,7 +68,9 @@ def _compare(cell: str, column: list[str]) -> str:
     kind, kinds = _kind(cell), Counter(map(_kind, column))
     if column and kind == "word" and kinds["word"] - column.count(cell) <= len(column) / 10:
         # The header may come again further down, and a word such as "pending" may be common.
-        return "fits" if column.count(cell) > len(column) / 10 else "word"
+        if column.count(cell) > len(column) / 10:
+            return "fits"
+        return "odd" if re.match(r"\W{0,2}\d", cell) else "word"  # <5 and 7* are nearly numbers
     if cell in column:
         return "fits"
     if kind != "word":
