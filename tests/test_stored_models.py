@@ -156,7 +156,7 @@ def test_a_newer_model_is_refused(folder, name):
 
 def test_a_newer_parser_is_refused(folder):
     files = dict(read_files(folder))
-    files["columns.json"] = files["columns.json"].replace(b'"version": 1', b'"version": 99')
+    files["columns.json"] = files["columns.json"].replace(b'"version": 2', b'"version": 99')
     write_files(files, folder)
     with pytest.raises(MetaCLEOError, match="newer metacleo"):
         load_model(folder)

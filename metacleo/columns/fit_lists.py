@@ -12,11 +12,14 @@ from metacleo.sources.values.cells import ANY_GAP, Cells
 from metacleo.sources.values.lists import SEPARATORS, is_list
 
 _MOST_TAGS = 100
+_MAY_BE_LIST = re.compile(rf"[{SEPARATORS} \[({{]")
 _SPACED_FRACTIONS = re.compile(r"\S*\.\d\S* +[-\d]")
 
 
 def list_kind(cells: Cells) -> str | None:
     """One of "vector" and "tags", or "text" for more tags than can each have a feature."""
+    if not any(map(_MAY_BE_LIST.search, spread(cells.texts, 200))):
+        return None
     texts = sorted(set(_filled(cells)))  # so that the order of rows does not matter
     glance = spread(texts, 200)
     separator = _separator(texts)

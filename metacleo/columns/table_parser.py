@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -53,8 +54,17 @@ class TableParser:
 
     @property
     def spelled_columns(self) -> list[str]:
-        """Those with categories such as 1.1 and 1.10, which only their text tells apart."""
-        return [name for name, p in self.parsers.items() if p.vocabulary and p.vocabulary.exact]
+        """Those that a file's reader would misread, since it cannot know what the fit found."""
+        styles = {p.style for p in self.parsers.values() if isinstance(p, NumberParser)}
+
+        def needs_text(parser: Parser) -> bool:
+            if isinstance(parser, NumberParser):  # 1.234 as a thousand, beside 0.5
+                return parser.style == "comma" and "point" in styles
+            if isinstance(parser, DateParser):  # 15/06/22 as of 1922
+                return bool(parser.calendar and parser.calendar.last_day[0] < date.today().year)
+            return bool(parser.vocabulary and parser.vocabulary.exact)  # 1.10 beside 1.1
+
+        return [name for name, parser in self.parsers.items() if needs_text(parser)]
 
     def without(self, names: Collection[str]) -> Self:
         dropped = set(names)

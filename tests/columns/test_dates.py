@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from metacleo import read_table
 from tests.columns.parsing import Column
 
 DAYS = pd.date_range("2019-03-03", periods=60, freq="23D")
@@ -54,9 +55,10 @@ def test_a_spreadsheets_serials():
 
 
 @pytest.mark.parametrize(("name", "first"), [("born", 1940), ("dob", 1915), ("hired", 1955)])
-def test_two_digit_years_keep_together(name, first):
+def test_two_digit_years_in_a_file_keep_together(tmp_path, name, first):
     days = pd.date_range(f"{first}-01-20", "1999-12-31", freq="97D")
-    column = Column(days.strftime("%d/%m/%y"), name)
+    pd.DataFrame({name: days.strftime("%d/%m/%y"), "n": 1}).to_csv(tmp_path / "t", index=False)
+    column = Column(read_table(tmp_path / "t"), name)
     assert column.moments() == list(days)
     assert column.moments("15/06/60") == [pd.Timestamp("1960-06-15")]
 

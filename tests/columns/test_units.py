@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from metacleo import read_table
 from metacleo.errors import MetaCLEOError
-from metacleo.sources.frames import with_styles
 from tests.columns.parsing import Column
 
 rng = np.random.default_rng(0)
@@ -97,12 +97,15 @@ def test_names_and_times_of_day_are_no_amounts(values, kind):
 
 
 @pytest.mark.parametrize(
-    ("values", "first", "told"),
-    [("1.234 950 12.500", 1234, "read as marks of thousands"), ("1.234 12.500", 1.234, ":comma")],
+    ("values", "share", "first", "told"),
+    [
+        ("1.234 950 12.500 2.001", "0.5", 1234, "read as marks of thousands"),
+        ("1.234 12.500 2.001", "0.5", 1.234, "number:comma"),
+        ("1.234 12.500 2.001", "0.500", 1.234, ""),
+    ],
 )
-def test_dots_beside_decimal_points_in_other_columns(values, first, told):
-    column = Column(
-        pd.DataFrame({"x": values.split(), "share": "0.5"}).pipe(with_styles, {"number": "point"})
-    )
+def test_dots_beside_decimal_points_in_a_semicolon_file(tmp_path, values, share, first, told):
+    (tmp_path / "t").write_text("x;share\n" + "".join(f"{x};{share}\n" for x in values.split()))
+    column = Column(read_table(tmp_path / "t"))
     assert column.numbers[0, 0] == first
-    assert told in column.told
+    assert told in column.told and bool(told) == bool(column.told)
