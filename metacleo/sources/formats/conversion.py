@@ -1,8 +1,9 @@
 """Columns of text as numbers, booleans and dates, wherever that is certain and loses nothing."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from itertools import compress, product
+from itertools import compress, product, repeat
 from time import time
 from typing import Any
 
@@ -34,6 +35,8 @@ def _spellings(words: frozenset[str]) -> pa.Array:
 
 _GAPS, _ANY_GAP = _spellings(GAPS), _spellings(ANY_GAP)
 _GLANCE = 50
+_TALL = 20_000
+_MOST_THREADS = 8
 # A mark that cannot be one of thousands, going by the digits after it or before it.
 _ONLY_DECIMAL = r"[.,](\d{0,2}$|\d{4}|\d*[eE])|^[-+]?(0\d*|\d{4,})?[.,]"
 
@@ -56,11 +59,11 @@ def typed_table(
     # Where commas may well be decimal, 1.234 may be a thousand and more.
     may_doubt = not grid.dots_are_decimal and stated["number"] != "point"
     doubt_points = may_doubt and (stated["number"] == "comma" or separator == ";")
-    columns = {name: _examine(text, doubt_points) for name, text in written.items()}
+    columns = _examined(written, doubt_points)
     has_commas = any(column.shown_style == "comma" for column in columns.values())
     if may_doubt and has_commas and not doubt_points and separator != ",":
         doubt_points = True
-        columns = {name: _examine(text, doubt_points) for name, text in written.items()}
+        columns = _examined(written, doubt_points)
     styles = {
         kind: stated[kind]
         or common_style(c.shown_style for c in columns.values() if c.kind == kind)
@@ -92,6 +95,14 @@ def _with_dots_in_doubt(
     return {
         n: replace(c, readings=None) if is_in_doubt(c.readings) else c for n, c in columns.items()
     }
+
+
+def _examined(texts: dict[str, pa.ChunkedArray], doubt_points: bool) -> dict[str, _Column]:
+    """Arrow lets go of the interpreter, so tall columns gain from threads."""
+    is_tall = any(len(column) > _TALL for column in texts.values())
+    with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
+        each = threads.map if is_tall else map
+        return dict(zip(texts, each(_examine, texts.values(), repeat(doubt_points)), strict=True))
 
 
 def _examine(written: pa.ChunkedArray, doubt_points: bool) -> _Column:

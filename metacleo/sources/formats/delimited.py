@@ -84,9 +84,7 @@ def _read_regular(
     try:
         return pyarrow.csv.read_csv(
             pa.BufferReader(content),
-            pyarrow.csv.ReadOptions(
-                column_names=names, skip_rows=skipped, block_size=block, use_threads=False
-            ),
+            pyarrow.csv.ReadOptions(column_names=names, skip_rows=skipped, block_size=block),
             pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
