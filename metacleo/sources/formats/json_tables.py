@@ -51,7 +51,7 @@ def _rows(document: Any) -> list[Any]:
     if isinstance(document, list):
         return document
     data, parts = document.get("data"), list(document.values())
-    if isinstance(data, list) and "columns" in document and _all(data, list):  # "split"
+    if isinstance(data, list) and _all([document.get("columns"), *data], list):  # "split"
         names = [" ".join(map(str, n)) if isinstance(n, list) else n for n in document["columns"]]
         if any(len(row) != len(names) for row in data):
             raise MetaCLEOError(f"A row of the JSON does not have its {len(names)} columns.")
@@ -128,5 +128,6 @@ def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
 
 def _text(value: Any) -> str:
     if isinstance(value, bool | list | dict):
-        return json.dumps(value, ensure_ascii=False)
-    return "" if value is None else str(value)
+        value = json.dumps(value, ensure_ascii=False)
+    text = "" if value is None else str(value)
+    return text if text.isascii() else text.encode(errors="replace").decode()  # half an emoji
