@@ -117,14 +117,14 @@ def test_on_a_full_disk_the_model_goes_where_there_is_room(store, folder, monkey
         connection.connection.execute("pragma max_page_count = 1000000")
 
     def write_text(path, *arguments, real=Path.write_text, **options):
-        if path.parent.parent == folder:
+        if path.parents[2] == folder:  # a draft of the saved fit
             raise OSError(errno.ENOSPC, "No space left on device")
         return real(path, *arguments, **options)
 
     def fill(result):
         event.listen(Engine, "before_cursor_execute", no_more_pages)
-        monkeypatch.setattr(Path, "write_text", write_text)
 
+    monkeypatch.setattr(Path, "write_text", write_text)
     with pytest.raises(MetaCLEOError, match="disk is full") as caught:
         try:
             suggest("table.csv", "has left", {"refine_trials": 2}, register="churn", on_result=fill)
