@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from metacleo.cli.terminal import show
+from metacleo.errors import ReadingWarning
 from metacleo.tracking import REPOSITORY_EXPERIMENT
 
 
@@ -54,6 +55,13 @@ def flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
+def _show_warning(usual: Callable[..., None], warning: Warning | str, *details: Any) -> None:
+    if isinstance(warning, ReadingWarning):
+        show(f"! {warning}", "yellow", stderr=True)
+    else:
+        usual(warning, *details)
+
+
 def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     """Adds the overrides of `read_table`, and passes those that were given as `read_options`."""
 
@@ -61,7 +69,7 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     def gathering(**given: Any) -> None:
         chosen = {name: value for name in _READING if (value := given.pop(name)) is not None}
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: show(f"! {message}", "yellow", stderr=True)
+            warnings.showwarning = partial(_show_warning, warnings.showwarning)
             command(read_options=chosen, **given)
 
     for name, settings in reversed(_READING.items()):
