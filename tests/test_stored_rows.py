@@ -107,8 +107,9 @@ def test_no_rare_text_is_in_the_store(store):  # noqa: F811
     )
     assert any("secret-stray" in told["message"] for told in result.model.warnings_)
     stored = b"".join(path.read_bytes() for path in stored_files())
+    assert table.email.value_counts().max() >= 5  # by chance, which does not make it a category
     rare = [
-        *table.email.value_counts()[lambda n: n < 5].index,
+        *table.email,
         *table.note.value_counts()[lambda n: n < 5].index,
     ]
     for value in (*rare, "Secretville", "secret-stray"):

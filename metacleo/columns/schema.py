@@ -58,9 +58,18 @@ class Schema:
             parser = parsers[name]
             assert isinstance(parser, CategoryParser | TextParser) and parser.vocabulary
             counts = np.bincount(table.codes[:, place] + 1)[1:]
-            if (common := int((counts >= min_rows).sum())) < parser.vocabulary.size:
+            if (common := _named_categories(counts, min_rows)) < parser.vocabulary.size:
                 parsers[name] = replace(parser, vocabulary=parser.vocabulary.commonest(common))
                 commons[place] = common
         merged = replace(self.parser, parsers=parsers)
         codes = np.minimum(table.codes, np.array(commons, np.int32))  # the commonest come first
         return replace(self, parser=merged), merged.table(table.numbers, codes)
+
+
+def _named_categories(counts: np.ndarray, min_rows: int) -> int:
+    """Where three rows in four are rare, values stand for individuals, such as their addresses.
+
+    A few of those reach `min_rows` by chance, so such a column needs four times as many.
+    """
+    are_individuals = 4 * counts[counts >= min_rows].sum() < counts.sum()
+    return int((counts >= min_rows * (4 if are_individuals else 1)).sum())
