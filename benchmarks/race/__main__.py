@@ -7,8 +7,9 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from benchmarks.race.peers import PEERS
 from benchmarks.race.standings import draw, show
-from benchmarks.race.track import Entry, Fitted, read_results, run, write_results
+from benchmarks.race.track import Entry, Fitted, read_results, run, tasks_left, write_results
 from benchmarks.tasks import CACHE, ROOT
 from metacleo import MetaCLEOClassifier
 from metacleo.repository.seed import SeedRepository
@@ -50,7 +51,8 @@ def main() -> None:
     if (again := parser.parse_args().again) is not None:
         results = read_results()
         write_results(results[~results.contestant.str.startswith(again)])
-    run_peers()
+    if any(map(tasks_left, PEERS)):  # their environment takes minutes to install
+        run_peers()
     run(
         {
             "metacleo": partial(metacleo, "accuracy"),

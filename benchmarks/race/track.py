@@ -50,10 +50,14 @@ def write_results(results: pd.DataFrame) -> None:
     results.sort_values(["task", "contestant"]).to_csv(RESULTS, index=False, float_format="%.6g")
 
 
+def tasks_left(name: str) -> list[str]:
+    done = set(read_results().query("contestant == @name").task)
+    return [task for task in task_index().query("race").index if task not in done]
+
+
 def run(contestants: Mapping[str, Contestant]) -> None:
     for name, contestant in contestants.items():
-        done = set(read_results().query("contestant == @name").task)
-        tasks = [task for task in task_index().query("race").index if task not in done]
+        tasks = tasks_left(name)
         if tasks:  # imports are not fitting time
             with _machine():
                 measure(contestant, _WARM_UP, share=0.1)
