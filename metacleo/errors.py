@@ -1,9 +1,9 @@
 """What metacleo tells a user when something is wrong or worth knowing."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
-from typing import TypedDict
+from typing import Any, TypedDict
 
 _LOGIN = re.compile(r"(?<=://)(?:[^/\s]*:\S*@|[^/\s]*@)")
 _KEY = re.compile(r"((?:api_key|password|X-Amz-\w+|Signature)=)[^&\s'\"]+", re.IGNORECASE)
@@ -54,3 +54,9 @@ def unknown_name(what: str, name: object, known: Iterable[object]) -> MetaCLEOEr
     closest = get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0)
     hint = f" The closest is {by_folded[closest[0]]!r}." if closest else ""
     return MetaCLEOError(f"There is no {what} {name!r}.{hint}")
+
+
+def listed(values: Sequence[object], counts: Mapping[Any, int] | None = None) -> str:
+    """The first few, quoted, and each with its count if those are given."""
+    shown = (f"{value!r} ({counts[value]:,})" if counts else repr(value) for value in values[:10])
+    return ", ".join(shown) + " and more" * (len(values) > 10)

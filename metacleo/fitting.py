@@ -10,7 +10,6 @@ from metacleo.ensembles.caveats import (
     with_suspects_scored,
 )
 from metacleo.ensembles.column_norms import ColumnSurvey
-from metacleo.ensembles.copies import lookup_of_copies
 from metacleo.ensembles.fit_diagnostics import FitDiagnostics
 from metacleo.ensembles.fitted import FittedEnsemble
 from metacleo.ensembles.recipe import Recipe
@@ -22,8 +21,10 @@ from metacleo.refinement.refining import refined
 from metacleo.repository.catalogue import Repository
 from metacleo.repository.seed import SeedRepository
 from metacleo.repository.task_ids import known_id
+from metacleo.runtime.known_cases import KnownCases, id_keys
 from metacleo.runtime.training_fingerprint import TrainingFingerprint
 from metacleo.sources.examples import Examples
+from metacleo.sources.frames import as_frame
 from metacleo.training.deadline import Deadline
 from metacleo.training.score import Score
 from metacleo.training.workers import workers
@@ -92,8 +93,9 @@ def _winner(
     ensemble: FittedEnsemble,
 ) -> Winner:
     validation, scorer = choice.selection.validation, choice.selection.goal.scorer
-    task = validation.task
-    lookup, survey = lookup_of_copies(task), ColumnSurvey.of(task, validation.folds)
+    task, copies = validation.task, choice.selection.copies
+    lookup = copies.lookup if copies else None
+    survey = ColumnSurvey.of(task, validation.folds)
     winner = winner_of(task, ensemble, scorer, examples.X, options.n_jobs, lookup, survey)
     warnings = [
         *choice.notices,
@@ -103,7 +105,12 @@ def _winner(
         *repository.notices,
     ]
     fingerprint = TrainingFingerprint.of(task.table, task.min_rows)
-    return replace(winner, fingerprint=fingerprint).with_summary(
+    ids = id_keys(as_frame(examples.X), task.kinds)
+    cases = KnownCases.of(task.table, {name: keys[task.positions] for name, keys in ids.items()})
+    return replace(winner, fingerprint=fingerprint, cases=cases).with_summary(
+        class_rows=(task.target.shares(task.y, task.weights) * len(task)).tolist(),
+        time_columns=list(task.time_columns),
+        latest_time=None if task.times is None else float(task.times[-5:].mean()),
         setup=setup_of(examples, options),
         digest=task.digest,
         score=choice.score.as_dict(),

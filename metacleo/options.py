@@ -12,6 +12,7 @@ Metric = Literal[
     "auto", "accuracy", "balanced_accuracy", "f1", "roc_auc", "average_precision", "log_loss"
 ]
 
+AUTO = "auto"
 REFINE_TRIALS = 30  # of the refine job
 
 # Called with what is being done, the steps finished and the steps in all (0 if unknown).
@@ -60,7 +61,7 @@ class Options:
         default=None, metadata=_about("Column of an entity whose rows must stay together.")
     )
     time: str | None = field(
-        default=None, metadata=_about("Column that orders rows; validation then looks forward.")
+        default=AUTO, metadata=_about("Column that says when a row arose; none shuffles the rows.")
     )
     column_kinds: Mapping[str, str] | None = field(
         default=None, metadata=_about("Kinds that override the detected ones, by column.")

@@ -1,64 +1,172 @@
-"""The checks that decide which columns a model may use, in the order that they depend on."""
+"""The checks that decide what a model may use and how it is validated, in the order they need."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
-from metacleo.checks.duplicates import Arrangement, arrange
-from metacleo.checks.entities import entity_notice, find_entity
+from metacleo.checks.duplicates import arrange
+from metacleo.checks.entities import Entity, find_entities
+from metacleo.checks.interpolation import interpolated_rows, interpolation_notice
 from metacleo.checks.leaks import LeakSearch
+from metacleo.checks.near_copies import find_near_copies
 from metacleo.checks.presence import Presence
 from metacleo.checks.roles import Roles
+from metacleo.checks.time_columns import TimeColumn, time_columns
+from metacleo.checks.time_order import (
+    FEWEST_ROWS,
+    Timeline,
+    assumed_time_notice,
+    outgrown_notice,
+    without_features,
+)
+from metacleo.columns.identifiers import named_like_id
 from metacleo.columns.parsed_table import ParsedTable
-from metacleo.columns.schema import Schema
-from metacleo.columns.table import Table
+from metacleo.columns.row_hashes import row_keys
 from metacleo.errors import MetaCLEOError, Notice
 from metacleo.targets.classes import Classes
 from metacleo.targets.labels import Labelled
 
-
-@dataclass(frozen=True)
-class Checked:
-    schema: Schema
-    table: Table  # in the order given
-    kinds: dict[str, str]
-    arranged: Arrangement
-    group_column: str | None
-    suspects: list[str]
-    target: Classes
-    notices: list[Notice]  # the gravest first
+_MOST_TIMELINES = 3
 
 
-def check_columns(
-    parsed: ParsedTable, given: Labelled, roles: Roles, times: np.ndarray | None
-) -> Checked:
-    schema, table, y = parsed.schema, parsed.table, given.y
-    entities = roles.entities(parsed)
-    _require_features(table, parsed.notices)
-    kinds = schema.kinds | roles.left_out
-    # Copies are merged first: to the checks they would look like evidence.
-    arranged = arrange(table, y, given.weights, entities, times)
-    target = Classes.of(given.classes, y[arranged.rows])
-    rows = arranged.rows[target.is_ordinary(y[arranged.rows])]
-    presence = Presence(parsed, kinds)
-    leaks, suspects = LeakSearch(table, presence, y, rows, given.classes, roles.trust).run()
-    unasked = {}
-    exempt = {*roles.trust, *leaks, roles.time or ""}
-    if not roles.group and (entity := find_entity(parsed, kinds, y, rows, exempt)):
-        unasked = {entity: entity_notice(entity)}
-        entities, kinds[entity] = parsed.entity_codes(entity), "group"
-        suspects.pop(entity, None)
-    if removed := leaks | unasked:
-        schema, table = schema.without(removed), table.without(removed)
-        _require_features(table, list(removed.values()))
-        arranged = arrange(table, y, given.weights, entities, times)
-    kept = suspects if len(suspects) < len(table.sources) else {}  # else the task is just easy
-    notices = [*(leaks | kept | unasked).values(), *target.notices(y), *parsed.notices]
-    group_column = roles.group or next(iter(unasked), None)
-    return Checked(schema, table, kinds, arranged, group_column, list(kept), target, notices)
+class Checks:
+    """Runs them all. What they decided is then in its fields, with rows in the order given."""
 
+    def __init__(self, parsed: ParsedTable, given: Labelled, roles: Roles) -> None:
+        self._parsed, self._given, self._roles = parsed, given, roles
+        self.schema, self.table = parsed.schema, parsed.table
+        self.kinds = parsed.schema.kinds | roles.left_out
+        self.time, self.group_column = roles.time_column(parsed), roles.group
+        self.recurring: list[Entity] = []
+        self._groups = roles.entities(parsed)
+        self._is_real = np.ones(len(given.y), bool)
+        self._findings: list[Notice] = []
+        self._require_features(parsed.notices)
 
-def _require_features(table: Table, reasons: list[Notice]) -> None:
-    if not table.width:
-        told = " ".join(reason["message"] for reason in reasons[:3])
-        raise MetaCLEOError(f"No column is left to learn from. {told}".strip())
+        self._arrange()  # copies are merged first: to the checks they would look like evidence
+        self._leave_out_interpolated_rows()
+        self._suspects = self._leave_out_leaks()
+        candidates = self._time_candidates()
+        self.date = next((column for column in candidates if column.kind != "serial"), None)
+        if self._groups is None:
+            self._find_groups(self.time or self.date)
+        self._find_time(candidates)
+
+    @property
+    def suspects(self) -> list[str]:
+        """Kept columns that alone separate the classes almost perfectly."""
+        kept = [name for name in self._suspects if name in self.schema.columns]
+        return kept if len(kept) < len(self.schema.columns) else []  # else the task is just easy
+
+    @property
+    def notices(self) -> list[Notice]:
+        """The gravest first."""
+        leaks = [told for told in self._findings if told["kind"] == "leak"]
+        return [
+            *leaks,
+            *(self._suspects[name] for name in self.suspects),
+            *(told for told in self._findings if told not in leaks),
+            *self.target.notices(self._given.y),
+            *self._parsed.notices,
+            *(self.time.gap_notices() if self.time else []),
+        ]
+
+    def _arrange(self) -> None:
+        real = slice(None) if self._is_real.all() else self._is_real
+        y, groups, times = self._given.y, self._groups, self.time.filled if self.time else None
+        arranged = arrange(
+            self.table.take(real),
+            y[real],
+            self._given.weights[real],
+            None if groups is None else groups[real],
+            None if times is None else times[real],
+        )
+        self.arranged = replace(arranged, rows=np.flatnonzero(self._is_real)[arranged.rows])
+        self.target = Classes.of(self._given.classes, y[self.arranged.rows])
+        self._rows = self.arranged.rows[self.target.is_ordinary(y[self.arranged.rows])]
+
+    def _leave_out(self, columns: Collection[str], reasons: Collection[Notice]) -> None:
+        self._findings += reasons
+        self.schema, self.table = self.schema.without(columns), self.table.without(columns)
+        self._require_features(self._findings)
+        self._arrange()
+
+    def _require_features(self, reasons: list[Notice]) -> None:
+        if not self.table.width:
+            told = " ".join(reason["message"] for reason in reasons[:3])
+            raise MetaCLEOError(f"No column is left to learn from. {told}".strip())
+
+    def _leave_out_interpolated_rows(self) -> None:
+        y = self._given.y
+        if len(made := interpolated_rows(self.table, self.kinds, y, self._rows)):
+            self._findings.append(interpolation_notice(made, y, self._given.classes))
+            self._is_real &= ~np.isin(keys := row_keys(self.table), keys[made])
+            self._arrange()
+
+    def _leave_out_leaks(self) -> dict[str, Notice]:
+        given, presence = self._given, Presence(self._parsed, self.kinds)
+        search = LeakSearch(
+            self.table, presence, given.y, self._rows, given.classes, self._roles.trust
+        )
+        leaks, suspects = search.run()
+        if leaks:
+            self._leave_out(leaks, leaks.values())
+        return suspects
+
+    def _time_candidates(self) -> list[TimeColumn]:
+        if not self._roles.finds_time or len(self._rows) < FEWEST_ROWS:
+            return []
+        gone = set(self._parsed.schema.columns) - set(self.schema.columns)
+        return time_columns(self._parsed, {*gone, *self._roles.left_out, *self._roles.trust})
+
+    def _find_groups(self, date: TimeColumn | None) -> None:
+        y, parsed = self._given.y, self._parsed
+        gone = set(parsed.schema.columns) - set(self.schema.columns)
+        exempt = {*self._roles.trust, *gone, *(date.names if date else ())}
+        entities = find_entities(parsed, self.kinds, y, self._rows, exempt, date, gone)
+        self.recurring = [entity for entity in entities if entity.recurs]
+        self._findings += [entity.notice() for entity in self.recurring]
+        for entity in entities[len(self.recurring) :]:
+            self.group_column, self.kinds[entity.name] = entity.name, "group"
+            self._groups = parsed.entity_codes(entity.name)
+            self._leave_out([entity.name], [entity.notice()])
+        # A user who names a time, or trusts an id, has said that the same cases come again.
+        if self.group_column or self._roles.time or any(map(named_like_id, self._roles.trust)):
+            return
+        if copies := find_near_copies(self.table, self.kinds, y, self._rows):
+            self._groups = copies.groups
+            self._leave_out([], [copies.notice()])
+
+    def _find_time(self, candidates: list[TimeColumn]) -> None:
+        if len(rows := self._independent_rows()) < FEWEST_ROWS:
+            return
+        columns = [self.time] if self.time else candidates[:_MOST_TIMELINES]
+        timelines = [Timeline(column, self.table, self._given.y, rows) for column in columns]
+        needed = [entity.time.names for entity in self.recurring if entity.time]
+        for timeline in [] if self.time else timelines:
+            if timeline.column.names in needed or timeline.matters():
+                self.time = timeline.column
+                self._findings.append(assumed_time_notice(self.time))
+                break
+        # Whatever orders the rows, later ones exceed a serial number.
+        rising = ("serial",) if self.time else ("serial", "date")
+        self._leave_out_outgrown(
+            [t for t in timelines if t.column is self.time or t.column.kind in rising]
+        )
+
+    def _independent_rows(self) -> np.ndarray:
+        """One of each group, so that recognising a group is not mistaken for time."""
+        if self._groups is None:
+            return self._rows
+        rows = self._rows[np.sort(np.unique(self._groups[self._rows], return_index=True)[1])]
+        return rows if len(rows) >= FEWEST_ROWS else self._rows
+
+    def _leave_out_outgrown(self, timelines: list[Timeline]) -> None:
+        outgrown = sorted({feature for t in timelines for feature in t.outgrown(self._roles.trust)})
+        before = self.schema.columns
+        if len(outgrown) < self.table.width:
+            self.schema, self.table = without_features(self.schema, self.table, outgrown)
+        if outgrown or self.time:
+            gone = [name for name in before if name not in self.schema.columns]
+            self._leave_out([], [outgrown_notice(name) for name in gone])

@@ -20,6 +20,7 @@ class Arrangement:
     rows: np.ndarray  # the rows that are left, in random order, so any first few are a fair sample
     weights: np.ndarray  # of `rows`, with those of the rows merged into each
     groups: np.ndarray | None  # of `rows`
+    counts: np.ndarray  # of `rows`: how many given rows each stands for
     copies: int  # how many of the given rows were copies of another
 
 
@@ -52,15 +53,30 @@ def arrange(
     groups = _groups(ties if entities is None else [entities[rows], *ties])
     order = np.random.default_rng(0).permutation(len(rows))
     groups = None if groups is None else pd.factorize(groups[order])[0]
-    return Arrangement(rows[order], merged[order], groups, copies)
+    return Arrangement(
+        rows[order], merged[order], groups, np.diff(kept, append=len(y))[order], copies
+    )
 
 
 def copy_notices(copies: int, rows: int) -> list[Notice]:
-    message = (
-        f"Some rows are exact copies of others: {copies:,} of {rows:,}. They all count, but the "
-        "model is never tested on a copy of a row that it learned from."
-    )
+    message = f"Some rows are exact copies of others: {copies:,} of {rows:,}. They all count."
     return [notice("duplicates", message)] if copies else []
+
+
+def copies_recur(counts: np.ndarray, y: np.ndarray) -> bool:
+    """Whether copies came one by one, as more will, and not by stacking files or filling a class.
+
+    Then their numbers have a tail, as they do by chance, and every large class has some.
+    """
+    once, twice, more = (counts == 1).sum(), (counts == 2).sum(), (counts > 2).sum()
+    if not twice or np.bincount(counts)[2:].max() > 0.7 * len(counts):
+        return False
+    by_chance = 2 * twice**2 / (3 * max(once, 1))  # rows that come three times, after Poisson
+    sizes = np.bincount(y)
+    shares = np.bincount(y, counts > 1) / sizes.clip(1)
+    is_lopsided = shares[sizes.argmax()] < shares[sizes >= 10].max(initial=0) / 10
+    has_tail = more + 2 >= by_chance / 4 or len(np.unique(counts)) > 5
+    return bool(has_tail and not is_lopsided)
 
 
 def _changes(values: np.ndarray) -> np.ndarray:

@@ -1,71 +1,124 @@
-"""Finding a column that names who or what each row is about, when that gives the label away."""
+"""A column that names who or what each row is about, and whether new rows bring new ones."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from metacleo.checks.agreement import beyond_chance, count_neighbors, feature_values, likeliest
-from metacleo.columns.identifiers import named_like_id
+from metacleo.checks.recognition import is_worth_recognising
+from metacleo.checks.time_columns import TimeColumn
+from metacleo.columns.identifiers import name_words, named_like_code, named_like_id
 from metacleo.columns.parsed_table import ParsedTable
 from metacleo.columns.table import Table
 from metacleo.errors import Notice, notice
 
 _SAMPLE_CELLS = 2_000_000
 _MOST_CANDIDATES = 20
-_ENTITY_NAME = re.compile(
-    r"(account|client|customer|device|employee|household|member|participant|patient|person|player"
-    r"|session|speaker|student|subject|user)[ _.-]?(id|name|code|key|no|nr|num|number)?",
-    re.IGNORECASE,
+_MOST_MEASURED = 3
+_ID = r"( ?(id|name|code|key|no|nr|num|number))?"
+_PERSON = re.compile(
+    r"(account|applicant|borrower|client|customer|device|driver|employee|family|household|member"
+    rf"|participant|patient|person|player|session|speaker|student|subject|user|writer){_ID}"
 )
+_PLACE = re.compile(
+    r"(.* )?(airport|branch|brand|carrier|category|city|country|county|department|district"
+    r"|item|location|market|merchant|office|outlet|plant|post|postal|product|region|route|shop|sku"
+    rf"|state|station|store|supplier|town|vendor|warehouse|zip|zone){_ID}"
+)
+_POSTCODE = re.compile(r"\b(zip|post(al)? ?code|zipcode)\b")
+_MANY_ROWS_EACH = 25
+_MOSTLY_NEW = 0.8
 
 
-def find_entity(
+@dataclass(frozen=True)
+class Entity:
+    name: str
+    new_share: float  # of future rows, that are about one that the table lacks
+    time: TimeColumn | None = None  # what showed that, if shuffling would give another share
+
+    @property
+    def recurs(self) -> bool:
+        return self.new_share < _MOSTLY_NEW
+
+    def notice(self) -> Notice:
+        if self.recurs:
+            message = (
+                f"Column {self.name!r} is kept, since about {1 - self.new_share:.0%} of new rows "
+                "should have a value of it that the table has too. The score is for that mix. If "
+                "they will all be new, name it in --group."
+            )
+            return notice("entity", message, self.name)
+        message = (
+            f"Rows with the same {self.name!r} tend to have the same label, so a model could look "
+            "good just by recognising them. They are kept together in testing and the column is "
+            "left out, so the score is for ones the model has never seen. If the same ones will "
+            "come again, name it in --trust."
+        )
+        return notice("group", message, self.name)
+
+
+def find_entities(
     parsed: ParsedTable,
     kinds: Mapping[str, str],
     y: np.ndarray,
     rows: np.ndarray,
     exempt: Collection[str],
-) -> str | None:
-    """The id-like column within whose values the label of `rows` is most nearly constant."""
+    date: TimeColumn | None,
+    left_out: Collection[str],
+) -> list[Entity]:
+    """The id-like columns that recur, then at most one that does not and is worth recognising."""
     evidence = np.sqrt(2 * np.log(1000 * len(kinds)))  # standard errors that chance hardly reaches
-    found = []
+    recurring, new = [], []
     for name, values in _candidates(parsed, kinds, y, rows, exempt):
-        filled = ~np.isnan(values)
-        codes, labels = pd.factorize(values[filled], sort=True)[0], y[rows][filled]
+        is_filled = ~np.isnan(values)
+        filled, codes = rows[is_filled], pd.factorize(values[is_filled], sort=True)[0]
         sizes = np.bincount(codes)
         repeats = len(codes) - len(sizes)
-        if repeats < evidence**2 or len(sizes) < 8 or sizes.max() > len(rows) / 4:
+        if (
+            repeats < max(evidence**2, len(rows) / 20)
+            or len(sizes) < 8
+            or sizes.max() > len(rows) / 4
+        ):
             continue
-        constancy = _constancy(codes, labels)
+        constancy = _constancy(codes, y[filled])
         if constancy * np.sqrt(repeats) < evidence:
             continue
-        if _named_like_entity(name, len(sizes)):
-            least = 0.55 if _ENTITY_NAME.fullmatch(name) else 0.65
-            if constancy >= least and repeats >= len(rows) / 20:
-                found.append((2, constancy, name))
-        elif constancy >= 0.7 and _spread_like_ids(sizes, y[rows]):
-            if kinds[name] == "number":
-                if (
-                    constancy >= 0.8
-                    and filled.mean() >= 0.95
-                    and _unordered(codes, labels, constancy)
-                ):
-                    found.append((0, constancy, name))
-            elif sizes.mean() <= 25 or _has_digits(parsed.frame[name].iloc[rows[:50]]):
-                found.append((1, constancy, name))
-    return max(found)[2] if found else None
+        is_named = _named_like_entity(name, len(sizes))
+        if is_named and kinds[name] == "number" and not _is_surely_an_id(name):
+            is_named = _unordered(codes, y[filled], constancy)  # an area may be square metres
+        if not is_named and not _looks_like_ids(
+            kinds[name], values[is_filled], y[filled], len(rows), constancy
+        ):
+            continue
+        entity = _entity(name, codes, date.values[filled] if date else None, date)
+        if not entity.recurs:
+            new.append((is_named, kinds[name] != "number", constancy, name, filled, codes))
+        elif is_named:
+            recurring.append(entity)
+    for *_, name, filled, codes in sorted(new, key=lambda one: one[:4])[::-1][:_MOST_MEASURED]:
+        if is_worth_recognising(parsed.table.without([name, *left_out]), y, filled, codes):
+            return [*recurring, Entity(name, 1.0)]
+    return recurring
 
 
-def entity_notice(name: str) -> Notice:
-    message = (
-        f"Rows with the same {name!r} nearly always have the same label, so a model could look "
-        "good just by recognising them. They are kept together in testing and the column is left "
-        "out, so the score is for ones the model has never seen. If it is an ordinary category, "
-        "name it in --trust."
-    )
-    return notice("group", message, name)
+def _entity(
+    name: str, codes: np.ndarray, times: np.ndarray | None, date: TimeColumn | None
+) -> Entity:
+    """Dates show how many of the latest rows were about new ones. Else the sizes and name hint."""
+    sizes, words = np.bincount(codes), name_words(name)
+    if_shuffled = float((sizes == 1).sum() / len(codes))  # Good and Turing's estimate
+    if times is not None:
+        is_late = times >= np.nanquantile(times, 0.8)
+        if 0.05 < is_late.mean() < 0.7:
+            share = float(1 - np.isin(codes[is_late], codes[~is_late]).mean())
+            return Entity(name, share, date if share > 1.25 * if_shuffled + 0.05 else None)
+    # Rows drawn one by one give a few large ones and many small. Whole histories are more alike.
+    is_open = sizes.mean() >= _MANY_ROWS_EACH or sizes.var() > 3 * sizes.mean()
+    recurs = not _PERSON.fullmatch(words) and (is_open or _PLACE.fullmatch(words))
+    return Entity(name, if_shuffled if recurs else 1.0)
 
 
 def _candidates(
@@ -103,10 +156,10 @@ def _promising(
     # Small entities seldom meet in a sample of a large table, so few ties count in favour.
     agreement = beyond_chance((pairs.tied_and_agreeing + 1) / (pairs.tied + 1), y[some])
     plausible = (len(some) - pairs.tied >= 8) & (pairs.tied >= 10 * (len(some) == len(rows)))
-    names, scores = table.feature_sources, np.where(plausible & (agreement >= 0.4), agreement, 0)
+    names, scores = table.feature_sources, np.where(plausible & (agreement >= 0.03), agreement, 0)
     for place in np.flatnonzero(scores):
         scores[place] += _named_like_entity(names[eligible[place]], 100)
-    return eligible[likeliest(scores, 0.4, _MOST_CANDIDATES)].tolist()
+    return eligible[likeliest(scores, 0.03, _MOST_CANDIDATES)].tolist()
 
 
 def _constancy(codes: np.ndarray, y: np.ndarray) -> float:
@@ -123,13 +176,36 @@ def _constancy(codes: np.ndarray, y: np.ndarray) -> float:
 
 def _named_like_entity(name: str, values: int) -> bool:
     # An id with a dozen values, such as region_id, is an ordinary category.
-    return bool(_ENTITY_NAME.fullmatch(name)) or (values >= 20 and named_like_id(name))
+    words = name_words(name)
+    return bool(
+        _PERSON.fullmatch(words)
+        or (values >= 20 and (named_like_code(name) or _PLACE.fullmatch(words)))
+    )
 
 
-def _spread_like_ids(sizes: np.ndarray, y: np.ndarray) -> bool:
-    rows, classes = len(y), int(np.count_nonzero(np.bincount(y)))
-    many = len(sizes) >= max(20, np.sqrt(rows) / 2, min(3 * classes, rows / 10))
-    return bool(many and sizes[sizes > 1].sum() >= 0.6 * rows and sizes.max() <= rows / 5)
+def _is_surely_an_id(name: str) -> bool:
+    words = name_words(name)
+    return bool(named_like_id(name) or _PERSON.fullmatch(words) or _POSTCODE.search(words))
+
+
+def _looks_like_ids(
+    kind: str, values: np.ndarray, y: np.ndarray, rows: int, constancy: float
+) -> bool:
+    """Many values, most of them repeated; numbers must be no amounts."""
+    codes, distinct = pd.factorize(values, sort=True)
+    sizes, classes = np.bincount(codes), int(np.count_nonzero(np.bincount(y)))
+    are_many = len(sizes) >= max(20, np.sqrt(rows) / 2, min(3 * classes, rows / 10))
+    if not (are_many and sizes[sizes > 1].sum() >= 0.6 * rows and sizes.max() <= rows / 5):
+        return False
+    if len(distinct) < 50 and constancy < 0.7:  # a few dozen values are mostly a category
+        return False
+    if kind != "number":
+        return True
+    # Ids fill their range evenly, where amounts thin out.
+    uneven = np.abs((distinct - distinct[0]) / np.ptp(distinct) - np.linspace(0, 1, len(distinct)))
+    is_even = uneven.max() < 0.05 + 1 / np.sqrt(len(distinct))
+    is_plausible = is_even or constancy > 0.8
+    return bool(is_plausible) and len(codes) >= 0.95 * rows and _unordered(codes, y, constancy)
 
 
 def _unordered(codes: np.ndarray, y: np.ndarray, constancy: float) -> bool:
@@ -139,10 +215,6 @@ def _unordered(codes: np.ndarray, y: np.ndarray, constancy: float) -> bool:
     if len(labels) - np.bincount(labels).max() < 8:  # too few numbers to show an order
         return False
     return bool(beyond_chance((labels[1:] == labels[:-1]).mean(), labels) < constancy / 2)
-
-
-def _has_digits(values: pd.Series) -> bool:
-    return bool(values.astype(str).str.contains(r"\d").mean() > 0.5)
 
 
 def _repeats(values: pd.Series) -> bool:

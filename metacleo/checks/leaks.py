@@ -9,15 +9,18 @@ from scipy.special import gammaln
 
 from metacleo.checks.agreement import beyond_chance, count_neighbors, feature_values, likeliest
 from metacleo.checks.presence import Presence
+from metacleo.checks.probe import Probe
 from metacleo.checks.separation import separates
+from metacleo.checks.text_leaks import telling_words
 from metacleo.columns.table import Table
 from metacleo.errors import Notice, notice
 from metacleo.targets.strata import Strata
 
 _SAMPLE_ROWS = 1_000
 _CLOSER_LOOK_ROWS = 20_000
-_MOST_CANDIDATES = 50
-_MOST_SUSPECTS = 10
+_MOST_CANDIDATES = 1000
+_FEW_SUSPECTS = 10
+_EASY = 0.2  # of the label's variance is left by the other columns
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ class LeakSearch:
         for name, certain, reason in (
             *self._by_presence(sample),
             *self._by_value(sample, evidence),
+            *self._by_filler(sample),
+            *self._by_words(sample),
         ):
             if name not in self.trusted and name not in leaks:
                 if certain:
@@ -52,8 +57,58 @@ class LeakSearch:
                     suspects.setdefault(name, _suspect_notice(name, reason))
         usable = set(self.table.sources) - set(leaks)
         suspects = {name: told for name, told in suspects.items() if name in usable}
-        # When so many columns each tell the classes apart, the task is just easy.
-        return leaks, suspects if len(suspects) <= _MOST_SUSPECTS else {}
+        return leaks, {} if self._is_easy(sample, [*leaks, *suspects], len(suspects)) else suspects
+
+    def _is_easy(self, sample: np.ndarray, named: list[str], suspects: int) -> bool:
+        """Many columns that each tell the classes apart are no leaks if the others do so too."""
+        rest = self.table.take(sample).without(named)
+        if not rest.width or suspects <= _FEW_SUSPECTS:
+            return not rest.width
+        probe, halves = Probe.of(rest, self.y[sample]), np.array_split(np.arange(len(sample)), 2)
+        errors = np.square(probe.residuals(*halves)).mean()
+        return bool(errors < _EASY * probe.truth.var(axis=0).mean())
+
+    def _by_words(self, sample: np.ndarray) -> Iterator[tuple[str, bool, str]]:
+        for name in self.presence.parsed.schema.parser.text_columns:
+            if found := telling_words(self.presence.parsed.cells(name), sample, self.y):
+                # Where the text is all that there is, its words are the task.
+                yield name, found[0] and len(self.table.sources) > 1, found[1]
+
+    def _by_filler(self, sample: np.ndarray) -> Iterator[tuple[str, bool, str]]:
+        """As `_by_presence`, where a 0 or another one value stands in for the gaps."""
+        some, y, sizes = self.table.take(sample), self.y[sample], np.bincount(self.y[self.rows])
+        values = np.nan_to_num(np.hstack([some.numbers, some.codes]), nan=np.inf)
+        present = np.flatnonzero(np.bincount(y))
+        # At least one of the two largest classes holds nothing but the filler.
+        for one in present[np.argsort(-sizes[present], kind="stable")][:2]:
+            fillers = np.median(values[y == one], axis=0)
+            differs = (values != fillers) & np.isfinite(values)
+            quiet = ~differs[y == one].any(axis=0) & (differs.sum(axis=0) >= 10)
+            for feature in np.flatnonzero(quiet)[:_MOST_CANDIDATES]:
+                if len(np.unique(y[differs[:, feature]])) == 1:
+                    yield from self._filler_verdict(feature, fillers[feature], sizes)
+
+    def _filler_verdict(
+        self, feature: int, filler: float, sizes: np.ndarray
+    ) -> Iterator[tuple[str, bool, str]]:
+        values, y = feature_values(self.table, feature, self.rows), self.y[self.rows]
+        differs = (values != filler) & ~np.isnan(values)
+        counts, name = (
+            np.bincount(y[differs], minlength=len(sizes)),
+            self.table.feature_sources[feature],
+        )
+        main = counts.argmax()
+        share, are_amounts = counts[main] / sizes[main], len(np.unique(values[differs])) >= 10
+        # A count or a flag that only one class shows, such as a word in spam, is often real.
+        is_odd = share >= (0.9 if np.count_nonzero(sizes) > 2 else 0.3 if are_amounts else 0.6)
+        if (
+            is_odd
+            and counts[main] >= 0.995 * counts.sum()
+            and (are_amounts or np.count_nonzero(sizes) == 2)
+        ):
+            label = repr(self.classes.tolist()[main])
+            certain = are_amounts and share >= 0.6 and counts[main] == counts.sum()
+            yield name, certain, f"has one and the same value, except where the label is {label}"
 
     def _by_value(self, sample: np.ndarray, evidence: float) -> Iterator[tuple[str, bool, str]]:
         some, y = self.table.take(sample), self.y[sample]

@@ -7,8 +7,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from metacleo.checks.time_columns import TimeColumn
 from metacleo.columns.parsed_table import ParsedTable
-from metacleo.errors import MetaCLEOError, Notice, notice
+from metacleo.errors import MetaCLEOError
+from metacleo.options import AUTO
 from metacleo.sources.frames import NUMERIC, find_column
 
 
@@ -18,6 +20,7 @@ class Roles:
 
     group: str | None
     time: str | None
+    finds_time: bool
     kinds: dict[str, str]
     drop: set[str]
     trust: set[str]
@@ -37,9 +40,12 @@ class Roles:
         def column(name: str) -> str:
             return name if name in known else find_column(name, known)
 
+        is_named = time in known or str(time).lower() != "none"
+        is_named &= time != AUTO
         roles = cls(
             None if group is None else column(group),
-            None if time is None else column(time),
+            column(time) if time and is_named else None,
+            time == AUTO,
             {column(name): kind for name, kind in (kinds or {}).items()},
             set(map(column, drop)),
             set(map(column, trust)),
@@ -73,9 +79,9 @@ class Roles:
             )
         return codes
 
-    def times(self, parsed: ParsedTable) -> tuple[np.ndarray | None, list[Notice]]:
+    def time_column(self, parsed: ParsedTable) -> TimeColumn | None:
         if self.time is None:
-            return None, []
+            return None
         times = parsed.times(self.time, self.kinds.get(self.time))
         known = np.isfinite(times)
         if not known.any() or not np.ptp(times[known]):
@@ -83,9 +89,4 @@ class Roles:
                 f"The time column {self.time!r} needs at least two different dates or numbers, "
                 "so that the model can be tested on later rows."
             )
-        message = (
-            f"Rows with no {self.time!r} count as the earliest, so the model learns from them but "
-            f"is not tested on them: {(~known).sum():,} of {len(known):,}."
-        )
-        notices = [] if known.all() else [notice("time", message, self.time)]
-        return np.where(known, times, times[known].min()), notices
+        return TimeColumn((self.time,), np.where(known, times, np.nan), "date")

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from metacleo.checks.column_checks import check_columns
+from metacleo.checks.column_checks import Checks
 from metacleo.checks.digest import table_digest
 from metacleo.checks.duplicates import copy_notices
 from metacleo.checks.roles import Roles
@@ -16,7 +16,7 @@ from metacleo.columns.inference import parse_table
 from metacleo.columns.schema import Schema
 from metacleo.columns.table import Table
 from metacleo.errors import Notice
-from metacleo.options import Options
+from metacleo.options import AUTO, Options
 from metacleo.sources.examples import Examples
 from metacleo.targets.classes import Classes
 from metacleo.targets.decision import Goal
@@ -30,14 +30,17 @@ class Task:
     table: Table
     y: np.ndarray  # as `target` encodes it
     weights: np.ndarray  # all positive
+    counts: np.ndarray  # how many of the given rows each stands for, as copies were merged
     groups: np.ndarray | None  # rows with the same code must stay on one side of every split
     times: np.ndarray | None  # ascending
+    dates: np.ndarray | None  # the times, or else a date that is too idle to decide the splits
     target: Classes
     schema: Schema  # without the columns that were left out
     kinds: dict[str, str]  # of every column given
     notices: list[Notice]
     suspects: list[str]  # kept columns that alone separate the classes almost perfectly
     group_column: str | None
+    time_columns: tuple[str, ...]  # that `times` come from
     given_rows: int  # labelled rows, before copies were merged
     copies: int  # how many of those equal an earlier one, whatever their labels
     positions: np.ndarray  # of the rows among all that were given
@@ -59,8 +62,10 @@ class Task:
             y=self.y[rows],
             positions=self.positions[rows],
             weights=self.weights[rows],
+            counts=self.counts[rows],
             groups=None if self.groups is None else self.groups[rows],
             times=None if self.times is None else self.times[rows],
+            dates=None if self.dates is None else self.dates[rows],
         )
 
     def without(self, columns: Collection[str]) -> Self:
@@ -78,7 +83,7 @@ def prepare_task(
     sample_weight: Any = None,
     *,
     group: str | None = None,
-    time: str | None = None,
+    time: str | None = AUTO,
     column_kinds: Mapping[str, str] | None = None,
     drop: Sequence[str] = (),
     trust: Sequence[str] = (),
@@ -90,27 +95,39 @@ def prepare_task(
     roles = Roles.of(given.frame, group, time, column_kinds, drop, trust)
     min_rows, digest = min_rows_for(stored_rows), table_digest(given)
     parsed = parse_table(given.frame, roles.kinds_to_parse, styles, min_rows)
-    times, untimed = roles.times(parsed)
-    checked = check_columns(parsed, given, roles, times)
+    checks = Checks(parsed, given, roles)
+    if ids := [
+        e.name
+        for e in checks.recurring
+        if checks.kinds[e.name] == "number" and e.name not in roles.kinds
+    ]:
+        # The number of a store is its name, which a model cannot use well as an amount.
+        parsed = parse_table(
+            given.frame, roles.kinds_to_parse | dict.fromkeys(ids, "category"), styles, min_rows
+        )
+        checks = Checks(parsed, given, roles)
     # Only now, since the checks must tell rare categories apart.
-    schema, table = checked.schema.with_rare_categories_merged(checked.table, min_rows)
-    rows, copies = checked.arranged.rows, checked.arranged.copies
+    schema, table = checks.schema.with_rare_categories_merged(checks.table, min_rows)
+    arranged, rows = checks.arranged, checks.arranged.rows
     task = Task(
         table=table.take(rows),
         y=given.y[rows],
-        weights=checked.arranged.weights,
-        groups=checked.arranged.groups,
-        times=None if times is None else times[rows],
-        target=checked.target,
+        weights=arranged.weights,
+        counts=arranged.counts,
+        groups=arranged.groups,
+        times=checks.time.filled[rows] if checks.time else None,
+        dates=date.filled[rows] if (date := checks.time or checks.date) else None,
+        target=checks.target,
         schema=schema,
-        kinds=checked.kinds,
-        notices=checked.notices + copy_notices(copies, len(given.y)) + given.notices + untimed,
-        suspects=checked.suspects,
-        group_column=checked.group_column,
+        kinds=checks.kinds,
+        notices=checks.notices + copy_notices(arranged.copies, len(given.y)) + given.notices,
+        suspects=checks.suspects,
+        group_column=checks.group_column,
+        time_columns=checks.time.names if checks.time else (),
         given_rows=len(given.y),
-        copies=copies,
+        copies=arranged.copies,
         positions=given.positions[rows],
-        sketch=name_sketch(checked.kinds, getattr(y, "name", None)),
+        sketch=name_sketch(checks.kinds, getattr(y, "name", None)),
         digest=digest,
         task_id=digest,
         min_rows=min_rows,

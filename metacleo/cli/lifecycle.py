@@ -65,7 +65,7 @@ def register(run_id: str, name: str, promote: bool, as_json: bool) -> None:
 @click.command()
 @click.argument("model_uri")
 @click.argument("data")
-@estimator_options(*_CHANGEABLE, "trust", "stored_rows")
+@estimator_options(*_CHANGEABLE, "trust", "stored_rows", "time")
 @fitting_options
 def retrain(model_uri: str, data: str, shared: dict[str, Any], **typed: Any) -> None:
     """Fit a model's recipe on new data, and compare old and new.

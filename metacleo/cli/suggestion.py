@@ -4,6 +4,7 @@ from collections import Counter
 
 from metacleo.cli.terminal import show, show_kinds, show_notices, show_table
 from metacleo.jobs.suggestion import Suggestion
+from metacleo.targets.metrics import guess_of
 
 
 def show_result(result: Suggestion) -> None:
@@ -40,7 +41,7 @@ def _show_winner(result: Suggestion) -> None:
     show(f"  Members   {members}; fused by {recipe.fusion}")
     show(f"  Decision  {result.decision_rule}")
     show(f"  Expected  {metric} {score:.3f} (95% interval {low:.3f} to {high:.3f})", "bold green")
-    show(f"  Baseline  {metric} {score.baseline:.3f}, by always guessing the commonest class")
+    show(f"  Baseline  {metric} {score.baseline:.3f}, by {guess_of(score.metric)}")
     if result.comparison:
         show(f"  Compared  {result.comparison.describe()}")
     if result.test:

@@ -11,6 +11,7 @@ _ID_NAME = re.compile(
     rf"(?:.* )?(?:id|uid|uuid|guid|key|no|nr|number|ref|{_ENDS_IN_ID}|(?:{_THINGS})(?:id| ?num))"
     rf"|id .*|{_THINGS}|index|idx|rownames?|obs|serial|unnamed \d+"
 )
+_ROW_NUMBER = re.compile(r"unnamed.*|index|idx|row( ?(name|num|number|no|id)s?)?|obs|x|v 1")
 _CODE_NAME = re.compile(r"(?:.* )?(?:code|zip|zipcode|postcode)")
 _BIRTH = "born|birth(?:day|date)?|dateofbirth|dob|bday|geb(?:urts|oorte)\\w*|geboren|naissance"
 _BIRTH_NAME = re.compile(rf"\b(?:{_BIRTH}|nacimiento|nascimento|nascita)\b")
@@ -27,6 +28,10 @@ def name_words(name: str) -> str:
 
 def named_like_id(name: str) -> bool:
     return bool(_ID_NAME.fullmatch(name_words(name)))
+
+
+def named_like_row_number(name: str) -> bool:
+    return bool(_ROW_NUMBER.fullmatch(name_words(name)))
 
 
 def named_like_code(name: str) -> bool:

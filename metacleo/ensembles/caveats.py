@@ -1,8 +1,15 @@
 """What a user should know about a finished fit."""
 
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
 from metacleo.checks.task import Task
 from metacleo.ensembles.fitted import FittedEnsemble
-from metacleo.errors import Notice, notice
+from metacleo.errors import Notice, listed, notice
+from metacleo.targets.labels import UNKNOWN_LABEL, match_labels
+from metacleo.targets.metrics import guess_of
 from metacleo.training.score import Score
 from metacleo.training.validation import Validation
 
@@ -12,15 +19,16 @@ def fit_notices(validation: Validation, score: Score, metric_asked: str) -> list
         notice("member", f"The member {member.name} was skipped. {reason}")
         for member, reason in validation.failures.items()
     ]
-    if metric_asked == "auto" and score.metric != "accuracy":
+    if metric_asked == "auto" and score.metric == "balanced_accuracy":
         message = (
             "One class is rare, so the score is balanced accuracy: the share of each class that "
             "is found, averaged over the classes. Set metric to choose another."
         )
         notices.append(notice("metric", message))
     if not score.beats_guessing:
-        message = "The model is not clearly better than always predicting the commonest class."
+        message = f"The model is not clearly better than {guess_of(score.metric)}."
         notices.append(notice("baseline", message))
+    notices += _unscored_class_notices(validation)
     if validation.was_cut:
         message = (
             "Time ran out, so some work was cut short and another run may give another model. "
@@ -28,6 +36,39 @@ def fit_notices(validation: Validation, score: Score, metric_asked: str) -> list
         )
         notices.append(notice("deadline", message))
     return notices
+
+
+def _unscored_class_notices(validation: Validation) -> list[Notice]:
+    task = validation.task
+    if not validation.splitter.looks_forward:
+        return []
+    is_scored = np.isin(task.y, validation.y) | ~task.target.is_ordinary(task.y)
+    names = task.target.names[np.unique(task.y[~is_scored])].tolist()
+    message = (
+        f"The score does not cover {listed(names)}: the table has no later rows of it to test on, "
+        "or no earlier ones to learn from. The model is fitted on all rows, and can predict it."
+    )
+    return [notice("time", message)] if names else []
+
+
+def shuffled_notices(later: Score, shuffled: Score | None) -> list[Notice]:
+    if shuffled is None or shuffled.interval[0] <= later <= shuffled.interval[1]:
+        return []
+    message = (
+        f"On shuffled rows {later.metric.replace('_', ' ')} would be {shuffled:.3f}, but on later "
+        f"rows it is {later:.3f}. The score is the one on later rows."
+    )
+    return [notice("time", message)]
+
+
+def unknown_label_notices(classes: np.ndarray, labels: Any) -> list[Notice]:
+    """For test rows of a class that training lacked."""
+    counts = Counter(map(str, np.asarray(labels)[match_labels(classes, labels) == UNKNOWN_LABEL]))
+    message = (
+        f"{counts.total():,} test rows have a label that no training row has, so they count as "
+        f"errors: {listed([name for name, _ in counts.most_common()], counts)}."
+    )
+    return [notice("unknown_label", message)] if counts else []
 
 
 def latency_notices(is_met: bool) -> list[Notice]:

@@ -6,12 +6,14 @@ import pandas as pd
 from metacleo.columns.schema import Schema
 from metacleo.columns.tokens import Tokens
 from metacleo.ensembles.column_norms import ColumnSurvey
+from metacleo.ensembles.copies import with_copies
 from metacleo.ensembles.fitted import FittedEnsemble
-from metacleo.graph.operations import Array, Operations
+from metacleo.graph.operations import Operations
 from metacleo.runtime.duplicate_lookup import DuplicateLookup
 from metacleo.runtime.graph import Graph, Stage
 from metacleo.runtime.pickled_parts import PickledPart
 from metacleo.runtime.predictor import Predictor, graph_inputs
+from metacleo.targets.lots import lots_of
 
 _VALUES_PER_BLOCK = 1_000_000
 _BLOCK_ROWS = (32, 2048)
@@ -41,9 +43,10 @@ def compile_predictor(
     table = schema.forward(xp, inputs["numbers"], inputs["codes"], topics)
     probabilities = ensemble.forward(xp, table)
     if lookup:
-        probabilities = _with_copies(xp, probabilities, inputs["copied"], float(lookup.reliability))
+        probabilities = with_copies(xp, probabilities, inputs["copied"], lookup)
+    lots = lots_of(xp, table) if ensemble.rule.tied_below else None
     outputs = {
-        "predicted": ensemble.rule.forward(xp, probabilities),
+        "predicted": ensemble.rule.forward(xp, probabilities, lots),
         "probabilities": probabilities,
     }
     main, width = xp.graph(outputs | ({"features": table.numbers} if topics else {}))
@@ -59,12 +62,6 @@ def compile_predictor(
     return Predictor(
         parser, classes, graph, lookup, n_jobs, survey.norms(ensemble) if survey else {}
     )
-
-
-def _with_copies(xp: Operations, probabilities: Array, copied: Array, reliability: float) -> Array:
-    labels = (copied[:, None] == np.arange(probabilities.shape[1])).astype(np.float64)
-    recalled = probabilities * (1 - reliability) + labels * reliability
-    return xp.where(copied[:, None] >= 0, recalled, probabilities)
 
 
 def _pickled_part(ensemble: FittedEnsemble, step: object, result: str) -> PickledPart:

@@ -1,10 +1,13 @@
 """Which training rows a model should recognise when they come again."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from metacleo.checks.duplicates import expected_twins
+from metacleo.checks.duplicates import copies_recur, expected_twins
 from metacleo.checks.task import Task
 from metacleo.columns.row_hashes import row_keys
+from metacleo.graph.operations import NUMPY, Array, Operations
 from metacleo.runtime.duplicate_lookup import DuplicateLookup
 
 _FEWEST_ROWS = 50  # it takes some to tell copies from chance
@@ -13,12 +16,40 @@ _LEAST_SHARE = 0.01
 _CHANCE = 0.05  # expected equals of a row, above which an equal row need not be a copy
 
 
-def lookup_of_copies(task: Task) -> DuplicateLookup | None:
-    agreeing = task.given_rows - len(task)  # those were merged
+@dataclass(frozen=True)
+class Copies:
+    lookup: DuplicateLookup
+    # For each row of the task, what the lookup would say of one of the rows that it stands for,
+    # had that one not been given; or -1. New rows should meet as many copies.
+    recalled: np.ndarray
+
+    def applied(self, probabilities: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return with_copies(NUMPY, probabilities, self.recalled[rows], self.lookup)
+
+
+def with_copies(
+    xp: Operations, probabilities: Array, copied: Array, lookup: DuplicateLookup
+) -> Array:
+    labels = (copied[:, None] == np.arange(probabilities.shape[1])).astype(np.float64)
+    reliability = float(lookup.reliability)
+    recalled = probabilities * (1 - reliability) + labels * reliability
+    return xp.where(copied[:, None] >= 0, recalled, probabilities)
+
+
+def copies_of(task: Task) -> Copies | None:
+    agreeing = int(task.counts.sum()) - len(task)  # those were merged
     are_common = agreeing >= max(_FEWEST_COPIES, _LEAST_SHARE * task.given_rows)
     if task.given_rows < _FEWEST_ROWS or not are_common:
         return None
-    keys, rows, counts = np.unique(row_keys(task.table), return_index=True, return_counts=True)
-    kept = (counts == 1) & (expected_twins(task.table, rows) < _CHANCE)
-    reliability = (agreeing + 1) / (task.copies + 2)
-    return DuplicateLookup.of(keys[kept], task.y[rows[kept]], reliability) if kept.any() else None
+    keys, rows, patterns, sizes = np.unique_all(row_keys(task.table))
+    is_unusual = expected_twins(task.table, rows) < _CHANCE
+    if not (kept := is_unusual & (sizes == 1)).any():
+        return None
+    lookup = DuplicateLookup.of(keys[kept], task.y[rows[kept]], (agreeing + 1) / (task.copies + 2))
+    recalled = np.full(len(task), -1)
+    if copies_recur(task.counts, task.y):
+        agrees = kept[patterns] & (task.counts > 1)
+        disputes = (is_unusual & (sizes == 2))[patterns] & (task.counts == 1)
+        other_label = np.bincount(patterns, task.y)[patterns].astype(int) - task.y
+        recalled = np.select([agrees, disputes], [task.y, other_label], -1)
+    return Copies(lookup, recalled)

@@ -94,7 +94,7 @@ class RecipeClassifier(PredictingEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         recipe = Recipe.model_validate(self.recipe)
-        task = prepare_task(X, y, sample_weight, styles=styles_of(X))
+        task = prepare_task(X, y, sample_weight, time=None, styles=styles_of(X))
         with workers(self.n_jobs) as executor:
             validation = Validation(task, self.random_state, executor, Deadline())
             validation.add(dict.fromkeys(recipe.members, FitLimits()))

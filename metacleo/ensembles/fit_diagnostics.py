@@ -29,7 +29,7 @@ class FitDiagnostics:
     # The winner as fitted on one fold, and the rows that this fold held out.
     fold_ensemble: FittedEnsemble
     fold_rows: np.ndarray
-    # The winner's out-of-fold answers, and where their rows are in the table as given.
+    # The winner's out-of-fold answers, and the places of their rows in the task.
     winner_outcome: Outcome
     winner_rows: np.ndarray
     seconds: float

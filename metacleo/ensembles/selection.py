@@ -5,19 +5,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from metacleo.ensembles.copies import Copies
 from metacleo.ensembles.diversity import diversity
 from metacleo.ensembles.fitted import FittedEnsemble
 from metacleo.ensembles.fusion import FUSIONS, Fusion, GreedyWeights
 from metacleo.ensembles.recipe import Recipe
+from metacleo.graph.operations import NUMPY
 from metacleo.learners.member import Member
 from metacleo.targets.calibration import Calibration
 from metacleo.targets.decision import Goal, Rule
+from metacleo.targets.lots import lots_of
 from metacleo.targets.metrics import Outcome, Scorer
 from metacleo.training.fitted_member import FittedMember
 from metacleo.training.score import Score
 from metacleo.training.validation import Validation
 
 _REPORTED = ("accuracy", "balanced_accuracy", "precision", "brier", "log_loss")
+_FEWEST_CONTEMPORARIES = 50
 
 
 def ensemble_metrics(scorer: Scorer, outcome: Outcome, members: np.ndarray) -> dict[str, float]:
@@ -32,6 +36,7 @@ class ScoredRecipe:
 
     recipe: Recipe
     supports: np.ndarray  # the fusion's output
+    base: Calibration | None  # that later rows temper, when looking forward
     calibration: Calibration
     rule: Rule
     outcome: Outcome
@@ -42,28 +47,56 @@ class Selection:
     """Compares recipes over the members of one validation, on all its rows or some."""
 
     def __init__(
-        self, validation: Validation, goal: Goal, rows: np.ndarray | slice = slice(None)
+        self,
+        validation: Validation,
+        goal: Goal,
+        rows: np.ndarray | slice = slice(None),
+        copies: Copies | None = None,
     ) -> None:
-        self.validation, self.goal, self._rows = validation, goal, rows
-        self._target = validation.task.target
-        splitter = validation.splitter.take(validation.rows[rows])
+        self.validation, self.goal, self.copies, self._rows = validation, goal, copies, rows
+        task, all_places = validation.task, validation.rows[rows]
         self._all_y, self._all_weights = validation.y[rows], validation.weights[rows]
-        everything = np.arange(len(self._all_y))
-        self._splits = splitter.split() or [(everything, everything)]
-        # Looking forward, the earliest rows can only be fitted on.
+        everything = np.arange(len(all_places))
+        self._splits = validation.splitter.take(all_places).blocks() or [(everything, everything)]
         self._scored = np.concatenate([held for _, held in self._splits])
-        self._splitter = splitter.take(self._scored)
-        self._y, self._weights = self._all_y[self._scored], self._all_weights[self._scored]
+        self.places = all_places[self._scored]  # of an outcome's rows, in the task
+        self._splitter = validation.splitter.take(self.places)
+        self._y, self._weights = task.y[self.places], task.weights[self.places]
+        is_absent = np.bincount(self._y, minlength=len(task.target)) == 0
+        self._lacks_class = bool((is_absent & goal.scorer.counted).any())
 
     def scored(self, recipe: Recipe) -> ScoredRecipe:
-        scorer, members = self.goal.scorer, self._members(recipe)
+        method = FUSIONS[recipe.fusion]
+        if self._lacks_class and method.trained and not issubclass(method, GreedyWeights):
+            # It would learn that the class never comes.
+            recipe = Recipe(members=recipe.members, fusion="spread_weights")
+        members = self._members(recipe)
         supports = self.supports(recipe.fusion, members)
-        calibration = self._target.calibration(supports, self._y, self._weights)
-        probabilities = calibration(supports)
-        rule = self.goal.rule(probabilities, self._y, self._weights)
-        outcome = Outcome(self._y, self._weights, probabilities, rule(probabilities))
-        metrics = ensemble_metrics(scorer, outcome, members[:, self._scored])
-        return ScoredRecipe(recipe, supports, calibration, rule, outcome, metrics)
+        base = self.validation.calibration_base(self._of_contemporaries(recipe))
+        calibration = self.validation.calibration(supports, self.places, base)
+        probabilities = self.recalled(calibration(supports), self.places)
+        rule = self.rule(probabilities, self.places)
+        outcome = self.outcome(probabilities, self.places, rule)
+        metrics = ensemble_metrics(self.goal.scorer, outcome, members[:, self._scored])
+        return ScoredRecipe(recipe, supports, base, calibration, rule, outcome, metrics)
+
+    def recalled(self, probabilities: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """With what the lookup of copies adds, for some `places` in the task."""
+        return self.copies.applied(probabilities, places) if self.copies else probabilities
+
+    def rule(self, probabilities: np.ndarray, places: np.ndarray) -> Rule:
+        task = self.validation.task
+        return self.goal.rule(
+            probabilities, task.y[places], task.weights[places], self.lots(places)
+        )
+
+    def outcome(self, probabilities: np.ndarray, places: np.ndarray, rule: Rule) -> Outcome:
+        task, predicted = self.validation.task, rule(probabilities, self.lots(places))
+        return Outcome(task.y[places], task.weights[places], probabilities, predicted)
+
+    def lots(self, places: np.ndarray) -> np.ndarray | None:
+        table = self.validation.task.table
+        return lots_of(NUMPY, table.take(places)) if self.goal.flag_share else None
 
     def supports(self, fusion: str, members: np.ndarray) -> np.ndarray:
         """A fusion's output on the scored rows; a trained one is fitted without them."""
@@ -83,21 +116,32 @@ class Selection:
     def honest_score(self, recipes: Sequence[ScoredRecipe], by: str) -> tuple[Score, Outcome]:
         """Repeats the choice of winner, calibration and rule without the rows it then scores."""
         everything = np.arange(len(self._y))
-        splits = self._splitter.split() or [(everything, everything)]
+        splits = self._splitter.blocks() or [(everything, everything)]
         probabilities, predicted = [], []
         for known, held in splits:
             winner = recipes[self.ranked(recipes, by, known)[0]]
-            y, weights = self._y[known], self._weights[known]
-            calibrated = self._target.calibration(winner.supports[known], y, weights)(
-                winner.supports
+            calibration = self.validation.calibration(
+                winner.supports[known], self.places[known], winner.base
             )
+            calibrated = self.recalled(calibration(winner.supports), self.places)
+            rule = self.rule(calibrated[known], self.places[known])
             probabilities.append(calibrated[held])
-            predicted.append(self.goal.rule(calibrated[known], y, weights)(calibrated[held]))
+            predicted.append(rule(calibrated[held], self.lots(self.places[held])))
         rows = np.concatenate([held for _, held in splits])
         outcome = Outcome(
             self._y[rows], self._weights[rows], np.vstack(probabilities), np.concatenate(predicted)
         )
         return Score.of(outcome, self.goal.scorer, self._splitter.take(rows)), outcome
+
+    def shuffled_score(self, scored: ScoredRecipe) -> Score | None:
+        """Looking forward, the score on unseen rows from the time of the training rows."""
+        places = self.validation.contemporary_rows
+        if not scored.base or len(places) < _FEWEST_CONTEMPORARIES:
+            return None
+        probabilities = self.recalled(scored.base(self._of_contemporaries(scored.recipe)), places)
+        outcome = self.outcome(probabilities, places, self.rule(probabilities, places))
+        shuffled = replace(self.validation.splitter.take(places), times=None, dates=None)
+        return Score.of(outcome, self.goal.scorer, shuffled)
 
     def ranked(
         self, recipes: Sequence[ScoredRecipe], by: str, rows: np.ndarray | slice = slice(None)
@@ -136,9 +180,10 @@ class Selection:
     def fusion(self, recipe: Recipe) -> Fusion:
         return FUSIONS[recipe.fusion]().fit(self._members(recipe), self._all_y, self._all_weights)
 
-    def positions(self) -> np.ndarray:
-        """Where the rows of a scored recipe's outcome are among all the rows that were given."""
-        return self.validation.task.positions[self.validation.rows[self._rows][self._scored]]
+    def _of_contemporaries(self, recipe: Recipe) -> np.ndarray:
+        if not len(self.validation.contemporary_rows):
+            return np.empty((0, len(self.validation.task.target)))
+        return self.fusion(recipe).fuse(self.validation.stacked_contemporaries(recipe.members))
 
     def _members(self, recipe: Recipe) -> np.ndarray:
         return self.validation.stacked(recipe.members)[:, self._rows]

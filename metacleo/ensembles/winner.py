@@ -18,6 +18,7 @@ from metacleo.ensembles.recipe import Ensemble, Recipe
 from metacleo.errors import MetaCLEOError, without_cell
 from metacleo.learners.member import Member
 from metacleo.runtime.duplicate_lookup import DuplicateLookup
+from metacleo.runtime.known_cases import KnownCases
 from metacleo.runtime.model_files import Files, from_npz, to_json, to_npz
 from metacleo.runtime.predictor import Predictor
 from metacleo.runtime.training_fingerprint import TrainingFingerprint
@@ -47,6 +48,7 @@ class Summary(BaseModel):
     metric: str
     positive: int | None
     counted: list[bool]  # the classes that are no strays
+    cost_ratio: float | None = None
     holds_rows: bool
     pickled_parts: list[str]
     column_names: list[str] | None  # exactly as a DataFrame had them
@@ -54,6 +56,9 @@ class Summary(BaseModel):
     former_defaults: dict[str, Any] = {}  # of options, where they have changed since the fit
     run_id: str | None = None
     digest: str | None = None
+    class_rows: list[float] = []  # how many rows each class had, by their weights
+    time_columns: list[str] = []  # that ordered the rows
+    latest_time: float | None = None  # the mean of the last five
     score: dict[str, Any] | None = None  # the arguments of `Score.known`
     kinds: dict[str, str] = {}
     warnings: list[Any] = []
@@ -82,6 +87,7 @@ class Winner:
     classes: np.ndarray
     deferred: Callable[[], Predictor]
     fingerprint: TrainingFingerprint | None = None
+    cases: KnownCases | None = None
 
     @property
     def predictor(self) -> Predictor:
@@ -100,7 +106,8 @@ class Winner:
 
     @property
     def scorer(self) -> Scorer:
-        return Scorer(self.summary.metric, self.summary.positive, np.array(self.summary.counted))
+        about = self.summary
+        return Scorer(about.metric, about.positive, np.array(about.counted), about.cost_ratio)
 
     def checked_recipe(self) -> Recipe:
         """The recipe, if it can be fitted here."""
@@ -127,7 +134,8 @@ class Winner:
             predicted,
         ).take(np.flatnonzero((codes != NO_LABEL) & (weights > 0)))
         scorer = self.scorer.with_extra_class()
-        return {metric: scorer.measure(metric, outcome) for metric in METRICS}
+        metrics = [*METRICS, *["cost"] * bool(scorer.cost_ratio)]
+        return {metric: scorer.measure(metric, outcome) for metric in metrics}
 
     def summary_file(self) -> dict[str, bytes]:
         summary = self.summary.model_dump()
@@ -138,6 +146,8 @@ class Winner:
         files = self.predictor.to_files() | self.summary_file()
         if self.fingerprint:
             files["fingerprint.npz"] = to_npz(**vars(self.fingerprint))
+        if self.cases:
+            files["cases.npz"] = to_npz(**vars(self.cases))
         return files
 
     @classmethod
@@ -145,7 +155,8 @@ class Winner:
         predictor, stored = Predictor.from_files(files), files.get("fingerprint.npz")
         summary = Summary.model_validate(json.loads(files["summary.json"]))
         fingerprint = TrainingFingerprint(**from_npz(stored)) if stored else None
-        return cls(summary, predictor.classes, lambda: predictor, fingerprint)
+        cases = KnownCases(**from_npz(files["cases.npz"])) if "cases.npz" in files else None
+        return cls(summary, predictor.classes, lambda: predictor, fingerprint, cases)
 
 
 def winner_of(
@@ -166,6 +177,7 @@ def winner_of(
         metric=scorer.metric,
         positive=scorer.positive,
         counted=scorer.counted.tolist(),
+        cost_ratio=scorer.cost_ratio,
         holds_rows=task.min_rows == 1 or ensemble.recipe.stores_rows,
         pickled_parts=ensemble.pickled_parts,
         column_names=column_names(X),

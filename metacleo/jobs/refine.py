@@ -58,5 +58,6 @@ def _was_fitted_on(winner: Winner, examples: Examples) -> bool:
 
     with suppress(MetaCLEOError):  # the model cannot even read another table
         options = checked_options(winner.summary.setup.options)
-        return digest == format_1_digest(examples, options, winner.predictor)
+        group = next((name for name, kind in winner.summary.kinds.items() if kind == "group"), None)
+        return digest == format_1_digest(examples, options, winner.predictor, group)
     return False

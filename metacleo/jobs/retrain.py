@@ -9,6 +9,7 @@ from metacleo.ensembles.winner import Winner
 from metacleo.errors import MetaCLEOError, Notice, notice
 from metacleo.fitting import FitResult, Start
 from metacleo.jobs.comparison import Comparison
+from metacleo.jobs.drift import drift_notices
 from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.suggestion import Suggestion
 from metacleo.jobs.tracked_fit import Fitting, tracked_fit
@@ -21,7 +22,6 @@ from metacleo.tracking.registry import other_champion
 from metacleo.tracking.store import Store
 
 _REGISTERED = re.compile(r"models:/([^/@]+)[/@].+")
-_FEWEST_ROWS_FOR_DRIFT = 100
 
 
 def retrain(
@@ -48,7 +48,7 @@ def retrain(
     as_text = called_text(setup.options | dict(options))
     training = Examples.read(data, setup.target, setup.weight, read_options, as_text=as_text)
     training = _with_known_columns(training.part(data, "training"), old)
-    drift = _drift(old, training)
+    drift = drift_notices(old, training)
     inherited = _for_columns(setup.options, list(training.X)) | {"refine_trials": 0}
     checked = checked_options(inherited | dict(options))
     kept_defaults = _changed_defaults(old, checked)
@@ -63,7 +63,7 @@ def retrain(
         compared = {name: Comparison.of(rival, training, fit) for name, rival in rivals.items()}
         objections = [comparison.objection(name) for name, comparison in compared.items()]
         if not fit.winner.score.beats_guessing:
-            objections.append("it is not clearly better than guessing the commonest class")
+            objections.append("it is not clearly better than guessing")
         objection, notices = next(filter(None, objections), None), drift + kept_defaults
         if wanted.promote and objection:
             notices.append(notice("promotion", f"The new model is not promoted: {objection}."))
@@ -102,15 +102,3 @@ def _for_columns(options: dict[str, Any], columns: list[str]) -> dict[str, Any]:
     """A column that was dropped need not be in the new table."""
     places = zip(options["drop"], locate(options["drop"], columns), strict=True)
     return options | {"drop": [name for name, place in places if place is not None]}
-
-
-def _drift(old: Winner, examples: Examples) -> list[Notice]:
-    assert old.fingerprint
-    table = old.predictor.features(examples.X)
-    fresh = ~old.fingerprint.has_seen(table)
-    table = table.take(fresh) if fresh.sum() >= _FEWEST_ROWS_FOR_DRIFT else table
-    return [
-        notice("drift", f"Column {name!r} has drifted (stability index {index:.2f}).", name)
-        for name, index in old.fingerprint.drift(table).items()
-        if old.summary.kinds[name] != "date"  # dates always move on
-    ]

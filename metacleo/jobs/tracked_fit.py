@@ -7,6 +7,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
+from metacleo.ensembles.caveats import unknown_label_notices
 from metacleo.ensembles.winner import Setup
 from metacleo.errors import MetaCLEOError, notice, without_cell
 from metacleo.fitting import FitResult, Start, fit_table, setup_of
@@ -140,6 +141,8 @@ def _reviewed(
     winner, test = fit.winner, fitting.test
     scores = winner.evaluate(test.X, test.y, test.weights) if test else None
     result = Suggestion(winner, run.run_id, run.location, fit.diagnostics.seconds, scores)
+    if test:
+        result = result.with_warnings(unknown_label_notices(winner.classes, test.y))
     result = review(result, fit) if review else result
     if outputs.register and (suspects := fit.diagnostics.task.suspects):
         result = result.with_warnings([notice("register", suspicion(suspects))])

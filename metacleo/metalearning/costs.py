@@ -8,6 +8,8 @@ from metacleo.metalearning.task_model import TaskModel
 from metacleo.training.shape import Shape
 
 _RIDGE = 0.5
+_MOST_CLASSES = 100
+_BYTES_PER_CELL = 24
 _ROWS = Shape._fields.index("rows")
 
 
@@ -70,10 +72,15 @@ class CostModel:
         """
         rows = np.full(len(self._caps), self._shape.rows) if rows is None else rows
         within = np.minimum(rows, self._tallest)
-        features = size_features(np.array(self._shape), within)
+        classes = min(self._shape.classes, _MOST_CLASSES)
+        features = size_features(np.array(self._shape._replace(classes=classes)), within)
         costs = np.exp(self._level + np.einsum("mf,fcm->cm", features, self._slopes))
         # Beyond the tallest past task, in step with the rows that the learner takes.
         costs[[0, 2]] *= np.minimum(rows, self._caps) / np.minimum(within, self._caps)
+        # Few past tasks have more classes. Each costs its share, and at least a number per row.
+        costs *= self._shape.classes / classes
+        cells = np.minimum(rows, self._caps) * self._shape.classes
+        costs[2] = np.maximum(costs[2], cells * _BYTES_PER_CELL / 1e6)
         # A sampled member still predicts every held row.
         costs[0] = np.maximum(costs[0], costs[1] * self._shape.held_rows / 1000)
         return costs

@@ -4,8 +4,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from metacleo.checks.task import Task
+from metacleo.ensembles.caveats import shuffled_notices
+from metacleo.ensembles.copies import copies_of
 from metacleo.ensembles.fit_diagnostics import FitDiagnostics
 from metacleo.ensembles.fitted import FittedEnsemble
+from metacleo.ensembles.flagging import with_share_flagged
 from metacleo.ensembles.latency import Latency
 from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.selection import ScoredRecipe, Selection
@@ -38,7 +41,7 @@ class ModelSearch:
         with self.deadline.reserving(validation.seconds_to_finish()):
             searcher = Searcher(validation, self.repository, self.options, self.progress)
             search = searcher.run(self.given)
-        return Selection(validation, goal), search
+        return Selection(validation, goal, copies=copies_of(task)), search
 
     def select(self, selection: Selection, search: Search) -> Choice:
         """Arithmetic on the out-of-fold predictions: the winner, and its score."""
@@ -49,9 +52,10 @@ class ModelSearch:
         scored = [selection.scored(candidate.recipe) for candidate in candidates]
         places = selection.ranked(scored, search.chosen_by)
         standings = [(candidates[place], scored[place]) for place in places]
-        winner = selection.essential(scored[places[0]])
+        winner = scored[places[0]] if self.given else selection.essential(scored[places[0]])
         score, outcome = selection.honest_score(scored, search.chosen_by)
         notices = selection.validation.task.notices
+        notices = notices + shuffled_notices(score, selection.shuffled_score(winner))
         return Choice(search, selection, standings, winner, score, outcome, latency, notices)
 
     def refit(self, choice: Choice) -> FittedEnsemble:
@@ -59,7 +63,8 @@ class ModelSearch:
         models = final_models(choice.selection.validation, choice.winner.recipe.members)
         if self.options.max_latency_ms:  # no averaging of fold models
             models = {member: of_member[:1] for member, of_member in models.items()}
-        return choice.selection.fitted(choice.winner, models)
+        ensemble = choice.selection.fitted(choice.winner, models)
+        return with_share_flagged(ensemble, choice.selection, choice.winner)
 
 
 @dataclass(frozen=True)
@@ -78,7 +83,7 @@ class Choice:
             {
                 "candidate": candidate.name,
                 "winner": place == 0,
-                "fusion": candidate.recipe.fusion,
+                "fusion": scored.recipe.fusion,
                 "members": candidate.members,
                 "fitted_members": len(candidate.recipe.members),
                 "score": self.selection.goal.scorer(scored.outcome),
@@ -113,11 +118,11 @@ class Choice:
         return FitDiagnostics(
             validation.task,
             self.search.profile,
-            {candidate.name: candidate.recipe for candidate, _ in self.standings},
+            {candidate.name: scored.recipe for candidate, scored in self.standings},
             self.outcome,
             fold_ensemble=self.selection.fitted(self.winner, first_fold),
             fold_rows=validation.folds[0].held_rows,
             winner_outcome=self.winner.outcome,
-            winner_rows=self.selection.positions(),
+            winner_rows=self.selection.places,
             seconds=validation.deadline.elapsed,
         )

@@ -61,6 +61,8 @@ class Planner:
         past = np.minimum(self._past.relative_losses(), 1)
         losses = self._task_model.likelihoods @ self._task_model.outcomes(past)
         losses += 0.5 * np.log(self._seconds(fold_seconds) / share**2)
+        # On one scale, a column of large amounts would drown all others.
+        losses += [10 * (member.view == "natural") for member in self._past.pool]
         return self._take(int(np.argmin(np.where(self._open, losses, np.inf))), share, fold_seconds)
 
     def conduct(
@@ -98,9 +100,6 @@ class Planner:
 
     def want_small_gains_too(self) -> None:
         self._price, self._least_gain = self._price / 5, self._least_gain / 5
-
-    def want_only_large_gains(self) -> None:
-        self._price, self._least_gain = self._price * 4, self._least_gain * 10
 
     def even_steps(self, members: list[int]) -> list[Step]:
         """Steps for all these members, the costliest on samples if the budget demands it."""

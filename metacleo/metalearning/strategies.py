@@ -92,15 +92,13 @@ class Searcher:
     def _auto(self) -> Search:
         """Members in order of expected gain per second, until no more is to be gained."""
         around = self._consult(self._learned)
-        # What won on a far shorter table is no reason to search less.
-        if around.last_winner and len(self._validation.task) <= 2 * around.neighbors[0].task.rows:
-            self._validate_less()
-            self._planner.want_only_large_gains()
-            self._fit_all(around.last_winner.recipe.members)
-        else:
-            self._fit_first_answer()
+        self._fit_first_answer()
         if observed := self._observed():
             self._planner.conduct(observed, self._start, self._finish)
+        # Equal column names prove little, so what won before adds to the plan and replaces nothing.
+        if around.last_winner:
+            members = around.last_winner.recipe.members
+            self._fit_all(member for member in members if member not in self._validation.members)
         if strangers := added_members():
             self._fit_all(strangers)
         recombined = [self._recombined(), *map(self._recombined, FUSIONS.added)]

@@ -1,5 +1,10 @@
-"""Format 1 knew a table by a hash of its parsed, merged and shuffled rows."""
+"""Format 1 knew a table by a hash of its parsed, merged and shuffled rows.
 
+That depends on which columns its checks left out. Today's find more, so a table is given each
+digest that it may have had.
+"""
+
+from collections.abc import Iterator
 from dataclasses import replace
 from hashlib import sha256
 
@@ -8,38 +13,64 @@ import numpy as np
 from metacleo.checks.duplicates import arrange
 from metacleo.checks.roles import Roles
 from metacleo.checks.task import check_table
+from metacleo.columns.inference import parse_table
 from metacleo.columns.parsed_table import ParsedTable
 from metacleo.columns.row_hashes import row_keys
+from metacleo.columns.table import Table
 from metacleo.columns.topics import Topics
-from metacleo.options import Options
+from metacleo.options import AUTO, Options
 from metacleo.runtime.predictor import Predictor
 from metacleo.sources.examples import Examples
-from metacleo.targets.labels import labelled_rows
+from metacleo.targets.labels import Labelled, labelled_rows
+
+_MOST_LEAKS = 10
 
 
-def format_1_digest(examples: Examples, options: Options, model: Predictor | None = None) -> str:
-    """With the `model` that was fitted on them, texts get its topics on any machine."""
-    task = check_table(examples, replace(options, stored_rows=True))
-    given = labelled_rows(examples.X, examples.y, examples.weights)
+def format_1_digests(examples: Examples, options: Options) -> Iterator[str]:
+    given, parsed, roles = _parsed(examples, options)
     single = {
-        k: Topics(t.weights, t.axes.astype(np.float32)) for k, t in task.schema.topics.items()
+        k: Topics(t.weights, t.axes.astype(np.float32)) for k, t in parsed.schema.topics.items()
     }
-    schema = replace(task.schema, topics=single)
-    table = model.features(given.frame) if model else schema.parse(given.frame)
+    table = replace(parsed.schema, topics=single).parse(given.frame) if single else parsed.table
+    task = check_table(examples, replace(options, stored_rows=True, time=roles.time))
+    leaks, entities = (
+        [str(told["column"]) for told in task.notices if told["kind"] in kinds]
+        for kinds in (("leak",), ("group", "entity"))
+    )
+    leaks = [name for name in leaks if name not in task.suspects]  # the kinds that it knew first
+    for count in {*range(min(len(leaks), _MOST_LEAKS)), len(leaks)}:
+        for group in [roles.group, *entities]:
+            kept = table.without([*leaks[:count], *filter(None, [group])])
+            yield _digest(given, kept, parsed, replace(roles, group=group))
 
-    parsed = ParsedTable(given.frame, schema, table, [], {}, examples.styles)
-    roles = Roles.of(given.frame, task.group_column, options.time, options.column_kinds, (), ())
-    times = roles.times(parsed)[0]
+
+def format_1_digest(
+    examples: Examples, options: Options, model: Predictor, group: str | None
+) -> str:
+    """By the `model` that was fitted on them, which knows its columns and its texts' topics."""
+    given, parsed, roles = _parsed(examples, options)
+    return _digest(given, model.features(given.frame), parsed, replace(roles, group=group))
+
+
+def format_1_studies(examples: Examples, options: Options, start: str) -> set[str]:
+    return {_short(f"{one} {start}".encode()) for one in format_1_digests(examples, options)}
+
+
+def _parsed(examples: Examples, options: Options) -> tuple[Labelled, ParsedTable, Roles]:
+    given = labelled_rows(examples.X, examples.y, examples.weights)
+    time = None if options.time == AUTO else options.time
+    roles = Roles.of(given.frame, options.group, time, options.column_kinds, options.drop, ())
+    return given, parse_table(given.frame, roles.kinds_to_parse, examples.styles, 1), roles
+
+
+def _digest(given: Labelled, table: Table, parsed: ParsedTable, roles: Roles) -> str:
+    times = column.filled if (column := roles.time_column(parsed)) else None
     arranged = arrange(table, given.y, given.weights, roles.entities(parsed), times)
     rows = arranged.rows
     times = None if times is None else times[rows]
     order = slice(None) if times is None else np.argsort(times, kind="stable")
     parts = [row_keys(table)[rows], given.y[rows], arranged.weights, arranged.groups, times]
     return _short(b"|".join(b"" if part is None else part[order].tobytes() for part in parts))
-
-
-def format_1_study(examples: Examples, options: Options, start: str) -> str:
-    return _short(f"{format_1_digest(examples, options)} {start}".encode())
 
 
 def _short(content: bytes) -> str:

@@ -30,7 +30,7 @@ from metacleo.targets.decision import Rule
 from metacleo.training.fitted_member import ClassShares, FittedMember, ModelHandle
 from metacleo.training.score import Score
 
-FORMER_DEFAULTS = {"stored_rows": True}
+FORMER_DEFAULTS = {"stored_rows": True, "time": None}
 _ESTIMATORS: dict[str, Any] = {
     "AdaBoostClassifier": tree_models.AdaBoost,
     "BernoulliNB": array_models.Linear.of_bernoulli,

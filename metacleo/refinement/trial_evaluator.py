@@ -102,6 +102,4 @@ class TrialEvaluator:
     def _check(self, recipe: Recipe) -> Outcome:
         validation, rows, trial = self._validation, self._checked, self._selection.scored(recipe)
         fused = self._selection.fusion(recipe).fuse(validation.stacked(recipe.members)[:, rows])
-        probabilities = trial.calibration(fused)
-        y, weights = validation.y[rows], validation.weights[rows]
-        return Outcome(y, weights, probabilities, trial.rule(probabilities))
+        return self._selection.outcome(trial.calibration(fused), validation.rows[rows], trial.rule)

@@ -13,6 +13,7 @@ METRIC_NAMES = {
     "roc_auc": "ROC AUC",
     "average_precision": "average precision",
     "log_loss": "log loss",
+    "cost": "cost per row",
 }
 _MEANINGS = {
     "accuracy": "Expect it to be right for about {:.0f} of every 100 {}.",
@@ -33,6 +34,7 @@ _MEANINGS = {
         "flagged {} to be real cases."
     ),
     "log_loss": "Log loss measures how far off its probabilities are on {1}. Lower is better.",
+    "cost": "The cost of its errors on {1} is counted in false alarms. Lower is better.",
 }
 _WIDE_INTERVAL = 0.15
 

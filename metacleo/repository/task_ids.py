@@ -22,8 +22,7 @@ def known_id(
     older = {key for key, rows in known.items() if rows in (None, task.given_rows)}
     older = {key for key in older if len(key) != DIGEST_LENGTH} - set(seed_ids.values())
     if older:
-        from metacleo.migrations.digests import format_1_digest
+        from metacleo.migrations.digests import format_1_digests
 
-        if (digest := format_1_digest(examples, options)) in older:
-            return digest
+        return next(filter(older.__contains__, format_1_digests(examples, options)), task.digest)
     return task.digest

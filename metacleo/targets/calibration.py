@@ -4,13 +4,15 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import logsumexp
 
 from metacleo.graph.operations import NUMPY, Array, Operations
 
 _UNCHANGED = np.array([1.0, 0.0, 0.0])
 _IMAGINED_ERRORS = 1.0
 _MOST_CELLS = 60_000
+_TRUST = (0.05, 1.25)
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,12 @@ class Calibration:
     log_shares: np.ndarray
 
     @classmethod
-    def fit(cls, rough: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Self:
-        log_shares = np.log(np.bincount(y, weights / weights.mean(), rough.shape[1]) + 0.5)
+    def fit(cls, shares: np.ndarray, rough: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Self:
+        """With a prior in proportion to `shares`. Few rows' own shares would tell their labels."""
+        log_shares = np.log(shares)
         log_shares -= log_shares.mean()
+        if not len(y):
+            return cls(_UNCHANGED, log_shares)
         sample = slice(None, None, 1 + rough.size // _MOST_CELLS)
         y, weights = y[sample], weights[sample]
         terms = np.empty((3, rough.shape[1], len(y)))
@@ -52,6 +57,20 @@ class Calibration:
         bounds = [(0.02, None), (0, None), (None, None)]
         found = minimize(loss, _UNCHANGED, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-5)
         return cls(found.x, log_shares)
+
+    def tempered(self, rough: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Self:
+        """As sure as these rows allow. It keeps its prior, whatever their class shares are."""
+        sample = slice(None, None, 1 + rough.size // _MOST_CELLS)
+        y, weights = y[sample], weights[sample]
+        lifts = np.log(self(rough[sample]) + 1e-300) - self.log_shares
+        right = np.average(lifts[np.arange(len(y)), y], weights=weights)
+
+        def loss(trust: float) -> float:
+            totals = logsumexp(trust * lifts + self.log_shares, axis=1)
+            return np.average(totals, weights=weights) - trust * right + (trust - 1) ** 2 / len(y)
+
+        trust = minimize_scalar(loss, bounds=_TRUST, options={"xatol": 0.005}).x
+        return type(self)(trust * self.factors + [0, 0, 1 - trust], self.log_shares)
 
     def __call__(self, rough: np.ndarray) -> np.ndarray:
         # With classes before rows in memory, numpy's sums over a few classes are far quicker.

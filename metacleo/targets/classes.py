@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from metacleo.errors import Notice, notice, unknown_name
+from metacleo.errors import Notice, listed, notice, unknown_name
 from metacleo.options import Options
 from metacleo.targets.calibration import Calibration
 from metacleo.targets.decision import Goal
@@ -57,14 +57,18 @@ class Classes:
         shares = self.shares(y, weights)
         return float(1 - shares @ shares)
 
-    def calibration(self, rough: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Calibration:
-        return Calibration.fit(rough, y, weights)
+    def calibration(
+        self, shares: np.ndarray, rough: np.ndarray, y: np.ndarray, weights: np.ndarray
+    ) -> Calibration:
+        return Calibration.fit(shares, rough, y, weights)
 
     def goal(self, y: np.ndarray, weights: np.ndarray, options: Options) -> Goal:
-        shares, metric, positive = self.shares(y, weights), options.metric, None
+        shares, metric, positive = self.shares(y, weights), str(options.metric), None
         counted = self.is_ordinary(np.arange(len(self)))
         real = np.flatnonzero(counted)
-        if metric == "auto":
+        if metric == "auto" and options.cost_ratio:
+            metric = "cost"
+        elif metric == "auto":
             has_rare_class = shares[real].min() / shares[real].sum() < _RARE / len(real) - 1e-12
             metric = "balanced_accuracy" if has_rare_class else "accuracy"
         if options.positive is not None:
@@ -72,15 +76,17 @@ class Classes:
                 raise unknown_name("class", options.positive, self.names.tolist())
         elif len(real) == 2:
             positive = int(real[0] if shares[real[0]] < shares[real[1]] else real[1])
-        return Goal(Scorer(metric, positive, counted), options.cost_ratio, options.flag_share)
+        return Goal(
+            Scorer(metric, positive, counted, options.cost_ratio), shares, options.flag_share
+        )
 
     def notices(self, y: np.ndarray) -> list[Notice]:
         if not (strays := self.strays):
             return []
         sizes, names = np.bincount(y), self.names.tolist()
-        listed = ", ".join(f"{names[stray]!r} ({sizes[stray]})" for stray in strays[:10])
+        counts = {names[stray]: sizes[stray] for stray in strays}
         message = (
-            f"Some labels have only a handful of rows: {listed}{' and more' * (len(strays) > 10)}. "
+            f"Some labels have only a handful of rows: {listed(list(counts), counts)}. "
             "If they are typing mistakes, correct them. They stay as classes, but do not change "
             "how the model is judged."
         )

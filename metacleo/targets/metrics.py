@@ -12,7 +12,14 @@ METRICS = ("accuracy", "balanced_accuracy", "f1", "roc_auc", "average_precision"
 
 def sign_of(metric: str) -> int:
     """1 if a higher value is better, else -1."""
-    return -1 if metric in ("log_loss", "brier") else 1
+    return -1 if metric in ("log_loss", "brier", "cost") else 1
+
+
+def guess_of(metric: str) -> str:
+    """What the baseline does."""
+    if metric == "cost":
+        return "flagging all rows or none, whichever is cheaper"
+    return "always guessing the commonest class"
 
 
 @dataclass(frozen=True)
@@ -46,6 +53,7 @@ class Scorer:
     metric: str
     positive: int | None
     counted: np.ndarray  # for each class, False if it is just a few stray labels
+    cost_ratio: float | None = None  # of a missed positive, where a false alarm costs 1
 
     @property
     def sign(self) -> int:
@@ -54,12 +62,14 @@ class Scorer:
     @property
     def is_share(self) -> bool:
         """Whether the metric lies between 0 and 1."""
-        return self.metric != "log_loss"
+        return self.metric not in ("log_loss", "cost")
 
     def baseline(self, outcome: Outcome) -> float:
-        """The score of always predicting the commonest class."""
+        """The score of always predicting the commonest class, or else the cheapest."""
         rows, classes = outcome.probabilities.shape
         shares = class_shares(outcome.y, outcome.weights, classes)
+        if self.metric == "cost":
+            return float(min(shares[self.positive] * self.cost_ratio, 1 - shares[self.positive]))
         probabilities = np.broadcast_to(shares, (rows, classes))
         return self(
             Outcome(outcome.y, outcome.weights, probabilities, np.full(rows, shares.argmax()))
@@ -97,6 +107,9 @@ class Scorer:
             right = outcome.probabilities[np.arange(len(y)), y]
             return float(-np.average(np.log(np.maximum(right, 1e-15)), weights=weights))
         hits, actual, claimed = outcome.confusion_totals()
+        if metric == "cost":
+            misses, alarms = (actual - hits)[self.positive], (claimed - hits)[self.positive]
+            return float((misses * self.cost_ratio + alarms) / actual.sum())
         if metric == "accuracy":
             return float(hits.sum() / actual.sum())
         present = np.flatnonzero(self.counted & (actual > 0))

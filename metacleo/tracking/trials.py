@@ -44,9 +44,9 @@ class RunJournal(Journal):
         where = f"tags.`{_STUDY}` LIKE '%' and attributes.status != 'FINISHED'"
         found, names = self._store.runs(self._parent.info.experiment_id, where), {study}
         if any(len(run.data.tags[_STUDY]) != DIGEST_LENGTH for run in found):
-            from metacleo.migrations.digests import format_1_study
+            from metacleo.migrations.digests import format_1_studies
 
-            names.add(format_1_study(*self._table, start))
+            names |= format_1_studies(*self._table, start)
         return [run for run in found if run.data.tags[_STUDY] in names]
 
     def write(self, record: TrialRecord) -> None:

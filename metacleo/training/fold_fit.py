@@ -11,7 +11,7 @@ from metacleo.graph.operations import NUMPY
 from metacleo.learners.definition import Lesson, Model, Step, rough_probabilities, timed_fit
 from metacleo.learners.member import Member
 from metacleo.learners.rounds import Rounds
-from metacleo.learners.views.cache import TrainingMatrices
+from metacleo.learners.views.cache import Matrices, TrainingMatrices
 from metacleo.targets.scores import class_shares
 from metacleo.training.fitted_member import ClassShares, FittedMember, ModelHandle, widened
 from metacleo.training.folds import Fold, FoldViews
@@ -31,6 +31,7 @@ class FoldFit:
     seconds: float  # of processor time, with the prediction but without the view
     view_seconds: float
     was_cut: bool  # by the time limit
+    of_contemporaries: np.ndarray  # the probabilities of those rows
 
 
 def fit_fold(
@@ -65,9 +66,14 @@ def fit_fold(
         probabilities = {0: rough_probabilities(NUMPY, model, held[member.view])}
         if not np.isfinite(probabilities[0]).all():
             raise FloatingPointError("its probabilities are not all finite")
+    fitted = FittedMember(member.view, training.encoders, ModelHandle(model), seen)
+    of_contemporaries = np.empty((0, len(seen)))
+    if len(fold.contemporary_rows):
+        table = task.table.take(fold.contemporary_rows)
+        of_contemporaries = fitted.forward(Matrices(table, training.encoders))
     fit_seconds += thread_time() - start
     return FoldFit(
-        FittedMember(member.view, training.encoders, ModelHandle(model), seen),
+        fitted,
         {count: widened(of_seen, seen) for count, of_seen in probabilities.items()},
         watch.losses,
         watch.best,
@@ -75,6 +81,7 @@ def fit_fold(
         fit_seconds,
         training.seconds_for(member.view) + held.seconds_for(member.view),
         was_cut,
+        of_contemporaries,
     )
 
 

@@ -1,7 +1,7 @@
 """Which rows validate a task, and the views of each fold."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from threading import Lock
 from typing import Self
 
@@ -17,18 +17,24 @@ _FOLDS = 5
 # So many validation rows settle weights and score well enough: tall tables skip further folds.
 _ENOUGH_ROWS = 6000
 _FEWEST_ROWS = 1500
-_ROWS_TO_WEIGH = 300
+_ROWS_TO_WEIGH = 1500
 _ENOUGH_OF_A_RARE_CLASS = 300
 _ENOUGH_GROUPS = 200
 _LARGEST_FOLD = 40_000
+_MOST_CELLS = 2_000_000  # probabilities of one member on one fold
+_ROWS_TO_LEARN_A_CLASS = 5
+_CONTEMPORARY_PARTS = 8  # one of so many parts of the training rows is set aside
+_MOST_CONTEMPORARIES = 3000
 CACHED_VIEW_BYTES = 500e6
 
 
 def validation_splits(task: Task, splitter: Splitter, seconds: float = math.inf) -> list[Split]:
     """With under a minute of `seconds`, fewer rows validate, so that more members can be fitted."""
     count = max(_FOLDS, min(20, math.ceil(len(task) / _LARGEST_FOLD)))
-    if splitter.looks_forward:  # the early splits would train on too little to be telling
-        splits = splitter.split(2 * count - 1)[-_FOLDS:][::-1]
+    if splitter.looks_forward:
+        # Each looks a fifth of the table ahead. The first would train on too little to be telling.
+        splits = splitter.split(_FOLDS - 1)[-3:][::-1]
+        splits = _of_learned_classes(task, splits) or splits
     else:
         splits = splitter.split(count)[:_FOLDS]
     if not splits:
@@ -37,10 +43,25 @@ def validation_splits(task: Task, splitter: Splitter, seconds: float = math.inf)
             "or one point in time. Add more rows, or check the options group and time."
         )
     wanted = max(_FEWEST_ROWS, _ENOUGH_ROWS * min(1, seconds / 60) ** 0.5)
+    most = int(_MOST_CELLS * min(1, seconds / 60)) // len(task.target)
+    most = int(np.clip(most, _FEWEST_ROWS, _LARGEST_FOLD * (1 if splitter.looks_forward else 2)))
+    splits = [(known, held[:: math.ceil(len(held) / most)]) for known, held in splits]
+    wanted = min(wanted, most / 2)
     for used in range(1, len(splits)):
         if _are_enough(task, np.concatenate([held for _, held in splits[:used]]), wanted):
             return splits[:used]
     return splits
+
+
+def _of_learned_classes(task: Task, splits: list[Split]) -> list[Split]:
+    """Without the rows of a class that arose after a split, which the final model does know."""
+    fewest = np.minimum(np.bincount(task.y) / 10, _ROWS_TO_LEARN_A_CLASS)
+    kept = []
+    for known, held in splits:
+        is_learned = np.bincount(task.y[known], minlength=len(fewest)) >= fewest
+        if is_learned.sum() > 1 and is_learned[task.y[held]].any():
+            kept.append((known, held[is_learned[task.y[held]]]))
+    return kept
 
 
 def folds_for_known_members(task: Task, folds: list[Fold]) -> int:
@@ -66,10 +87,17 @@ class Fold:
     training_rows: np.ndarray  # any prefix of them is a fair sample
     held_rows: np.ndarray
     seed: int
+    # Looking forward: rows from the time of the training rows that are not trained on either.
+    contemporary_rows: np.ndarray = field(default_factory=lambda: np.arange(0))
 
     @classmethod
-    def of(cls, splitter: Splitter, split: Split) -> Self:
-        return cls(splitter.fair_order(split[0]), split[1], splitter.seed)
+    def of(cls, splitter: Splitter, split: Split, place: int = 0) -> Self:
+        known, held = split
+        if not (splitter.looks_forward and len(held)):
+            return cls(splitter.fair_order(known), held, splitter.seed)
+        parts = max(_CONTEMPORARY_PARTS, len(known) // _MOST_CONTEMPORARIES)
+        aside = splitter.take(known).folds(parts) == place + 1
+        return cls(splitter.fair_order(known[~aside]), held, splitter.seed, known[aside])
 
 
 class FoldViews:

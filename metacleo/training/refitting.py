@@ -19,7 +19,7 @@ def refit_seconds(validation: Validation, member: Member) -> float:
     """About how long a refit takes on this machine, or 0 if it would see hardly more rows."""
     validated = validation.members[member]
     growth = _growth(validation, member)
-    if len(validation.folds) == 1 and growth < 1.1:
+    if len(validation.folds) == 1 and growth < 1.1 and not validation.splitter.looks_forward:
         return 0.0
     stops_sooner = validated.rounds / validated.rounds_done if validated.rounds else 1.0
     return (validated.fit_seconds * stops_sooner + validated.view_seconds) * growth**_COST_EXPONENT
@@ -68,4 +68,7 @@ def final_models(
     futures = {m: workers.submit(refit, validation, m, whole, workers) for m in longest_first}
     refits = {m: future.result() for m, future in futures.items() if not future.exception()}
     validation.was_cut |= not all(refits.values())
-    return {m: [one] if (one := refits.get(m)) else validation.members[m].folds for m in members}
+    kept = slice(1 if validation.splitter.looks_forward else None)  # the first is the latest
+    return {
+        m: [one] if (one := refits.get(m)) else validation.members[m].folds[kept] for m in members
+    }

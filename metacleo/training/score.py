@@ -1,5 +1,6 @@
 """A score with its uncertainty."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +10,10 @@ from metacleo.targets.metrics import Outcome, Scorer, sign_of
 from metacleo.training.splitting import Splitter
 
 _PARTS = 30
+_PERIODS = 8
+_AHEAD = 4.0  # the variance of the mean of the periods, plus that of a stretch a third as long
+# A row that is scored also trained the other folds' models, so few rows' errors go together.
+_FEW_ROWS = 30
 
 
 class Score(float):
@@ -23,7 +28,7 @@ class Score(float):
     def of(cls, outcome: Outcome, scorer: Scorer, splitter: Splitter) -> Self:
         """From predictions that were made, and chosen, without sight of their rows."""
         value = scorer(outcome)
-        interval = _interval(value, outcome, scorer, _parts(splitter))
+        interval = _interval(value, outcome, scorer, splitter)
         guesses = scorer.baseline(outcome), scorer.best_guess(outcome)
         return cls.known(value, scorer.metric, interval, *guesses)
 
@@ -55,33 +60,44 @@ class Score(float):
         return f"{self.metric} {self:.4f} (95%: {low:.4f} to {high:.4f})"
 
 
-def _parts(splitter: Splitter) -> np.ndarray:
-    """Each row's part for the jackknife: rows of one group, or of one period, err together."""
-    if splitter.looks_forward and splitter.groups is None and splitter.times is not None:
-        return (
-            np.searchsorted(np.sort(splitter.times), splitter.times)
-            * _PARTS
-            // len(splitter.strata)
-        )
-    return splitter.folds(_PARTS)
+def spread_of(
+    measure: Callable[[np.ndarray], float], splitter: Splitter, ahead: bool = False
+) -> tuple[float, float]:
+    """A jackknife's variance of `measure`, a function of a mask of rows, and the t value for 95%.
+
+    Rows of one group, or of one period, err together. `ahead` adds the luck of the next period.
+    """
+    rows = len(splitter.strata)
+    parts = splitter.folds(_PARTS)
+    parts = parts if np.ptp(parts) else np.arange(rows) % _PARTS
+    spreads = [_jackknife(measure, parts, 1)]
+    if splitter.dates is not None:
+        spreads.append(_jackknife(measure, splitter.periods(_PERIODS), _AHEAD if ahead else 1))
+    return max(spreads)
+
+
+def _jackknife(
+    measure: Callable[[np.ndarray], float], parts: np.ndarray, factor: float
+) -> tuple[float, float]:
+    distinct = np.unique(parts)
+    if len(distinct) < 2:
+        return 0.0, 2.0
+    variance = (len(distinct) - 1) * float(np.var([measure(parts != part) for part in distinct]))
+    return factor * variance, float(stdtrit(len(distinct) - 1, 0.975))
 
 
 def _interval(
-    value: float, outcome: Outcome, scorer: Scorer, parts: np.ndarray
+    value: float, outcome: Outcome, scorer: Scorer, splitter: Splitter
 ) -> tuple[float, float]:
     """A jackknife's standard error, bent into Wilson's interval where the metric is a share."""
-    distinct = np.unique(parts)
-    if len(distinct) < 2:
-        parts = np.arange(len(parts)) % _PARTS
-        distinct = np.unique(parts)
-    if len(distinct) < 2:
+    if len(outcome.y) < 2:
         return 0.0, max(1.0, 2 * value)
-    without = [scorer(outcome.take(parts != part)) for part in distinct]
-    variance = (len(distinct) - 1) * float(np.var(without))
-    reach = float(stdtrit(len(distinct) - 1, 0.975))
+    variance, reach = spread_of(lambda rows: scorer(outcome.take(rows)), splitter, ahead=True)
+    reach *= (1 + _FEW_ROWS / len(outcome.y)) ** 0.5
     if not scorer.is_share:
         factor = float(np.exp(reach * variance**0.5 / max(value, 1e-12)))
-        return value / factor, value * factor
+        one_more_error = max(1, scorer.cost_ratio or 1) / len(outcome.y)
+        return value / factor, max(value * factor, value + one_more_error)
     # Without a single error the jackknife sees no spread, so the rows set a floor.
     rows = scorer.telling_rows(outcome)
     if 0 < value < 1 and variance > 0:

@@ -18,15 +18,18 @@ class Splitter:
     groups: np.ndarray | None
     times: np.ndarray | None
     seed: int
+    dates: np.ndarray | None = None  # the times, even where they do not decide the splits
 
     @classmethod
     def of(cls, task: Task, seed: int) -> Self:
-        return cls(task.target.strata(task.y), task.groups, task.times, seed)
+        return cls(task.target.strata(task.y), task.groups, task.times, seed, task.dates)
 
     def take(self, rows: np.ndarray) -> Self:
-        groups = None if self.groups is None else self.groups[rows]
-        times = None if self.times is None else self.times[rows]
-        return type(self)(self.strata[rows], groups, times, self.seed)
+        groups, times, dates = (
+            None if values is None else values[rows]
+            for values in (self.groups, self.times, self.dates)
+        )
+        return type(self)(self.strata[rows], groups, times, self.seed, dates)
 
     @property
     def looks_forward(self) -> bool:
@@ -40,6 +43,17 @@ class Splitter:
             folds = self.folds(count)
             splits = [(folds != fold, folds == fold) for fold in range(count)]
         return [(np.flatnonzero(a), np.flatnonzero(b)) for a, b in splits if a.any() and b.any()]
+
+    def blocks(self) -> list[Split]:
+        """Splits that hold every row once, for choices so small that later rows may inform them."""
+        parts = self.periods(5) if self.looks_forward else self.folds(5)
+        masks = [parts == part for part in np.unique(parts)]
+        return [(np.flatnonzero(~held), np.flatnonzero(held)) for held in masks if not held.all()]
+
+    def periods(self, count: int) -> np.ndarray:
+        """Each row's place among at most `count` stretches of time with about as many rows each."""
+        assert self.dates is not None
+        return np.searchsorted(np.sort(self.dates), self.dates) * count // len(self.dates)
 
     def fair_order(self, rows: np.ndarray) -> np.ndarray:
         """The rows, shuffled so that every prefix has each class in its proportion."""

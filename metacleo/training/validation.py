@@ -40,6 +40,8 @@ class Validated:
     rounds_done: float = 0.0  # per fold, as are the processor times
     fit_seconds: float = 0.0  # with the prediction of the held rows
     view_seconds: float = 0.0  # shared with every member of the same view
+    # Of the folds' contemporary rows, calibrated likewise.
+    of_contemporaries: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
 
 
 class Validation:
@@ -55,8 +57,9 @@ class Validation:
     ) -> None:
         self.task, self.executor, self.deadline = task, executor, deadline
         self.splitter = Splitter.of(task, seed)
+        self._prior = task.target.shares(task.y, task.weights) + 0.5 / len(task)
         splits = splits or validation_splits(task, self.splitter, deadline.seconds)
-        self.folds = [Fold.of(self.splitter, split) for split in splits]
+        self.folds = [Fold.of(self.splitter, split, place) for place, split in enumerate(splits)]
         self.forget_views()
         self.keep_folds(len(splits))
         self.members: dict[Member, Validated] = {}
@@ -108,6 +111,21 @@ class Validation:
         self.folds = self.folds[:count]
         self.rows = np.concatenate([fold.held_rows for fold in self.folds])
         self.y, self.weights = self.task.y[self.rows], self.task.weights[self.rows]
+        self.contemporary_rows = np.concatenate([fold.contemporary_rows for fold in self.folds])
+
+    def calibration(
+        self, rough: np.ndarray, rows: np.ndarray, base: Calibration | None = None
+    ) -> Calibration:
+        """From some `rows` of the task. Later rows only temper a `base`, which keeps its prior."""
+        y, weights = self.task.y[rows], self.task.weights[rows]
+        if base:
+            return base.tempered(rough, y, weights)
+        return self.task.target.calibration(self._prior, rough, y, weights)
+
+    def calibration_base(self, of_contemporaries: np.ndarray) -> Calibration | None:
+        """Looking forward, the calibration that holds at the time of the training rows."""
+        rows = self.contemporary_rows[: len(of_contemporaries)]
+        return self.calibration(of_contemporaries, rows) if self.splitter.looks_forward else None
 
     def forget_views(self) -> None:
         self._views = {fold: FoldViews(self.task, fold) for fold in self.folds}
@@ -122,6 +140,9 @@ class Validation:
 
     def stacked(self, members: tuple[Member, ...]) -> np.ndarray:
         return np.stack([self.members[member].probabilities for member in members])
+
+    def stacked_contemporaries(self, members: tuple[Member, ...]) -> np.ndarray:
+        return np.stack([self.members[member].of_contemporaries for member in members])
 
     def _rows(self, member: Member, limits: FitLimits) -> int:
         return min(
@@ -154,9 +175,9 @@ class Validation:
     def _validated(self, results: list[FoldFit], rows: int) -> Validated:
         curves = [result for result in results if result.best_rounds]
         rough = np.concatenate([_held_probabilities(result, curves) for result in results])
-        calibration = self.task.target.calibration(
-            rough, self.y[: len(rough)], self.weights[: len(rough)]
-        )
+        of_contemporaries = np.concatenate([result.of_contemporaries for result in results])
+        base = self.calibration_base(of_contemporaries)
+        calibration = self.calibration(rough, self.rows[: len(rough)], base)
         return Validated(
             calibration(rough).astype(np.float32),
             calibration,
@@ -166,6 +187,7 @@ class Validation:
             float(np.mean([result.rounds_done for result in results])),
             float(np.mean([result.seconds for result in results])),
             float(np.mean([result.view_seconds for result in results])),
+            calibration(of_contemporaries).astype(np.float32),
         )
 
 

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
 from multiprocessing import current_process
 from threading import Event, Lock
 from typing import Any
@@ -95,6 +97,9 @@ class Workers(ThreadPoolExecutor):
 @contextmanager
 def workers(n_jobs: int | None) -> Iterator[Workers]:
     """On an error or Ctrl-C, waiting work is dropped and running work is told to stop."""
+    # CatBoost imports it on one thread, while scikit-learn would use the half-made module.
+    if find_spec("polars"):
+        import_module("polars")
     # Members are stopped early on purpose, and judged by their validation score alone.
     with one_native_thread(), without_autologging(), ignoring(ConvergenceWarning):
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")  # and is replaced

@@ -112,11 +112,13 @@ def test_group_and_dropped_columns_are_no_features():
     np.testing.assert_array_equal(task.groups, pd.factorize(colours)[0])
 
 
-def test_time_orders_the_rows_and_stays_a_feature():
+def test_time_orders_the_rows_and_is_no_feature_unless_trusted():
     X, y = noise_table()
     task = prepare_task(X.assign(step=np.arange(400)), y, time="step")
     np.testing.assert_array_equal(task.y, y)
-    assert "step" in task.table.sources
+    assert "step" not in task.table.sources
+    trusted = prepare_task(X.assign(step=np.arange(400)), y, time="step", trust=["step"])
+    assert "step" in trusted.table.sources
 
 
 def test_rows_without_a_time_count_as_the_earliest():

@@ -37,7 +37,7 @@ class Matrices:
 
     def __init__(self, table: Table, encoders: Encoders, xp: Operations = NUMPY) -> None:
         self.encoders, self.xp = encoders, xp
-        self.table = encoders.screen.apply(table)
+        self.table = encoders.screen.apply(xp, table)
         self._seconds: dict[str, float] = {}  # what each block cost by itself
         self._matrices: dict[str, Array] = {}
         self._locks = {name: Lock() for name in VIEWS}

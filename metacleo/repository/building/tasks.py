@@ -31,7 +31,7 @@ from metacleo.targets.metrics import Outcome
 from metacleo.training.workers import workers
 
 ROW_CAP = 2000
-_OPTIONS = Options(metric="accuracy")
+_OPTIONS = Options(metric="accuracy", time=None)
 Fitted = Literal["none", "without rows", "all"]  # the ensembles whose models are kept
 
 
