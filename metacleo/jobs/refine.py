@@ -54,10 +54,9 @@ def _was_fitted_on(winner: Winner, examples: Examples) -> bool:
     digest = str(winner.summary.digest)
     if len(digest) == DIGEST_LENGTH:
         return digest == table_digest(labelled_rows(examples.X, examples.y, examples.weights))
-    from metacleo.migrations.digests import format_1_digest
+    from metacleo.migrations.digests import format_1_digests_by
 
     with suppress(MetaCLEOError):  # the model cannot even read another table
         options = checked_options(winner.summary.setup.options)
-        group = next((name for name, kind in winner.summary.kinds.items() if kind == "group"), None)
-        return digest == format_1_digest(examples, options, winner.predictor, group)
+        return digest in format_1_digests_by(winner.predictor, examples, options)
     return False

@@ -44,12 +44,13 @@ def format_1_digests(examples: Examples, options: Options) -> Iterator[str]:
             yield _digest(given, kept, parsed, replace(roles, group=group))
 
 
-def format_1_digest(
-    examples: Examples, options: Options, model: Predictor, group: str | None
-) -> str:
-    """By the `model` that was fitted on them, which knows its columns and its texts' topics."""
+def format_1_digests_by(model: Predictor, examples: Examples, options: Options) -> Iterator[str]:
+    """The `model` knows its columns and its texts' topics. Any other column may be the group."""
     given, parsed, roles = _parsed(examples, options)
-    return _digest(given, model.features(given.frame), parsed, replace(roles, group=group))
+    table, kinds = model.features(given.frame), model.parser.kinds
+    unused = [name for name in given.frame if kinds.get(name, "constant") != "constant"]
+    for group in [roles.group, *(name for name in unused if name not in model.parser.columns)]:
+        yield _digest(given, table, parsed, replace(roles, group=group))
 
 
 def format_1_studies(examples: Examples, options: Options, start: str) -> set[str]:

@@ -88,7 +88,8 @@ def test_retraining_keeps_the_options_and_knows_the_old_rows(name):
     assert result.comparison.rows == 0
     assert result.model.stored_rows == sample["options"].get("stored_rows", True)
     told = [w["message"] for w in result.model.warnings_ if w["kind"] == "defaults"]
-    assert ["stored_rows" in message for message in told] == [True] * result.model.stored_rows
+    kept = ["stored_rows"] * result.model.stored_rows + ["time"] * ("time" not in sample["options"])
+    assert [message.split()[2] for message in told] == kept
 
 
 def test_retraining_can_take_the_new_default():

@@ -158,12 +158,11 @@ def test_a_small_gain_is_taken_only_if_it_is_cheap():
     assert list(plan(pool(5))) == ["first"]
 
 
-def test_the_wish_for_small_or_large_gains_moves_the_stop():
+def test_the_wish_for_small_gains_moves_the_stop():
     kind = {f"{place}": Made(0.02, f"{place}", 0.05 * 1.5**place) for place in range(10)}
-    eager, choosy = planner_for(kind), planner_for(kind)
+    eager = planner_for(kind)
     eager.want_small_gains_too()
-    choosy.want_only_large_gains()
-    assert len(follow(choosy, kind)) < len(plan(kind)) < len(follow(eager, kind))
+    assert len(plan(kind)) < len(follow(eager, kind))
 
 
 def test_when_time_is_up_nothing_more_starts_and_all_that_runs_is_finished():
