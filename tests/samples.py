@@ -28,6 +28,18 @@ def customers(rows=300, seed=0, share=0.4):
     return X, pd.Series(np.where(risk > np.quantile(risk, 1 - share), "leaves", "stays"))
 
 
+def reviews(rows=700, seed=0, classes=2):
+    """Each class has many words of its own, and far commoner ones that say nothing drown them."""
+    letters = np.random.default_rng(0).choice(list("abcdefghijklmnopqrstuvwxyz"), (330, 5))
+    words = np.array(["".join(word) for word in letters])
+    rng = np.random.default_rng(seed)
+    y = rng.integers(classes, size=rows)
+    telling = words[90 + rng.integers(240 // classes, size=(rows, 2)) * classes + y[:, None]]
+    idle = words[rng.integers(90, size=(rows, 4))].repeat(2, axis=1)
+    texts = [" ".join(rng.permutation(row)) for row in np.hstack([telling, idle])]
+    return pd.DataFrame({"review": texts, "price": rng.normal(size=rows)}), pd.Series(y)
+
+
 def fitted(X, y, recipe=None, journal=None, **options):
     """The whole result of a fit, perhaps of a given recipe, and the estimator that it makes."""
     examples = Examples(X, y, None, {})

@@ -135,8 +135,9 @@ def without_features(schema: Schema, table: Table, features: list[int]) -> tuple
             continue
         gone += own
     reduced = replace(schema.parser, parsers=parsers)
+    texts = {name: table.texts[name] for name in reduced.text_columns}
     numbers = np.delete(table.numbers, gone, axis=1) if gone else table.numbers
-    return replace(schema, parser=reduced), reduced.table(numbers, table.codes)
+    return replace(schema, parser=reduced), reduced.table(numbers, table.codes, texts)
 
 
 def assumed_time_notice(column: TimeColumn) -> Notice:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from metacleo.columns.parsers import CategoryParser, TextParser
 from metacleo.columns.table import Table
 from metacleo.columns.table_parser import ParsedRows, TableParser
+from metacleo.columns.text_column import Corpus, TextColumn
 from metacleo.columns.topics import Topics
 from metacleo.graph.operations import NUMPY, Array, Operations
 
@@ -34,12 +35,18 @@ class Schema:
         return self.features(self.parser.parse(frame))
 
     def features(self, rows: ParsedRows) -> Table:
-        texts = zip(self.parser.text_columns, rows.texts, strict=True)
-        topics = {name: self.topics[name].of(column) for name, column in texts}
-        return self.forward(NUMPY, rows.numbers, rows.codes, topics)
+        parsed = dict(zip(self.parser.text_columns, rows.texts, strict=True))
+        topics = {name: self.topics[name].of(texts) for name, texts in parsed.items()}
+        columns = {name: TextColumn(Corpus(t.distinct), t.rows) for name, t in parsed.items()}
+        return self.forward(NUMPY, rows.numbers, rows.codes, topics, columns)
 
     def forward(
-        self, xp: Operations, numbers: Array, codes: Array, topics: dict[str, Array]
+        self,
+        xp: Operations,
+        numbers: Array,
+        codes: Array,
+        topics: dict[str, Array],
+        texts: dict[str, Any],
     ) -> Table:
         """Puts each text's topics before its length."""
         blocks, start, end = [], 0, 0
@@ -49,7 +56,7 @@ class Schema:
                 start = end
             end += 1 if name in topics else parser.width
         numbers = xp.hstack([*blocks, numbers[:, start:]]) if topics else numbers
-        return self.parser.table(numbers, codes)
+        return self.parser.table(numbers, codes, texts)
 
     def with_rare_categories_merged(self, table: Table, min_rows: int) -> tuple[Self, Table]:
         """Categories of fewer than `min_rows` of the `table`'s rows share a code and lose names."""
@@ -63,7 +70,7 @@ class Schema:
                 commons[place] = common
         merged = replace(self.parser, parsers=parsers)
         codes = np.minimum(table.codes, np.array(commons, np.int32))  # the commonest come first
-        return replace(self, parser=merged), merged.table(table.numbers, codes)
+        return replace(self, parser=merged), merged.table(table.numbers, codes, table.texts)
 
 
 def _named_categories(counts: np.ndarray, min_rows: int) -> int:

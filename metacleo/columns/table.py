@@ -1,10 +1,12 @@
-"""A table after parsing: only numbers and category codes."""
+"""A table after parsing: numbers, category codes and texts."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
+
+from metacleo.columns.text_column import TextColumn
 
 MISSING = -1  # the code of a gap, and of a category that was not seen at fit time
 
@@ -18,6 +20,7 @@ class Table:
     levels: tuple[int, ...]  # how many categories each column of `codes` has
     number_sources: tuple[str, ...]  # the user's column behind each column of `numbers`
     code_sources: tuple[str, ...]
+    texts: Mapping[str, TextColumn] = field(default_factory=dict)  # their topics are numbers
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -36,7 +39,8 @@ class Table:
         return list(dict.fromkeys(self.feature_sources))
 
     def take(self, rows: np.ndarray | slice) -> Self:
-        return replace(self, numbers=self.numbers[rows], codes=self.codes[rows])
+        texts = {name: column.take(rows) for name, column in self.texts.items()}
+        return replace(self, numbers=self.numbers[rows], codes=self.codes[rows], texts=texts)
 
     def without(self, sources: Collection[str]) -> Self:
         numbers = [i for i, name in enumerate(self.number_sources) if name not in sources]
@@ -47,4 +51,5 @@ class Table:
             tuple(self.levels[i] for i in codes),
             tuple(self.number_sources[i] for i in numbers),
             tuple(self.code_sources[i] for i in codes),
+            {name: column for name, column in self.texts.items() if name not in sources},
         )

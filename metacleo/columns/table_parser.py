@@ -19,6 +19,7 @@ from metacleo.columns.parsers import (
     TextParser,
 )
 from metacleo.columns.table import Table
+from metacleo.columns.text_column import TextColumn
 from metacleo.columns.tokens import Texts
 from metacleo.errors import MetaCLEOError
 from metacleo.sources.frames import NUMERIC, as_frame, dtype_kinds, has_names, locate, number_block
@@ -119,9 +120,11 @@ class TableParser:
                     coded[name] = cells
         return joined([columns[name] for name in self.parsers], len(frame))._replace(coded=coded)
 
-    def table(self, numbers: np.ndarray, codes: np.ndarray) -> Table:
+    def table(
+        self, numbers: np.ndarray, codes: np.ndarray, texts: Mapping[str, TextColumn] = {}
+    ) -> Table:
         """These features with their sources. Here a text's topics are among the `numbers`."""
-        return Table(numbers, codes, *self._layout)
+        return Table(numbers, codes, *self._layout, texts)
 
     @cached_property
     def _layout(self) -> tuple[tuple[int, ...], tuple[str, ...], tuple[str, ...]]:

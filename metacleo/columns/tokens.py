@@ -34,10 +34,10 @@ class Texts(NamedTuple):
     rows: np.ndarray  # each row's place in `distinct`
     version: int = 2
 
-    def tokens(self, rows: slice) -> tuple[Tokens, np.ndarray]:
-        """The tokens of some rows' texts, and each row's place among those."""
+    def of_rows(self, rows: slice) -> tuple[list[str], np.ndarray]:
+        """The distinct texts of some rows, and each row's place among those."""
         needed, places = np.unique(self.rows[rows], return_inverse=True)
-        return tokens_of([self.distinct[place] for place in needed.tolist()], self.version), places
+        return [self.distinct[place] for place in needed.tolist()], places
 
 
 def normalised(text: str) -> str:

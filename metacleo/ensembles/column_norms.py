@@ -54,7 +54,9 @@ class ColumnSurvey:
         numbers = mixed(sample.numbers, table.number_sources)
         codes = mixed(sample.codes, table.code_sources)
         groups = [group for group in groups if group]
-        return cls(_shares(task, folds), replace(table, numbers=numbers, codes=codes), groups)
+        texts = {name: column.take(drawn[name]).compact() for name, column in sample.texts.items()}
+        table = replace(table, numbers=numbers, codes=codes, texts=texts)
+        return cls(_shares(task, folds), table, groups)
 
     def norms(self, ensemble: FittedEnsemble) -> dict[str, ColumnNorm]:
         """Importance is Sobol's total index, by Jansen's estimator."""
@@ -67,8 +69,14 @@ class ColumnSurvey:
 
         numbers = varied(table.numbers, table.number_sources)
         codes = varied(table.codes, table.code_sources)
+        texts = {
+            name: replace(column, rows=varied(column.rows[:, None], (name,))[:, 0])
+            for name, column in table.texts.items()
+        }
         with without_autologging():
-            answers = ensemble.forward(NUMPY, replace(table, numbers=numbers, codes=codes))
+            answers = ensemble.forward(
+                NUMPY, replace(table, numbers=numbers, codes=codes, texts=texts)
+            )
         variance = max(float(answers[: 2 * count].var(axis=0).sum()), 1e-9)
         first, _, *others = np.split(answers, len(self.groups) + 2)
         norms: dict[str, ColumnNorm] = {}

@@ -1,5 +1,9 @@
 """Turns a fitted ensemble into a predictor: its parsers, and one graph of all that follows them."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -8,7 +12,7 @@ from metacleo.columns.tokens import Tokens
 from metacleo.ensembles.column_norms import ColumnSurvey
 from metacleo.ensembles.copies import with_copies
 from metacleo.ensembles.fitted import FittedEnsemble
-from metacleo.graph.operations import Operations
+from metacleo.graph.operations import Array, Operations
 from metacleo.runtime.duplicate_lookup import DuplicateLookup
 from metacleo.runtime.graph import Graph, Stage
 from metacleo.runtime.pickled_parts import PickledPart
@@ -18,6 +22,20 @@ from metacleo.targets.lots import lots_of
 _VALUES_PER_BLOCK = 1_000_000
 _BLOCK_ROWS = (32, 2048)
 _VALUES_PER_TEXT = 4_000  # a short text's tokens times its topics
+_TERMS_PER_TEXT = 400
+
+
+@dataclass(frozen=True)
+class _TracedText:
+    """Stands in for a `TextColumn`."""
+
+    xp: Operations
+    inputs: dict[str, Array]
+    place: int
+
+    def by_row(self, step: Callable[[Tokens], Array], prefix: str = "terms") -> Array:
+        tokens = Tokens(*(self.inputs[f"{prefix}_{self.place}.{part}"] for part in Tokens._fields))
+        return self.xp.lookup(step(tokens), self.inputs[f"text_{self.place}.rows"])
 
 
 def compile_predictor(
@@ -35,12 +53,12 @@ def compile_predictor(
     rows = parser.parse(pd.concat([parser.example()] * EXAMPLE_ROWS))
     examples = graph_inputs(rows, np.full(EXAMPLE_ROWS, -1), slice(None))
     inputs = {name: xp.input(name, example) for name, example in examples.items()}
-    topics = {}
-    for place, name in enumerate(parser.text_columns):
-        tokens = Tokens(*(inputs[f"text_{place}.{part}"] for part in Tokens._fields))
-        of_texts = schema.topics[name].forward(xp, tokens)
-        topics[name] = xp.lookup(of_texts, inputs[f"text_{place}.rows"])
-    table = schema.forward(xp, inputs["numbers"], inputs["codes"], topics)
+    texts = {name: _TracedText(xp, inputs, place) for place, name in enumerate(parser.text_columns)}
+    topics = {
+        name: column.by_row(partial(schema.topics[name].forward, xp), "text")
+        for name, column in texts.items()
+    }
+    table = schema.forward(xp, inputs["numbers"], inputs["codes"], topics, texts)
     probabilities = ensemble.forward(xp, table)
     if lookup:
         probabilities = with_copies(xp, probabilities, inputs["copied"], lookup)
@@ -56,7 +74,7 @@ def compile_predictor(
         stage, stage_width = xp.graph({"argument": argument})
         pickled.append((Stage(stage.SerializeToString()), _pickled_part(ensemble, step, result)))
         width = max(width, stage_width)
-    width = max(width, _VALUES_PER_TEXT * bool(topics))
+    width = max(width, bool(texts) * max(_VALUES_PER_TEXT, _TERMS_PER_TEXT * len(classes)))
     block_rows = int(np.clip(_VALUES_PER_BLOCK // width, *_BLOCK_ROWS))
     graph = Graph(Stage(main.SerializeToString()), block_rows, tuple(pickled))
     return Predictor(

@@ -78,4 +78,5 @@ def _with_column(table: Table, donors: Table, column: str) -> Table:
         table,
         numbers=np.where(in_numbers, donors.numbers, table.numbers),
         codes=np.where(in_codes, donors.codes, table.codes),
+        texts={name: (donors if name == column else table).texts[name] for name in table.texts},
     )

@@ -1,6 +1,7 @@
 """Cuts recipes down until they answer one row within a limit, as timed on this machine."""
 
 from collections.abc import Callable
+from functools import partial
 from timeit import repeat
 
 import numpy as np
@@ -26,8 +27,13 @@ class Latency:
         if limit_ms:
             parser = validation.task.schema.parser
             row = parser.example()
-            self._inputs = graph_inputs(parser.parse(row), np.full(1, -1), slice(None))
+            for name, column in validation.task.table.texts.items():  # a text of typical length
+                middle = column.rows[column.lengths.argsort()[len(column.rows) // 2]]
+                row[name] = column.corpus.texts[middle]
+            inputs = partial(graph_inputs, parser.parse(row), np.full(1, -1), slice(None))
+            self._inputs = inputs()
             self._fixed_ms = (1 + _FRAME_PARSES) * _milliseconds(lambda: parser.parse(row))
+            self._fixed_ms += _milliseconds(inputs)
 
     def allows(self, members: tuple[Member, ...]) -> bool:
         return not self._limit or self._fixed_ms + sum(map(self._ms, members)) <= self._limit

@@ -38,6 +38,12 @@ class _Numpy:
     def lookup(self, table: np.ndarray, places: np.ndarray) -> np.ndarray:
         return table[places]
 
+    def place_among(self, keys: np.ndarray, x: np.ndarray, size: int) -> np.ndarray:
+        """Each value's place among `keys`, counted from 1, or else 0. All are below `size`."""
+        places = np.zeros(size, np.int32)
+        places[keys] = np.arange(1, len(keys) + 1)
+        return places[x]
+
     def last_at_most(self, ascending: np.ndarray, x: np.ndarray) -> np.ndarray:
         """For each value, the place of the last entry that is not above it, or else 0."""
         return np.maximum(np.searchsorted(ascending, x, "right") - 1, 0)
@@ -86,7 +92,9 @@ class _Numpy:
         from scipy.sparse import csr_array
 
         starts = np.searchsorted(owners, np.arange(len(zeros) + 1))
-        return csr_array((x, places, starts), (len(zeros), len(table))) @ table
+        return csr_array((x, places, starts), (len(zeros), len(table))) @ table.astype(
+            x.dtype, copy=False
+        )
 
     def trees(self, model: Any, x: np.ndarray) -> np.ndarray:
         """The probabilities of a tree model, from the library that fitted it."""

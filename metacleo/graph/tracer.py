@@ -154,6 +154,18 @@ class Tracer:
         example = np.zeros(places.shape + values.shape[1:], values.dtype)
         return self.node("Gather", [table, places], example)
 
+    def place_among(self, keys: np.ndarray, x: Tensor, size: int) -> Tensor:
+        known = [size, *keys.tolist()]  # it needs at least one
+        places = list(range(len(known)))
+        return self.node(
+            "LabelEncoder",
+            [x],
+            0 * x.example,
+            keys_int64s=known,
+            values_int64s=places,
+            default_int64=0,
+        )
+
     def last_at_most(self, ascending: np.ndarray, x: Tensor) -> Tensor:
         return self._bisect(ascending[None], x)
 
@@ -207,7 +219,7 @@ class Tracer:
     def sparse_product(
         self, x: Tensor, owners: Tensor, places: Tensor, table: np.ndarray, zeros: Tensor
     ) -> Tensor:
-        sums = self.zeros_per_row(zeros, table.shape[1]).astype(table.dtype)
+        sums = self.zeros_per_row(zeros, table.shape[1]).astype(x.dtype)
         return self.sum_by_owner(x[:, None] * self.lookup(table, places), owners, sums)
 
     def trees(self, model: Any, x: Tensor) -> Tensor:

@@ -122,7 +122,7 @@ LIGHTGBM = Learner(
         "lambda_l2": Range(0.01, 30.0, log=True, default=0.5, bounds=(0, 1e4)),
         "extra_trees": (False, True),
     },
-    ("native", *TREE_VIEWS),
+    ("native", *TREE_VIEWS, "worded"),
 )
 
 CATBOOST = Learner(

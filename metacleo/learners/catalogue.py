@@ -5,6 +5,7 @@ from metacleo.learners.classic import CLASSIC_LEARNERS
 from metacleo.learners.kernel_ridge import KERNEL_RIDGE
 from metacleo.learners.mlp import MLP
 from metacleo.learners.rbf_svm import RBF_SVM
+from metacleo.learners.text_svm import TEXT_SVM
 from metacleo.registry import Registry
 
 LEARNERS = Registry(
@@ -17,5 +18,6 @@ LEARNERS = Registry(
         "catboost": CATBOOST,
         "kernel_ridge": KERNEL_RIDGE,
         "mlp": MLP,
+        "text_svm": TEXT_SVM,
     },
 )

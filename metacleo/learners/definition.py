@@ -4,12 +4,13 @@ Worker processes import this, so it must need nothing slower to import than nump
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import thread_time
 from typing import Any, Protocol
 
 import numpy as np
 
+from metacleo.columns.text_column import TextColumn
 from metacleo.errors import MetaCLEOError, unknown_name
 from metacleo.graph.operations import Array, Operations
 from metacleo.learners.rounds import Rounds
@@ -71,6 +72,7 @@ class Lesson:
     seed: int
     rounds: Rounds  # tells an iterative learner how long to go on
     min_rows: int = 1  # whatever the model keeps of `X` must sum up so many rows
+    texts: Mapping[str, TextColumn] = field(default_factory=dict)  # of the same rows
 
 
 class Model(Protocol):
@@ -85,7 +87,11 @@ class Step(Protocol):
         """The same as `Model.predict_proba`, by the operations of `xp`."""
 
 
-def rough_probabilities(xp: Operations, model: Model | Step, X: Array) -> Array:
+def rough_probabilities(
+    xp: Operations, model: Any, X: Array, texts: Mapping[str, TextColumn]
+) -> Array:
+    if getattr(model, "reads_text", False):
+        return model.forward(xp, X, texts)
     if hasattr(model, "forward"):
         return model.forward(xp, X)
     return xp.external(model, "predict_proba", X)

@@ -17,6 +17,7 @@ from metacleo.metalearning.planner import Planner, Step
 from metacleo.metalearning.ranking import RANKINGS
 from metacleo.metalearning.similarity import Neighbor, learned_neighbors, thesis_neighbors
 from metacleo.metalearning.task_model import Observed
+from metacleo.metalearning.text_members import TEXT_SHARE, text_limits, text_members
 from metacleo.options import Options, Progress
 from metacleo.profiling.task_profile import quick_profile, task_profile
 from metacleo.repository.catalogue import Catalogue, Repository
@@ -93,6 +94,7 @@ class Searcher:
         """Members in order of expected gain per second, until no more is to be gained."""
         around = self._consult(self._learned)
         self._fit_first_answer()
+        self._fit_all(text_members(self._validation))
         if observed := self._observed():
             self._planner.conduct(observed, self._start, self._finish)
         # Equal column names prove little, so what won before adds to the plan and replaces nothing.
@@ -134,6 +136,7 @@ class Searcher:
         memory = min(_MEMBER_MEGABYTES, psutil.virtual_memory().total / 8e6)
         allowed = np.array([self._allows(member) for member in self._pool])
         shape, budget = shape_of(self._validation), self._options.time_budget
+        budget *= 1 - TEXT_SHARE * bool(self._validation.task.table.texts)
         planner = Planner(self._past, shape, self._profile, budget, memory, allowed)
         if self._options.metric == "log_loss":  # it shows gains that would change no prediction
             planner.want_small_gains_too()
@@ -141,6 +144,8 @@ class Searcher:
 
     def _fit_all(self, wanted: Iterable[Member]) -> None:
         members = list(dict.fromkeys(filter(self._allows, wanted)))
+        self._validation.add(of_text := text_limits(self._validation, members))
+        members = [member for member in members if member not in of_text]
         steps = self._planner.even_steps([self._stand_in(member) for member in members])
         self._validation.add(
             {m: FitLimits(s.rows, s.fold_seconds) for m, s in zip(members, steps, strict=True)},

@@ -62,9 +62,10 @@ class Graph:
     # Steps of other packages that have no graph, each with the stage that makes its argument.
     pickled: tuple[tuple[Stage, PickledPart], ...] = ()
 
-    def open(self) -> None:
-        for stage in (self.main, *(stage for stage, _ in self.pickled)):
-            _ = stage.opened
+    def open(self) -> frozenset[str]:
+        """Also tells which inputs it reads."""
+        stages = (self.main, *(stage for stage, _ in self.pickled))
+        return frozenset(name for stage in stages for name in stage.opened[1])
 
     def run(self, outputs: Sequence[str], inputs: Mapping[str, np.ndarray]) -> list[np.ndarray]:
         values = dict(inputs)

@@ -1,6 +1,7 @@
 """All that it takes to predict: parsers, a graph, and perhaps a lookup of copied rows."""
 
 import json
+from collections.abc import Container
 from dataclasses import asdict, dataclass, field
 from functools import cache, cached_property
 from typing import Any, NamedTuple, Self
@@ -11,6 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from metacleo.columns.table import Table
 from metacleo.columns.table_parser import ParsedRows, TableParser
+from metacleo.columns.terms import terms_of
+from metacleo.columns.tokens import tokens_of
 from metacleo.errors import MetaCLEOError
 from metacleo.runtime.duplicate_lookup import DuplicateLookup
 from metacleo.runtime.graph import Graph, Stage
@@ -83,9 +86,10 @@ class Predictor:
     def _run(self, outputs: Any, rows: ParsedRows, copied: Any = None) -> list[np.ndarray]:
         count, step, results = len(rows.numbers), self.graph.block_rows, []
         copied = np.full(count, -1) if copied is None else copied
+        wanted = self.graph.open()
         for start in range(0, count, step):
             block = slice(start, start + step)
-            results.append(self.graph.run(outputs, graph_inputs(rows, copied, block)))
+            results.append(self.graph.run(outputs, graph_inputs(rows, copied, block, wanted)))
         return results[0] if count <= step else [*map(np.concatenate, zip(*results, strict=True))]
 
     def to_files(self) -> dict[str, bytes]:
@@ -137,11 +141,18 @@ class Predictor:
         )
 
 
-def graph_inputs(rows: ParsedRows, copied: np.ndarray, block: slice) -> dict[str, np.ndarray]:
+def graph_inputs(
+    rows: ParsedRows, copied: np.ndarray, block: slice, wanted: Container[str] | None = None
+) -> dict[str, np.ndarray]:
+    """The costly ones only if they are `wanted`, which all are by default."""
     inputs = {"numbers": rows.numbers[block], "codes": rows.codes[block], "copied": copied[block]}
-    for place, texts in enumerate(rows.texts):
-        tokens, inputs[f"text_{place}.rows"] = texts.tokens(block)
-        inputs |= {f"text_{place}.{name}": part for name, part in tokens._asdict().items()}
+    for place, column in enumerate(rows.texts):
+        texts, inputs[f"text_{place}.rows"] = column.of_rows(block)
+        counted = {f"text_{place}": tokens_of(texts, column.version)}
+        if wanted is None or f"terms_{place}.buckets" in wanted:
+            counted[f"terms_{place}"] = terms_of(texts)
+        for prefix, tokens in counted.items():
+            inputs |= {f"{prefix}.{name}": part for name, part in tokens._asdict().items()}
     return inputs
 
 

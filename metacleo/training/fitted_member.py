@@ -65,10 +65,8 @@ class FittedMember:
         return replace(self, handle=ModelHandle(self.handle.load(), may_spill=False))
 
     def forward(self, matrices: Matrices) -> Array:
-        xp = matrices.xp
-        return widened(
-            rough_probabilities(xp, self.handle.load(), matrices[self.view]), self.seen, xp
-        )
+        xp, X, texts = matrices.xp, matrices[self.view], matrices.table.texts
+        return widened(rough_probabilities(xp, self.handle.load(), X, texts), self.seen, xp)
 
 
 def widened(of_seen: Array, seen: np.ndarray, xp: Operations = NUMPY) -> Array:

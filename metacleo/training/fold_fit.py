@@ -63,7 +63,7 @@ def fit_fold(
     was_cut, start = watch.done > 0 and watch.out_of_time(), thread_time()
     probabilities = watch.predictions
     if len(fold.held_rows) and not watch.best:
-        probabilities = {0: rough_probabilities(NUMPY, model, held[member.view])}
+        probabilities = {0: rough_probabilities(NUMPY, model, held[member.view], held.table.texts)}
         if not np.isfinite(probabilities[0]).all():
             raise FloatingPointError("its probabilities are not all finite")
     fitted = FittedMember(member.view, training.encoders, ModelHandle(model), seen)
@@ -108,6 +108,7 @@ def _lesson(member: Member, training: TrainingMatrices, seen: np.ndarray, watch:
         labels.seed,
         watch,
         labels.min_rows,
+        {name: column.take(rows) for name, column in training.table.texts.items()},
     )
 
 
@@ -125,5 +126,5 @@ def _fit(
         return ClassShares(shares), lesson.rounds, 0.0
     if not (workers and learner.holds_interpreter and X.nbytes < _MOST_BYTES_COPIED):
         return timed_fit(learner.fit, lesson, member.settings)
-    portable = replace(lesson, rounds=replace(lesson.rounds, stop=None))
+    portable = replace(lesson, texts={}, rounds=replace(lesson.rounds, stop=None))
     return workers.call_apart(timed_fit, learner.fit, portable, member.settings)

@@ -31,8 +31,8 @@ def alone(learner, view=None):
     return RecipeClassifier(recipe.model_dump(mode="json"), n_jobs=1)
 
 
-def test_there_are_twenty_learners():
-    assert len(list(LEARNERS)) == 20
+def test_there_are_twenty_one_learners():
+    assert len(list(LEARNERS)) == 21
 
 
 @pytest.mark.parametrize(("learner", "view"), MEMBERS)

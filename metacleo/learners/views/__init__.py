@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from metacleo.learners.views import categories, generated, geometry, scaling
+from metacleo.learners.views import categories, generated, geometry, scaling, words
 from metacleo.learners.views.encoder import Encoder, Joined
 
 
@@ -37,6 +37,7 @@ VIEWS = {
     "formulas": View(generated.Formulas, guides=("weighted",), smoothed=True),
     "discriminants": View(geometry.Discriminants, ("standard",), smoothed=True),
     "directions": View(partial(generated.Leading, 8), ("learned_metric",), smoothed=True),
+    "word_scores": View(words.WordScores, smoothed=True),
     # For trees: gaps stay gaps
     "native": _joined("codes", "centred"),
     "ordinal": _joined("centred", "codes"),
@@ -45,6 +46,7 @@ VIEWS = {
     "crossed": _joined("encoded", "pair_rates"),
     "oblique": _joined("encoded", "discriminants"),
     "rotated": _joined("encoded", "discriminants", "directions"),
+    "worded": _joined("encoded", "word_scores"),
     # For all other learners: no gaps, and comparable scales
     "standard": _joined("z_scores", "indicators", "rates"),
     "squashed": _joined("soft_z_scores", "indicators", "rates"),

@@ -21,7 +21,7 @@ class Supervision:
     weights: np.ndarray
     n_classes: int
     seed: int
-    splits: Callable[[], list[Split]]
+    splits: Callable[..., list[Split]]  # five, or at most as many as it is told
     min_rows: int  # whatever an encoder keeps about cells must sum up so many rows
 
 

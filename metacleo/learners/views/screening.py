@@ -39,7 +39,7 @@ class Screen:
         levels, codes = np.array(table.levels, int)[self.codes], table.codes[:, self.codes]
         if self.recoding is not None:
             codes = xp.lookup(self.recoding, codes + (np.cumsum(levels + 1) - levels))
-        return Table(table.numbers[:, self.numbers], codes, tuple(levels), (), ())
+        return Table(table.numbers[:, self.numbers], codes, tuple(levels), (), (), table.texts)
 
 
 def _recoding(codes: np.ndarray, levels: int, min_rows: int) -> np.ndarray:

@@ -1,0 +1,65 @@
+"""A linear support vector machine on the terms of a table's texts, beside its other columns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from metacleo.columns.text_column import TextColumn
+from metacleo.graph.operations import Array, Operations
+from metacleo.learners.definition import Learner, Lesson, Range
+from metacleo.learners.term_weights import TextScores, TfIdf, rows_within_memory
+
+_SHARPNESS = 3.0  # of margins as logits; calibration corrects it
+
+
+def svm_weights(
+    matrix: Any, y: np.ndarray, weights: np.ndarray, n_classes: int, C: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Columns x scores, and the intercepts. Two classes share one score, and more have one each."""
+    from sklearn.svm import LinearSVC
+
+    slopes, intercepts = np.zeros((matrix.shape[1], n_classes)), np.full(n_classes, -1.0)
+    if len(seen := np.unique(y)) == 1:
+        intercepts[seen] = 1
+    else:
+        # The dual solver is quicker, but draws from one generator that all threads share.
+        svm = LinearSVC(C=C, dual=False, tol=0.02, max_iter=30, random_state=0)
+        svm.fit(matrix, y, weights)
+        signs = np.array([-1, 1]) if len(seen) == 2 else 1
+        slopes[:, seen], intercepts[seen] = svm.coef_.T * signs, svm.intercept_ * signs
+    kept = slice(int(n_classes == 2), None)
+    return slopes[:, kept], intercepts[kept]
+
+
+@dataclass(frozen=True)
+class _TextSvm:
+    scores: TextScores
+
+    reads_text: ClassVar[bool] = True
+
+    def forward(self, xp: Operations, X: Array, texts: Mapping[str, TextColumn] = {}) -> Array:
+        margins = self.scores.forward(xp, texts, X) * _SHARPNESS
+        return xp.softmax(margins[:, 0] if margins.shape[1] == 1 else margins)
+
+
+def _fit(lesson: Lesson, *, C: float, others: float) -> _TextSvm:
+    """`others` scales the other columns: the less, the more the texts decide."""
+    rows = slice(rows_within_memory(lesson.texts, *lesson.X.shape))
+    texts = {name: column.take(rows) for name, column in lesson.texts.items()}
+    tf_idf = TfIdf.learn(texts, lesson.min_rows, lesson.n_classes)
+    matrix = tf_idf.matrix(texts, lesson.X[rows] * others)
+    found = svm_weights(matrix, lesson.y[rows], lesson.weights[rows], lesson.n_classes, C)
+    scores = tf_idf.scores(*found)
+    return _TextSvm(replace(scores, weights_beside=scores.weights_beside * others))
+
+
+TEXT_SVM = Learner(
+    _fit,
+    {
+        "C": Range(0.05, 3.0, log=True, default=0.4, bounds=(1e-6, 1e3)),
+        "others": Range(0.005, 0.5, log=True, default=0.1, bounds=(0, 100)),
+    },
+    ("squashed", "splines"),
+)
