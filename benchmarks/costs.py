@@ -19,6 +19,7 @@ from metacleo.metalearning.past_results import PastResults
 from metacleo.metalearning.task_model import Outline, TaskModel
 from metacleo.profiling.task_profile import quick_profile
 from metacleo.repository.building.measuring import PoolFit
+from metacleo.repository.records import GRAMS, PER_MEMBER
 from metacleo.training.shape import Shape
 from metacleo.training.workers import workers
 
@@ -80,7 +81,7 @@ def measured(past_results: PastResults, rows: int, columns: int) -> Replay:
         fit = PoolFit(task, None, rows, CACHE / "costs", executor)
         fit.fit(past_results.pool, keep_models=False)
     results = fit.results()
-    arrays = {k: np.array([v]) for k, v in vars(results).items() if k not in ("members", "shape")}
+    arrays = {name: np.array([getattr(results, name)]) for name in PER_MEMBER + GRAMS}
     own = replace(
         past_results, tasks=[summary], shapes=np.array([Shape(**results.shape)]), **arrays
     )

@@ -82,6 +82,6 @@ def _open(repository: Any) -> Repository:
         return SeedRepository()
     if hasattr(repository, "ensembles"):
         return repository
-    from metacleo.tracking.repository import open_repository  # MLflow takes seconds to import
+    from metacleo.tracking.fit_repository import FitRepository  # MLflow takes seconds to import
 
-    return open_repository(str(repository))
+    return FitRepository(str(repository))

@@ -16,6 +16,9 @@ class SmallSeed:
     def tasks(self):
         return _seed().tasks()[:3]
 
+    def results(self, tasks):
+        return _seed().results(tasks)
+
     def record(self, task_id):
         record = _seed().record(task_id)
         return record.model_copy(update={"ensembles": record.ensembles[:2]})

@@ -24,6 +24,11 @@ def name_sketch(columns: Iterable[str], label: object) -> tuple[int, ...]:
     return tuple(sorted(int.from_bytes(digest[:3]) for digest in digests)[:SKETCH_SIZE])
 
 
+def column_sketch(columns: Iterable[str]) -> tuple[int, ...]:
+    """The same whatever the label, to recognise related tables."""
+    return name_sketch(columns, "")
+
+
 def version_overlap(one: Sequence[int], other: Sequence[int]) -> float:
     """The estimated share of names in common, or 0 unless they are versions of one table."""
     smallest = sorted({*one, *other})[:SKETCH_SIZE]

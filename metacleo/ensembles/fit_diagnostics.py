@@ -9,6 +9,7 @@ from metacleo.autologging import without_autologging
 from metacleo.checks.task import Task
 from metacleo.columns.table import Table
 from metacleo.ensembles.fitted import FittedEnsemble
+from metacleo.ensembles.member_results import MemberResults
 from metacleo.ensembles.recipe import Recipe
 from metacleo.graph.operations import NUMPY
 from metacleo.learners.views.scaling import LARGEST
@@ -33,6 +34,7 @@ class FitDiagnostics:
     winner_outcome: Outcome
     winner_rows: np.ndarray
     seconds: float
+    members: MemberResults
 
     @without_autologging()
     def importances(self) -> dict[str, float]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from metacleo.errors import MetaCLEOError, Notice, notice
 from metacleo.jobs.saved_fit import SavedFit, read_pending
 from metacleo.loading import load_winner
+from metacleo.tracking.fit_repository import FitRepository
 from metacleo.tracking.pending_run import PendingRun
 from metacleo.tracking.registry import Version, register_run
 from metacleo.tracking.repository import MlflowRepository, open_repository
@@ -39,7 +40,10 @@ def log(folder: Path | str) -> Logged:
 
 
 def share(
-    run: SuggestionRun, model_uri: str, pending: PendingRun, repository: MlflowRepository
+    run: SuggestionRun,
+    model_uri: str,
+    pending: PendingRun,
+    repository: MlflowRepository | FitRepository,
 ) -> Logged:
     """Remembers and registers a finished run. A user who may only read still has the model."""
     logged = Logged(run.run_id, model_uri)

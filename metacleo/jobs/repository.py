@@ -19,6 +19,18 @@ from metacleo.sources.s3 import is_s3
 from metacleo.tracking import REPOSITORY_EXPERIMENT
 from metacleo.tracking.repository import MlflowRepository, open_repository
 
+_LISTED = {
+    "task_id",
+    "name",
+    "family",
+    "source",
+    "credit",
+    "rows",
+    "rows_used",
+    "columns",
+    "classes",
+}
+
 
 @dataclass(frozen=True)
 class Addition:
@@ -139,8 +151,7 @@ def list_tasks(experiment: str = REPOSITORY_EXPERIMENT) -> dict[str, Any]:
     repository.forget_cache()
     unimported = {task.task_id for task in repository.unimported()}
     tasks = [
-        task.model_dump(exclude={"format_version", "profile", "sketch", "remembered_at"})
-        | {"stored": task.task_id not in unimported}
+        task.model_dump(include=_LISTED) | {"stored": task.task_id not in unimported}
         for task in repository.tasks()
     ]
     return {"tasks": tasks, "warnings": repository.notices}

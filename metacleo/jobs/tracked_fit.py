@@ -23,9 +23,9 @@ from metacleo.repository.remembering import remembered_record
 from metacleo.sources.examples import Examples
 from metacleo.sources.places import Place, writable
 from metacleo.switches import restoring_warning_filters, signals_held
+from metacleo.tracking.fit_repository import FitRepository
 from metacleo.tracking.pending_run import PendingRun, candidate_data, result_data, start_data
 from metacleo.tracking.registry import suspicion
-from metacleo.tracking.repository import MlflowRepository, open_repository
 from metacleo.tracking.runs import RunData, failing
 from metacleo.tracking.store import Store
 from metacleo.tracking.suggestion import SuggestionRun
@@ -68,9 +68,13 @@ def tracked_fit(
     progress, options = outputs.progress, fitting.options
     progress("Opening the store", 0, 0)
     with restoring_warning_filters():
-        repository = open_repository(options.repository, outputs.repository_experiment)
-        run = SuggestionRun.begin(Store(), outputs.experiment, fitting.start_data())
-        linked = repository.experiment_id if repository.store.uri == run.store.uri else None
+        store, repository = (
+            Store(),
+            FitRepository(options.repository, outputs.repository_experiment),
+        )
+        run = SuggestionRun.begin(store, outputs.experiment, fitting.start_data())
+        stored = repository.stored
+        linked = stored.experiment_id if stored and stored.store.uri == store.uri else None
         with failing(run.store, run.run), ExitStack() as until_logged:
             journal = RunJournal(run.store, run.run, fitting.training, options)
             fit = fit_table(fitting.training, options, repository, fitting.start, journal, progress)
@@ -210,7 +214,7 @@ def _share(
     run: SuggestionRun,
     model_uri: str,
     pending: PendingRun,
-    repository: MlflowRepository,
+    repository: FitRepository,
     report: Place | None,
 ) -> Logged:
     try:

@@ -108,6 +108,7 @@ class Learner:
     max_rows: int | None = None  # more would cost out of all proportion
     holds_interpreter: bool = False  # its steps are so small that two threads are slower than one
     keeps_class_means: bool = False  # those of a tiny class would be its rows
+    revision: int = 1  # raise it when results change, so that the stored ones no longer count
 
     def check(self, view: str, params: Mapping[str, Any]) -> None:
         if view not in self.views:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from metacleo.learners.views.screening import MOST_CATEGORIES, MOST_NUMBERS
-from metacleo.metalearning.past_results import PastResults
+from metacleo.metalearning.past_results import Fits, PastResults
 from metacleo.metalearning.task_model import TaskModel
 from metacleo.training.shape import Shape
 
@@ -37,6 +37,13 @@ def size_features(shapes: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return np.stack(np.broadcast_arrays(*features), axis=-1)
 
 
+def _errors(fits: Fits, expected: np.ndarray) -> np.ndarray:
+    """Of the log seconds. A fit's machine is unknown, so only its members' ratios count."""
+    errors = np.log(fits.results.fit_seconds + 1e-4) - expected
+    errors = np.where(fits.measured, errors, np.nan)
+    return np.clip(errors - np.nanmedian(errors, axis=1, keepdims=True), -2, 2)
+
+
 class CostModel:
     """A ridge regression on sizes and clues, corrected by its errors on similar past tasks."""
 
@@ -48,7 +55,7 @@ class CostModel:
         rows = past_results.shapes[:, _ROWS]
         self._tallest = rows.max()
         sizes = size_features(past_results.shapes, rows)
-        features = np.hstack([sizes, task_model.clues[1:]])
+        features = np.hstack([sizes, task_model.clues[1 : 1 + len(rows)]])
         costs = [past_results.fit_seconds, past_results.predict_seconds, past_results.megabytes]
         targets = np.log(np.hstack(costs, dtype=np.float64) + 1e-4)
         # Errors on costly tasks matter more than errors on instant ones.
@@ -61,6 +68,12 @@ class CostModel:
         errors = targets - level - centred @ slopes
         # Half the variance turns the median of a log-normal cost into its mean.
         level += task_model.task_weights @ errors + np.average(errors**2, 0, weights) / 2
+        if fits := past_results.fits:
+            shapes, members = fits.results.shapes, slice(len(past_results.pool))
+            fit_sizes = size_features(shapes, shapes[:, _ROWS])
+            fit_features = np.hstack([fit_sizes, task_model.clues[1 + len(rows) :]])
+            expected = level[members] + (fit_features - centre) @ slopes[:, members]
+            level[members] += task_model.correction(errors[:, members], _errors(fits, expected))
         by_size, by_clue = np.split(slopes, [sizes.shape[1]])
         self._level = (level + task_model.clues[0] @ by_clue - centre @ slopes).reshape(3, -1)
         self._slopes = by_size.reshape(-1, *self._level.shape)

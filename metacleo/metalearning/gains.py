@@ -15,7 +15,10 @@ def expected_gains(
 
     A member that is as likely to help as not still promises something, since it can be left out.
     """
-    outcomes = task_model.outcomes(past_pulls(past_results, members))
+    pulls = past_pulls(past_results, members)
+    outcomes = task_model.outcomes(pulls)
+    if fits := past_results.fits:
+        outcomes = outcomes + task_model.correction(pulls, past_pulls(fits.results, members))
     return task_model.likelihoods @ np.square(np.maximum(outcomes, 0))
 
 

@@ -10,6 +10,7 @@ from metacleo.ensembles.fit_diagnostics import FitDiagnostics
 from metacleo.ensembles.fitted import FittedEnsemble
 from metacleo.ensembles.flagging import with_share_flagged
 from metacleo.ensembles.latency import Latency
+from metacleo.ensembles.member_results import MemberResults
 from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.selection import ScoredRecipe, Selection
 from metacleo.errors import Notice
@@ -125,4 +126,5 @@ class Choice:
             winner_outcome=self.winner.outcome,
             winner_rows=self.selection.places,
             seconds=validation.deadline.elapsed,
+            members=MemberResults.of(validation),
         )

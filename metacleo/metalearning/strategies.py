@@ -10,7 +10,8 @@ from metacleo.ensembles.fusion import FUSIONS
 from metacleo.ensembles.gram import residual_gram
 from metacleo.ensembles.recipe import Recipe
 from metacleo.errors import MetaCLEOError
-from metacleo.learners.member import Member, added_members
+from metacleo.learners.member import Member
+from metacleo.metalearning.guiding_tasks import NewTask
 from metacleo.metalearning.neighborhood import Neighborhood
 from metacleo.metalearning.past_results import PastResults
 from metacleo.metalearning.planner import Planner, Step
@@ -57,11 +58,12 @@ class Searcher:
         self._options, self._progress = options, progress
         RANKINGS[options.ranking]  # a wrong name is refused before any work
         task = validation.task
-        self._past = PastResults.of(repository).without(task.task_id)
-        self._pool = self._past.pool
-        self._places = {member: place for place, member in enumerate(self._pool)}
         profiled = quick_profile if options.strategy == "auto" else task_profile
         self._profile = profiled(task.table, task.y)
+        with validation.deadline.paused():  # a slow server is not fitting time
+            self._past = PastResults.of(repository, NewTask.of(validation, self._profile))
+        self._pool = self._past.pool
+        self._places = {member: place for place, member in enumerate(self._pool)}
         self._planner = self._new_planner()
         self._predicted_seconds = self._measured_seconds = 0.05
 
@@ -101,7 +103,7 @@ class Searcher:
         if around.last_winner:
             members = around.last_winner.recipe.members
             self._fit_all(member for member in members if member not in self._validation.members)
-        if strangers := added_members():
+        if strangers := [m for m in self._past.untried if m not in self._validation.members]:
             self._fit_all(strangers)
         recombined = [self._recombined(), *map(self._recombined, FUSIONS.added)]
         return self._search(around, [*recombined, *self._inherited(around)], "brier")

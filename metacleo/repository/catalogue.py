@@ -11,29 +11,34 @@ import pandas as pd
 from metacleo.checks.sketch import SKETCH_SIZE, version_overlap
 from metacleo.errors import Notice
 from metacleo.repository.records import EnsembleRecord, TaskSummary
+from metacleo.repository.task_results import TaskResults
 
-_SKETCH = [f"sketch.{place}" for place in range(SKETCH_SIZE)]
+_SKETCHES = {
+    field: [f"{field}.{place}" for place in range(SKETCH_SIZE)]
+    for field in ("sketch", "column_sketch")
+}
 _PROFILE = "mf."
 
 
 @dataclass(frozen=True)
 class Catalogue:
-    # `task_id`, `about` (the summary as JSON, less its profile), the sketch and the profile.
+    # `task_id`, `about` (the summary as JSON, less its profile), `validation`, `remembered_at`,
+    # the sketches and the profile. A repository may add columns of its own.
     rows: pd.DataFrame
 
     @classmethod
     def of(cls, tasks: Iterable[TaskSummary]) -> Self:
         tasks = list(tasks)
-        abouts = [task.model_dump_json(exclude={"profile"}) for task in tasks]
-        texts = {"task_id": [task.task_id for task in tasks], "about": abouts}
-        sketches = np.full((len(tasks), SKETCH_SIZE), np.nan)
-        for row, task in zip(sketches, tasks, strict=True):
-            row[: len(task.sketch)] = task.sketch
-        profiles = pd.DataFrame([task.profile for task in tasks], dtype=float).add_prefix(_PROFILE)
+        texts = {
+            "task_id": [task.task_id for task in tasks],
+            "about": [task.model_dump_json(exclude={"profile"}) for task in tasks],
+            "validation": [*map(_validation, tasks)],
+        }
         parts = [
             pd.DataFrame(texts, dtype="str"),
-            pd.DataFrame(sketches, columns=_SKETCH),
-            profiles,
+            pd.DataFrame({"remembered_at": [task.remembered_at for task in tasks]}, dtype=float),
+            *(_sketches(tasks, field) for field in _SKETCHES),
+            pd.DataFrame([task.profile for task in tasks], dtype=float).add_prefix(_PROFILE),
         ]
         return cls(pd.concat(parts, axis=1))
 
@@ -51,6 +56,9 @@ class Catalogue:
             profile = {name: v for name, v in zip(names, values, strict=True) if v == v}
             yield TaskSummary(**json.loads(about), profile=profile)
 
+    def take(self, places: np.ndarray) -> Self:
+        return type(self)(self.rows.iloc[places])
+
     def without(self, task_id: str) -> Self:
         return type(self)(self.rows[self.rows.task_id != task_id])
 
@@ -60,11 +68,32 @@ class Catalogue:
 
     def versions(self, sketch: Sequence[int]) -> list[int]:
         """The places of other versions of the table with this sketch, the latest first."""
-        shared = np.isin(self.rows[_SKETCH].to_numpy(), sketch).sum(axis=1)
-        places = np.flatnonzero(shared > len(sketch) / 2)
-        alike = zip(places.tolist(), self.summaries(places), strict=True)
-        times = {place: t.remembered_at for place, t in alike if version_overlap(sketch, t.sketch)}
-        return sorted(times, key=lambda place: -times[place])
+        return self._matching("sketch", sketch)
+
+    def relatives(self, column_sketch: Sequence[int]) -> list[int]:
+        """The places of tables with mostly these columns and any label, the latest first."""
+        return self._matching("column_sketch", column_sketch)
+
+    def _matching(self, field: str, sketch: Sequence[int]) -> list[int]:
+        hashes = self.rows[_SKETCHES[field]].to_numpy()
+        places = np.flatnonzero(np.isin(hashes, sketch).sum(axis=1) > len(sketch) / 2)
+        places = places[np.argsort(-self.rows.remembered_at.to_numpy()[places], kind="stable")]
+        distinct, which = np.unique(np.nan_to_num(hashes[places], nan=-1), False, True, axis=0)
+        matches = [version_overlap(sketch, row[row >= 0].tolist()) > 0 for row in distinct]
+        return places[np.array(matches, bool)[which]].tolist()
+
+
+def _validation(task: TaskSummary) -> str | None:
+    """None without results. Format 1 kept them only of a whole pool, which it shuffled."""
+    return task.validation or (None if task.remembered_at else "shuffled")
+
+
+def _sketches(tasks: list[TaskSummary], field: str) -> pd.DataFrame:
+    hashes = np.full((len(tasks), SKETCH_SIZE), np.nan)
+    for row, task in zip(hashes, tasks, strict=True):
+        sketch = getattr(task, field)
+        row[: len(sketch)] = sketch
+    return pd.DataFrame(hashes, columns=_SKETCHES[field])
 
 
 class Repository(Protocol):
@@ -74,6 +103,9 @@ class Repository(Protocol):
 
     def catalogue(self) -> Catalogue:
         """Every task that may be a neighbour."""
+
+    def results(self, tasks: Catalogue) -> list[TaskResults]:
+        """How members did on these tasks of its catalogue, in order, less any that are damaged."""
 
     def known_ids(self) -> dict[str, int | None]:
         """The id of every task that was ever stored, with its rows unless it was erased."""

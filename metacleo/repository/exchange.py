@@ -12,7 +12,7 @@ from metacleo.sources.places import Place, readable, writable
 class Export(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     tasks: list[TaskRecord]
 
 
@@ -31,6 +31,6 @@ def read_export(place: Place) -> list[TaskRecord]:
     except ValidationError as error:
         fault = error.errors()[0]
         raise MetaCLEOError(
-            f"{str(place)!r} is not a repository export in format 1. "
+            f"{str(place)!r} is not a repository export in format 1 or 2. "
             f"{'.'.join(map(str, fault['loc'])) or 'The file'}: {fault['msg']}."
         ) from error

@@ -1,17 +1,26 @@
 """What a repository remembers of a task. None of it is a row of the table."""
 
-from typing import Annotated, Literal
+from operator import is_none, not_
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator, model_validator
 
 from metacleo.checks.sketch import SKETCH_SIZE
 from metacleo.ensembles.recipe import Recipe
 from metacleo.learners.member import Member
+from metacleo.training.shape import Shape
+from metacleo.training.splitting import SplitKind
 
 WINNER = "winner"  # the name under which a suggestion's winner is remembered
 _RANKED_BY = ("accuracy", "double_fault", "disagreement")
 _Name = Annotated[str, Field(pattern=r"^[0-9A-Za-z]{1,64}$")]  # safe in a filter and in a path
 _Hash = Annotated[int, Field(ge=0, lt=2**24)]
+_Amounts = list[Annotated[float, Field(ge=0, le=1e9)]]
+_MOST_MEMBERS = 1000
+_WORST_BRIER = 2.001
+PER_MEMBER = ("accuracy", "rounds", "fit_seconds", "predict_seconds", "megabytes")
+GRAMS = ("selection_gram", "scoring_gram")
 
 
 class _Record(BaseModel):
@@ -21,7 +30,7 @@ class _Record(BaseModel):
 class TaskSummary(_Record):
     """Enough to list a task and to find it as a neighbour; small enough for one MLflow tag."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     task_id: _Name  # digest of the table and its label
     name: str
     family: str
@@ -34,6 +43,9 @@ class TaskSummary(_Record):
     profile: dict[str, float]  # undefined values are absent
     sketch: tuple[_Hash, ...] = Field((), max_length=SKETCH_SIZE)  # of its column names
     remembered_at: float = 0  # Unix time, if a suggestion added it
+    # Since format 2:
+    column_sketch: tuple[_Hash, ...] = Field((), max_length=SKETCH_SIZE, exclude_if=not_)
+    validation: SplitKind | None = Field(None, exclude_if=is_none)  # of its members' results
 
 
 class EnsembleRecord(_Record):
@@ -52,22 +64,66 @@ class EnsembleRecord(_Record):
         return metrics
 
 
-class PoolResults(_Record):
-    """How every member of the pool did on a task; each list follows `members`."""
+class StoredMember(_Record):
+    """A member whose learner need not be installed here. It is only ever compared, not fitted."""
 
-    members: list[Member]
-    shape: dict[str, float]  # what the costs were measured on
-    accuracy: list[float]  # on held-out rows
-    rounds: list[float]  # an iterative learner's, per fold
-    fit_seconds: list[float]  # per fold, on the reference machine
-    predict_seconds: list[float]  # per 1,000 rows
-    megabytes: list[float]  # at the peak of one fit
+    model_config = ConfigDict(from_attributes=True)
+
+    learner: str
+    view: str
+    params: dict[str, bool | int | float | str] = {}
+
+    @property
+    def name(self) -> str:
+        return Member.model_construct(**self.model_dump()).name
+
+
+class PoolResults(_Record):
+    """How the members that were fitted did on a task; each list follows `members`.
+
+    A remembered fit holds no rows out and measures only the time to fit, so it leaves some None.
+    """
+
+    members: list[StoredMember] = Field(max_length=_MOST_MEMBERS)
+    # Of their learners. Format 1 has none, and its results are all of revision 1.
+    revisions: list[PositiveInt] | None = Field(None, exclude_if=is_none)
+    shape: dict[str, Annotated[float, Field(ge=0, le=1e9)]]  # what the costs were measured on
+    accuracy: _Amounts | None = None  # on held-out rows
+    rounds: _Amounts  # an iterative learner's, per fold
+    fit_seconds: _Amounts  # per fold: on the reference machine, or on that of a remembered fit
+    predict_seconds: _Amounts | None = None  # per 1,000 rows
+    megabytes: _Amounts | None = None  # at the peak of one fit
     # Gram matrices of residuals: weights w have the Brier score w'Gw.
     selection_gram: list[list[float]]  # on out-of-fold rows
-    scoring_gram: list[list[float]]  # on held-out rows
+    scoring_gram: list[list[float]] | None = None  # on held-out rows
+
+    @model_validator(mode="after")
+    def _could_have_been_measured(self) -> Self:
+        if set(self.shape) != set(Shape._fields):
+            raise ValueError(f"shape must have {', '.join(Shape._fields)}")
+        shape = Shape(**self.shape)
+        if min(shape.rows, shape.held_rows, shape.folds, shape.classes) < 1:
+            raise ValueError("shape must have rows, folds and classes")
+        for name in ("revisions", *PER_MEMBER, *GRAMS):
+            values = getattr(self, name)
+            if values is not None and len(values) != len(self.members):
+                raise ValueError(f"{name} must have one entry for each member")
+            if values and name in GRAMS and not _is_gram(np.array(values)):
+                raise ValueError(f"{name} is not a Gram matrix of residuals")
+        return self
+
+
+def _is_gram(matrix: np.ndarray) -> bool:
+    return bool(
+        matrix.shape == matrix.T.shape
+        and np.abs(matrix).max() <= _WORST_BRIER
+        and matrix.diagonal().min() >= 0
+        and np.allclose(matrix, matrix.T, atol=1e-5)
+        and np.linalg.eigvalsh(matrix)[0] > -1e-4
+    )
 
 
 class TaskRecord(_Record):
     summary: TaskSummary
     ensembles: list[EnsembleRecord]
-    pool: PoolResults | None = None  # a remembered suggestion fitted only some of the pool
+    pool: PoolResults | None = None  # format 1 kept none of a remembered fit

@@ -4,11 +4,22 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
+from metacleo.checks.sketch import column_sketch
 from metacleo.checks.task import Task
 from metacleo.ensembles.fit_diagnostics import FitDiagnostics
+from metacleo.ensembles.member_results import MemberResults
 from metacleo.ensembles.recipe import Recipe
-from metacleo.repository.records import WINNER, EnsembleRecord, TaskRecord, TaskSummary
+from metacleo.repository.records import (
+    WINNER,
+    EnsembleRecord,
+    PoolResults,
+    StoredMember,
+    TaskRecord,
+    TaskSummary,
+)
+from metacleo.repository.task_results import current_revisions
 from metacleo.sources.examples import Examples
+from metacleo.training.splitting import Splitter
 
 
 def summary_of(
@@ -23,6 +34,8 @@ def summary_of(
         classes=len(task.target),
         profile=rounded(profile),
         sketch=task.sketch,
+        column_sketch=column_sketch(task.kinds),
+        validation=Splitter.of(task, seed=0).kind,
         name=description["name"],
         family=description.get("family", description["name"]),
         source=description["source"],
@@ -48,7 +61,18 @@ def remembered_record(
     ]
     summary = summary_of(diagnostics.task, examples.description, len(diagnostics.task), profile)
     summary = summary.model_copy(update={"remembered_at": time.time()})
-    return TaskRecord(summary=summary, ensembles=ensembles)
+    return TaskRecord(summary=summary, ensembles=ensembles, pool=_results(diagnostics.members))
+
+
+def _results(members: MemberResults) -> PoolResults:
+    return PoolResults(
+        members=[*map(StoredMember.model_validate, members.members)],
+        revisions=current_revisions(members.members),
+        shape=members.shape._asdict(),
+        rounds=members.rounds,
+        fit_seconds=members.fit_seconds,
+        selection_gram=members.gram.tolist(),
+    )
 
 
 def rounded(values: Mapping[str, float]) -> dict[str, float]:

@@ -12,12 +12,20 @@ from metacleo.ensembles.recipe import Recipe
 from metacleo.errors import MetaCLEOError, Notice
 from metacleo.learners.member import Member
 from metacleo.repository.catalogue import Catalogue
-from metacleo.repository.records import EnsembleRecord, PoolResults, TaskRecord, TaskSummary
+from metacleo.repository.records import (
+    GRAMS,
+    PER_MEMBER,
+    EnsembleRecord,
+    PoolResults,
+    TaskRecord,
+    TaskSummary,
+)
+from metacleo.repository.task_results import TaskResults, result_keys
+from metacleo.training.shape import Shape
 
 SEED_FOLDER = Path(__file__).with_name("seed_data")
 FORMAT_VERSION = 1
-_PER_MEMBER = ("accuracy", "rounds", "fit_seconds", "predict_seconds", "megabytes")
-_GRAMS = ("selection_gram", "scoring_gram")
+_LEFT_OUT = {"sketch", "column_sketch", "remembered_at"}
 
 
 class _Files:
@@ -29,6 +37,8 @@ class _Files:
         if index["format_version"] != FORMAT_VERSION:
             raise MetaCLEOError(f"The seed repository in {folder} is from a newer metacleo.")
         self.pool = [Member.model_validate(member) for member in index["pool"]]
+        self.revisions: list[int] | None = index.get("revisions")
+        self.keys = result_keys(self.pool, self.revisions)
         self.tasks = [TaskSummary.model_validate(task) for task in index["tasks"]]
         self.shapes: list[dict[str, float]] = index["shapes"]
         self.ids_by_digest: dict[str, str] = index.get("ids_by_digest", {})
@@ -39,13 +49,18 @@ class _Files:
         return json.loads((self._folder / "ensembles.json").read_bytes())
 
     @cached_property
-    def results(self) -> dict[str, np.ndarray]:
+    def results(self) -> list[TaskResults]:
         with np.load(self._folder / "results.npz") as stored:
-            results = dict(stored)
+            values = np.stack([stored[name] for name in PER_MEMBER], axis=1)
+            triangles = np.stack([stored[name] for name in GRAMS], axis=1)
         size = len(self.pool)
         places = np.zeros((size, size), int)
         places[np.tril_indices(size)] = np.arange(size * (size + 1) // 2)
-        return results | {name: results[name][:, np.maximum(places, places.T)] for name in _GRAMS}
+        grams = triangles.take(np.maximum(places, places.T), axis=2)
+        return [
+            TaskResults(task, self.keys, Shape(**shape), *arrays)
+            for task, shape, *arrays in zip(self.tasks, self.shapes, values, grams, strict=True)
+        ]
 
 
 _files = cache(_Files)
@@ -62,6 +77,11 @@ class SeedRepository:
     def pool(self) -> list[Member]:
         return _files(self.folder).pool
 
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """Those of the pool's results."""
+        return _files(self.folder).keys
+
     def tasks(self) -> list[TaskSummary]:
         return [t for t in _files(self.folder).tasks if t.family not in self.without_families]
 
@@ -74,6 +94,10 @@ class SeedRepository:
         return {}
 
     def catalogue(self) -> Catalogue:
+        return self._catalogue
+
+    @cached_property
+    def _catalogue(self) -> Catalogue:
         return Catalogue.of(self.tasks())
 
     def ensembles(self, task_id: str) -> list[EnsembleRecord]:
@@ -89,44 +113,44 @@ class SeedRepository:
             for stored in files.ensembles[files.positions[task_id]]
         ]
 
-    def results(self, task_ids: list[str]) -> tuple[list[dict[str, float]], dict[str, np.ndarray]]:
-        """The tasks' shapes, and each other field of their `PoolResults` as one array."""
+    def results(self, tasks: Catalogue) -> list[TaskResults]:
         files = _files(self.folder)
-        rows = [files.positions[task_id] for task_id in task_ids]
-        arrays = {name: values[rows] for name, values in files.results.items()}
-        return [files.shapes[row] for row in rows], arrays
+        return [files.results[files.positions[key]] for key in tasks.rows.task_id.tolist()]
 
     def record(self, task_id: str) -> TaskRecord:
         files = _files(self.folder)
-        (shape,), arrays = self.results([task_id])
-        lists = {name: values[0].tolist() for name, values in arrays.items()}
-        return TaskRecord(
-            summary=files.tasks[files.positions[task_id]],
-            ensembles=self.ensembles(task_id),
-            pool=PoolResults(members=files.pool, shape=shape, **lists),
+        results = files.results[files.positions[task_id]]
+        lists = zip(
+            PER_MEMBER + GRAMS, results.values.tolist() + results.grams.tolist(), strict=True
         )
+        about = {
+            "members": files.pool,
+            "revisions": files.revisions,
+            "shape": results.shape._asdict(),
+        }
+        pool = PoolResults.model_validate(about | dict(lists))
+        return TaskRecord(summary=results.task, ensembles=self.ensembles(task_id), pool=pool)
 
 
 def write_seed(records: list[TaskRecord], folder: Path = SEED_FOLDER) -> None:
     """Write records that were all built with one pool."""
     records = sorted(records, key=lambda record: record.summary.name)
     results = [record.pool for record in records if record.pool]
-    pool = results[0].members
+    pool = [Member(**member.model_dump()) for member in results[0].members]
     index = {
         "format_version": FORMAT_VERSION,
         "pool": [member.model_dump() for member in pool],
-        "tasks": [
-            record.summary.model_dump(exclude={"sketch", "remembered_at"}) for record in records
-        ],
+        "revisions": results[0].revisions,
+        "tasks": [record.summary.model_dump(exclude=_LEFT_OUT) for record in records],
         "shapes": [result.shape for result in results],
         "ids_by_digest": SeedRepository().ids_by_digest,
     }
     ensembles = [[_outline(e, pool) for e in record.ensembles] for record in records]
     arrays: dict[str, Any] = {
         name: np.array([getattr(result, name) for result in results], np.float32)
-        for name in _PER_MEMBER + _GRAMS
+        for name in PER_MEMBER + GRAMS
     }
-    arrays |= {name: arrays[name][:, *np.tril_indices(len(pool))] for name in _GRAMS}
+    arrays |= {name: arrays[name][:, *np.tril_indices(len(pool))] for name in GRAMS}
     folder.mkdir(parents=True, exist_ok=True)
     np.savez(folder / "results.npz", **arrays)
     for name, content in (("ensembles.json", ensembles), ("tasks.json", index)):

@@ -18,6 +18,10 @@ class StoreFailure(MetaCLEOError):
     """The store or its artifacts could not be reached, read or written."""
 
 
+class WrongLogin(StoreFailure):
+    """The server does not know the user."""
+
+
 class NotAllowed(StoreFailure):
     """The server knows the user, who lacks a permission."""
 
@@ -37,7 +41,7 @@ def worded_failures() -> Iterator[None]:
 def _worded(error: Exception) -> StoreFailure:
     code = getattr(error, "error_code", None)
     if code in ("UNAUTHENTICATED", "CUSTOMER_UNAUTHORIZED"):
-        return StoreFailure(
+        return WrongLogin(
             "The MLflow server refused the login. Set MLFLOW_TRACKING_USERNAME and "
             "MLFLOW_TRACKING_PASSWORD."
         )

@@ -40,15 +40,16 @@ def announce_addition(store: Store, experiment_id: str) -> None:
 
 
 def forget_index(store: Store, experiment: Experiment) -> None:
-    _path(store, experiment).unlink(missing_ok=True)
+    for what in ("tasks", "results"):
+        cache_file(store, experiment, what).unlink(missing_ok=True)
 
 
 def read_index(store: Store, experiment: Experiment) -> pd.DataFrame:
-    """A catalogue's rows by run id, with `deleted`. A damaged task has no `about`.
+    """A catalogue's rows by run id, with `deleted` and `artifacts`. A damaged task has no `about`.
 
     Only the recent and the deleted runs are fetched again.
     """
-    path, now = _path(store, experiment), time.time()
+    path, now = cache_file(store, experiment, "tasks"), time.time()
     deleted = store.runs(experiment.experiment_id, _FINISHED_TASKS, ViewType.DELETED_ONLY)
     index, state = _cached(path, now, {run.info.run_id for run in deleted})
     addition = experiment.tags.get(_LAST_ADDITION)
@@ -73,7 +74,8 @@ def _rows(runs: list[Run]) -> pd.DataFrame:
     rows = Catalogue.of(sound.values()).rows.set_axis(list(sound)).reindex(list(by_id))
     ids = pd.Series([run.data.tags.get(TASK_ID, "") for run in by_id.values()], rows.index, "str")
     deleted = pd.Series([*map(is_deleted, by_id.values())], rows.index, bool)
-    return rows.assign(task_id=ids, deleted=deleted)
+    artifacts = pd.Series([run.info.artifact_uri for run in by_id.values()], rows.index, "str")
+    return rows.assign(task_id=ids, deleted=deleted, artifacts=artifacts)
 
 
 def _summary(run: Run) -> TaskSummary | None:
@@ -83,11 +85,11 @@ def _summary(run: Run) -> TaskSummary | None:
     return None
 
 
-def _path(store: Store, experiment: Experiment) -> Path:
+def cache_file(store: Store, experiment: Experiment, what: str) -> Path:
     """A store that was made anew gets another file."""
     identity = f"{store.uri} {experiment.experiment_id} {experiment.creation_time}"
     name = sha256(identity.encode()).hexdigest()[:24]
-    return user_cache_path("metacleo") / "repositories" / f"{name}.parquet"
+    return user_cache_path("metacleo") / "repositories" / f"{name}-{what}.parquet"
 
 
 def _cached(path: Path, now: float, deleted: set[str]) -> tuple[pd.DataFrame, _State]:

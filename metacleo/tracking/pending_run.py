@@ -35,7 +35,7 @@ _CANDIDATE_METRICS = (
 
 
 class PendingRun(BaseModel):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     run_id: str | None = None  # if it is not the one that the model names
     experiment: str | None
     data: str

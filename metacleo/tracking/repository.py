@@ -14,13 +14,15 @@ from metacleo.errors import Notice, notice
 from metacleo.repository.catalogue import Catalogue
 from metacleo.repository.records import EnsembleRecord, PoolResults, TaskRecord, TaskSummary
 from metacleo.repository.seed import SeedRepository
+from metacleo.repository.task_results import TaskResults
 from metacleo.tracking import REPOSITORY_EXPERIMENT
 from metacleo.tracking.calls import mlflow_calls
 from metacleo.tracking.failures import NotAllowed
-from metacleo.tracking.index import announce_addition, forget_index, read_index
+from metacleo.tracking.index import announce_addition, cache_file, forget_index, read_index
 from metacleo.tracking.lease import sole_writer
 from metacleo.tracking.runs import RECIPE_FILE, children, is_deleted, is_finished
 from metacleo.tracking.store import Store
+from metacleo.tracking.stored_results import read_results
 from metacleo.tracking.task_runs import ENSEMBLE_NAME, POOL_FILE, erase, task_runs, write_task
 
 # An experiment tag per imported seed task outlives its runs, which `mlflow gc` may purge.
@@ -35,7 +37,7 @@ def open_repository(
 
 
 class MlflowRepository:
-    """A `Repository` whose recipes and metrics always come from the store."""
+    """A `Repository` whose results, recipes and metrics always come from the store."""
 
     def __init__(self, store: Store, experiment: str, seed: SeedRepository) -> None:
         self.store = store
@@ -44,20 +46,25 @@ class MlflowRepository:
         self._seed = seed
         self._seed_tasks = {task.task_id: task for task in seed.tasks()}
         with mlflow_calls():
-            self.experiment_id = store.experiment(experiment).experiment_id
+            opened = store.experiment(experiment)
+        self.experiment_id = opened.experiment_id
+        self._results_cache = cache_file(store, opened, "results")
 
     def catalogue(self) -> Catalogue:
         """The stored tasks and the seed tasks still to import, in an order that imports keep."""
-        experiment, index = self._index()
-        forgotten = [key for key, mark in _marks(experiment).items() if mark == _FORGOTTEN]
-        kept = index[~index.task_id.isin([*forgotten, *index.task_id[index.deleted]])]
-        for run_id in kept.index[kept.about.isna()]:
-            self._skip("task", run_id)
-        stored = kept.dropna(subset="about").drop_duplicates("task_id").drop(columns="deleted")
-        rows = pd.concat([stored, Catalogue.of(self._unimported(experiment, index)).rows])
-        places = pd.Index(list(self._seed_tasks)).get_indexer(rows.task_id)
-        places[places < 0] = len(self._seed_tasks)
-        return Catalogue(rows.iloc[np.lexsort((rows.task_id.to_numpy(str), places))])
+        return self._catalogue(*self._index())
+
+    @mlflow_calls()
+    def results(self, tasks: Catalogue) -> list[TaskResults]:
+        has_run = tasks.rows.artifacts.notna().to_numpy()
+        stored, unimported = (tasks.take(np.flatnonzero(part)) for part in (has_run, ~has_run))
+        found = {results.task.task_id: results for results in self._seed.results(unimported)}
+        for run_id, results in read_results(self.store, self._results_cache, stored).items():
+            if results:
+                found[results.task.task_id] = results
+            else:
+                self._skip(POOL_FILE, run_id)
+        return [found[key] for key in tasks.rows.task_id.tolist() if key in found]
 
     def tasks(self) -> list[TaskSummary]:
         return list(self.catalogue())
@@ -66,10 +73,12 @@ class MlflowRepository:
         return self._unimported(*self._index())
 
     def known_ids(self) -> dict[str, int | None]:
+        return _known_ids(*self._index())
+
+    def listing(self) -> tuple[dict[str, int | None], Catalogue]:
+        """`known_ids` and `catalogue`, from one reading of the index."""
         experiment, index = self._index()
-        rows = index.about.str.extract(r',"rows":(\d+),', expand=False).dropna().astype(int)
-        erased = dict.fromkeys(_written(experiment, index))
-        return erased | dict(zip(index.task_id[rows.index].tolist(), rows.tolist(), strict=True))
+        return _known_ids(experiment, index), self._catalogue(experiment, index)
 
     @mlflow_calls()
     def forget_cache(self) -> None:
@@ -135,6 +144,17 @@ class MlflowRepository:
         experiment = self._experiment()
         return experiment, read_index(self.store, experiment)
 
+    def _catalogue(self, experiment: Experiment, index: pd.DataFrame) -> Catalogue:
+        forgotten = [key for key, mark in _marks(experiment).items() if mark == _FORGOTTEN]
+        kept = index[~index.task_id.isin([*forgotten, *index.task_id[index.deleted]])]
+        for run_id in kept.index[kept.about.isna()]:
+            self._skip("task", run_id)
+        stored = kept.dropna(subset="about").drop_duplicates("task_id").drop(columns="deleted")
+        rows = pd.concat([stored, Catalogue.of(self._unimported(experiment, index)).rows])
+        places = pd.Index(list(self._seed_tasks)).get_indexer(rows.task_id)
+        places[places < 0] = len(self._seed_tasks)
+        return Catalogue(rows.iloc[np.lexsort((rows.task_id.to_numpy(str), places))])
+
     def _parents(self, task_id: str) -> list[Run]:
         return list(filter(is_finished, task_runs(self.store, self.experiment_id, task_id)))
 
@@ -168,6 +188,12 @@ class MlflowRepository:
 def _marks(experiment: Experiment) -> dict[str, str]:
     tags = experiment.tags.items()
     return {key.removeprefix(_IMPORTED): mark for key, mark in tags if key.startswith(_IMPORTED)}
+
+
+def _known_ids(experiment: Experiment, index: pd.DataFrame) -> dict[str, int | None]:
+    rows = index.about.str.extract(r',"rows":(\d+),', expand=False).dropna().astype(int)
+    erased = dict.fromkeys(_written(experiment, index))
+    return erased | dict(zip(index.task_id[rows.index].tolist(), rows.tolist(), strict=True))
 
 
 def _written(experiment: Experiment, index: pd.DataFrame) -> set[str]:

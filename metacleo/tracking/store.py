@@ -93,9 +93,11 @@ class Store:
         return Path(download_artifacts(artifact_uri, dst_path=str(folder), tracking_uri=self.uri))
 
     def read_artifact(self, run: Run, name: str) -> bytes:
-        """Empty if the run has no such file. An outage is an error, not a missing file."""
         # By URI, since by run id MLflow would first ask the store where the run's files lie.
-        root = run.info.artifact_uri
+        return self.read_file(run.info.artifact_uri, name)
+
+    def read_file(self, root: str, name: str) -> bytes:
+        """Empty if the artifacts at `root` have no such file. An outage is an error."""
         with TemporaryDirectory() as folder:
             try:
                 path = download_artifacts(f"{root}/{name}", dst_path=folder, tracking_uri=self.uri)

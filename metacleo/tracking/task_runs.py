@@ -50,7 +50,9 @@ def write_task(
                 model = (models or {}).get(ensemble.name)
                 _write_ensemble(store, parent, summary, ensemble, model)
         RunData(
-            params=summary.model_dump(include={"family", "rows", "columns", "classes"}),
+            params=summary.model_dump(
+                include={"family", "rows", "columns", "classes", "validation"}
+            ),
             files={POOL_FILE: record.pool.model_dump_json()} if record.pool else {},
         ).write(store, parent)
     return True

@@ -1,13 +1,15 @@
 """The one splitter behind every inner split: folds, encoding, fusion and thresholds."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
 from metacleo.checks.task import Task
 from metacleo.learners.views.encoder import Split
 from metacleo.targets.strata import Strata
+
+SplitKind = Literal["shuffled", "grouped", "forward"]
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,12 @@ class Splitter:
     @property
     def looks_forward(self) -> bool:
         return self.times is not None and self.times.min() < self.times.max()
+
+    @property
+    def kind(self) -> SplitKind:
+        if self.looks_forward:
+            return "forward"
+        return "shuffled" if self.groups is None else "grouped"
 
     def split(self, count: int = 5) -> list[Split]:
         """At most `count` splits, in time order if there is one; none if the rows are one group."""

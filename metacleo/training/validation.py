@@ -42,6 +42,7 @@ class Validated:
     view_seconds: float = 0.0  # shared with every member of the same view
     # Of the folds' contemporary rows, calibrated likewise.
     of_contemporaries: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
+    was_cut: bool = False  # by the deadline
 
 
 class Validation:
@@ -144,6 +145,14 @@ class Validation:
     def stacked_contemporaries(self, members: tuple[Member, ...]) -> np.ndarray:
         return np.stack([self.members[member].of_contemporaries for member in members])
 
+    def fitted_in_full(self) -> tuple[Member, ...]:
+        """The members that neither the budget nor the deadline kept from doing their best."""
+        return tuple(
+            member
+            for member, fitted in self.members.items()
+            if fitted.rows == self._rows(member, FitLimits()) and not fitted.was_cut
+        )
+
     def _rows(self, member: Member, limits: FitLimits) -> int:
         return min(
             rows for rows in (len(self.task), limits.rows, member.definition.max_rows) if rows
@@ -188,6 +197,7 @@ class Validation:
             float(np.mean([result.seconds for result in results])),
             float(np.mean([result.view_seconds for result in results])),
             calibration(of_contemporaries).astype(np.float32),
+            was_cut=any(result.was_cut for result in results),
         )
 
 

@@ -21,6 +21,8 @@ from metacleo.jobs.refine import refine
 from metacleo.jobs.repository import add_tables, export_tasks, import_seed
 from metacleo.jobs.retrain import retrain
 from metacleo.jobs.suggest import suggest
+from metacleo.metalearning.past_results import PastResults
+from metacleo.tracking.repository import open_repository
 from metacleo.tracking.store import Store
 from tests.cli.commands import answer, refusal, run
 from tests.formats.unpacking import ARCHIVE, unpack
@@ -123,6 +125,18 @@ def test_old_tasks_are_known_by_their_tables():
     again = suggest(own[0]["training"], "label", {"time_budget": 5})
     assert not again.remembered
     assert own[0]["task_id"] not in set(again.model.neighbors_.task_id)
+
+
+def test_the_old_tasks_results_guide_a_plan():
+    repository = open_repository()
+    exported = json.loads(Path("export.json").read_text())["tasks"]
+    past = PastResults.of(repository)
+    grams = dict(zip((task.task_id for task in past.tasks), past.selection_gram, strict=True))
+    measured = [task for task in exported if task["pool"]]
+    assert measured and not repository.notices
+    for task in measured:
+        expected = task["pool"]["selection_gram"]
+        np.testing.assert_allclose(grams[task["summary"]["task_id"]], expected, atol=1e-6)
 
 
 def test_the_repository_and_its_export_are_whole():

@@ -65,7 +65,11 @@ def write_model():
 
 def write_repository():
     repository, seed = open_repository(), SmallSeed()
-    repository.add(seed.record(seed.tasks()[0].task_id))
+    record = seed.record(seed.tasks()[0].task_id)
+    newer = {"format_version": 2, "column_sketch": (1, 2), "validation": "grouped"}
+    pool = record.pool.model_copy(update={"revisions": [1] * len(record.pool.members)})
+    summary = record.summary.model_copy(update=newer)
+    repository.add(record.model_copy(update={"summary": summary, "pool": pool}))
     export_tasks("export.json")
     store, described = repository.store, []
     for run in store.runs(repository.experiment_id, ""):

@@ -48,7 +48,9 @@ def test_a_record_survives_the_seed_format(source, tmp_path):
     record = build(source).record
     write_seed([record], tmp_path / "seed")
     stored = SeedRepository(folder=tmp_path / "seed").record(record.summary.task_id)
-    summary = record.summary.model_copy(update={"sketch": ()})  # no user's table is its version
+    summary = record.summary.model_copy(
+        update={"sketch": (), "column_sketch": ()}
+    )  # no user's table is its version
     assert (stored.summary, stored.ensembles) == (summary, record.ensembles)
     for kept, given in zip(stored.pool.scoring_gram, record.pool.scoring_gram, strict=True):
         assert kept == pytest.approx(given)

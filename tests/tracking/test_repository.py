@@ -144,7 +144,7 @@ def test_an_ensemble_with_an_absurd_score_is_skipped_and_named(store, repository
     assert broken.run_id in repository.notices[0]["message"]
 
 
-@pytest.mark.parametrize("edit", [{"profile": None}, {"format_version": 2}, {"rows": -1}])
+@pytest.mark.parametrize("edit", [{"profile": None}, {"format_version": 3}, {"rows": -1}])
 def test_a_damaged_task_is_skipped_and_named(store, repository, edit):
     repository.ensembles(IDS[0])
     (run,) = runs_of(store, "task")

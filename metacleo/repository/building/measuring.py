@@ -16,7 +16,8 @@ from metacleo.ensembles.fitted import member_probabilities
 from metacleo.ensembles.gram import residual_gram
 from metacleo.errors import MetaCLEOError
 from metacleo.learners.member import Member
-from metacleo.repository.records import PoolResults
+from metacleo.repository.records import PoolResults, StoredMember
+from metacleo.repository.task_results import current_revisions
 from metacleo.targets.calibration import Calibration
 from metacleo.training.deadline import Deadline
 from metacleo.training.fitted_member import FittedMember
@@ -75,7 +76,7 @@ class PoolFit:
         """The cache holds no models, so to keep them every member is fitted."""
         whole, slower = all_rows(self.validation), 0.0
         for member in pool:
-            path = self._folder / f"{member.name}.npz"
+            path = self._folder / f"{member.name}-{member.definition.revision}.npz"
             if keep_models or not path.exists():
                 slower = slower or slowness()
                 self._measure(member, whole, slower, path)
@@ -93,7 +94,8 @@ class PoolFit:
         right = held.argmax(axis=2) == self.held.y
         selection = residual_gram(validation.stacked(members), validation.y, validation.weights)
         return PoolResults(
-            members=list(members),
+            members=[*map(StoredMember.model_validate, members)],
+            revisions=current_revisions(members),
             shape=shape_of(validation)._asdict(),
             accuracy=np.average(right, axis=1, weights=self.held.weights).tolist(),
             selection_gram=selection.tolist(),
