@@ -17,6 +17,7 @@ from metacleo.metalearning.past_results import PastResults
 from metacleo.metalearning.similarity import learned_neighbors
 from metacleo.options import Options
 from metacleo.repository.catalogue import Catalogue
+from metacleo.repository.records import TaskSummary
 from metacleo.repository.seed import SeedRepository
 from metacleo.tracking.index import announce_addition
 from metacleo.tracking.repository import MlflowRepository, open_repository
@@ -42,18 +43,20 @@ analyze
 """
 
 
-def fill(repository: MlflowRepository, database: str) -> None:
-    tasks, rng = SeedRepository().tasks(), np.random.default_rng(0)
-    repository.import_seed_task(tasks[0].task_id)
-    copies = []
-    for number in range(TASKS - 1):
+def shaken_tasks(count: int) -> list[TaskSummary]:
+    tasks, rng, copies = SeedRepository().tasks(), np.random.default_rng(0), []
+    for number in range(count):
         task = tasks[number % len(tasks)]
         profile = {k: float(f"{v * rng.normal(1, 0.05):.6g}") for k, v in task.profile.items()}
         sketch = tuple(sorted(rng.integers(0, 2**24, 32).tolist()))
         changes = {"task_id": f"{number:016x}", "profile": profile, "sketch": sketch}
-        copies.append(
-            {"id": changes["task_id"], "summary": task.model_copy(update=changes).model_dump_json()}
-        )
+        copies.append(task.model_copy(update=changes))
+    return copies
+
+
+def fill(repository: MlflowRepository, database: str) -> None:
+    repository.import_seed_task(SeedRepository().tasks()[0].task_id)
+    copies = [{"id": t.task_id, "summary": t.model_dump_json()} for t in shaken_tasks(TASKS - 1)]
     with create_engine(database).begin() as connection:
         connection.execute(text("set session_replication_role = replica"))  # no checks of keys
         connection.execute(text("create temporary table copies (id text, summary text)"))

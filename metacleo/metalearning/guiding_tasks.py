@@ -16,6 +16,7 @@ _SIZES = ("nr_inst", "nr_attr", "nr_class", "nr_cat")
 _MOST_POOLS = 300  # tasks on which the whole pool was measured
 _MOST_FITS = 32  # remembered ones
 _MOST_RELATIVES = 16
+_RANKED_AMONG = 200  # tasks, which is fine enough for a percentile
 
 
 @dataclass(frozen=True)
@@ -66,5 +67,6 @@ def percentiles(values: np.ndarray, among: np.ndarray) -> np.ndarray:
 def _distances(tasks: Catalogue, profile: Mapping[str, float]) -> np.ndarray:
     names = TRAITS + _SIZES
     past = tasks.values(names)
-    ranks = percentiles(np.vstack([[profile.get(name, np.nan) for name in names], past]), past)
+    values = np.vstack([[profile.get(name, np.nan) for name in names], past])
+    ranks = percentiles(values, past[:: 1 + len(past) // _RANKED_AMONG])
     return np.square(ranks[1:] - ranks[0]).sum(axis=1)

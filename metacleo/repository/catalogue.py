@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol, Self
 
 import numpy as np
@@ -22,9 +23,10 @@ _PROFILE = "mf."
 
 @dataclass(frozen=True)
 class Catalogue:
-    # `task_id`, `about` (the summary as JSON, less its profile), `validation`, `remembered_at`,
-    # the sketches and the profile. A repository may add columns of its own.
-    rows: pd.DataFrame
+    # `task_id`, `about` (the summary as JSON, less its profile), `validation`, `given_rows`,
+    # `remembered_at`, the sketches and the profile. A repository may add columns of its own.
+    table: pd.DataFrame
+    places: np.ndarray  # the table's rows that belong to it; a part shares the table, which is wide
 
     @classmethod
     def of(cls, tasks: Iterable[TaskSummary]) -> Self:
@@ -34,22 +36,31 @@ class Catalogue:
             "about": [task.model_dump_json(exclude={"profile"}) for task in tasks],
             "validation": [*map(_validation, tasks)],
         }
+        numbers = [(task.rows, task.remembered_at) for task in tasks]
         parts = [
             pd.DataFrame(texts, dtype="str"),
-            pd.DataFrame({"remembered_at": [task.remembered_at for task in tasks]}, dtype=float),
+            pd.DataFrame(numbers, columns=["given_rows", "remembered_at"], dtype=float),
             *(_sketches(tasks, field) for field in _SKETCHES),
             pd.DataFrame([task.profile for task in tasks], dtype=float).add_prefix(_PROFILE),
         ]
-        return cls(pd.concat(parts, axis=1))
+        return cls(pd.concat(parts, axis=1), np.arange(len(tasks)))
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """Without `about`, the sketches and the profile."""
+        names = [
+            name for name in self.table.columns.tolist() if "." not in name and name != "about"
+        ]
+        return self.table[names].iloc[self.places]
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.places)
 
     def __iter__(self) -> Iterator[TaskSummary]:
         return self.summaries(slice(None))
 
     def summaries(self, places: slice | Sequence[int] | np.ndarray) -> Iterator[TaskSummary]:
-        rows = self.rows.iloc[places]
+        rows = self.table.iloc[self.places[places]]
         profiles = rows.loc[:, rows.columns.str.startswith(_PROFILE)]
         names = profiles.columns.str.removeprefix(_PROFILE).tolist()
         for about, values in zip(rows.about, profiles.to_numpy().tolist(), strict=True):
@@ -57,14 +68,15 @@ class Catalogue:
             yield TaskSummary(**json.loads(about), profile=profile)
 
     def take(self, places: np.ndarray) -> Self:
-        return type(self)(self.rows.iloc[places])
+        return type(self)(self.table, self.places[places])
 
     def without(self, task_id: str) -> Self:
-        return type(self)(self.rows[self.rows.task_id != task_id])
+        return self.take(np.flatnonzero(self.rows.task_id != task_id))
 
     def values(self, names: Sequence[str]) -> np.ndarray:
         """(tasks, names), with NaN where a value is undefined."""
-        return self.rows.reindex(columns=[_PROFILE + name for name in names]).to_numpy(float)
+        columns = self.table.reindex(columns=[_PROFILE + name for name in names])
+        return columns.to_numpy(float)[self.places]
 
     def versions(self, sketch: Sequence[int]) -> list[int]:
         """The places of other versions of the table with this sketch, the latest first."""
@@ -75,12 +87,14 @@ class Catalogue:
         return self._matching("column_sketch", column_sketch)
 
     def _matching(self, field: str, sketch: Sequence[int]) -> list[int]:
-        hashes = self.rows[_SKETCHES[field]].to_numpy()
+        if not sketch:
+            return []
+        hashes = self.table[_SKETCHES[field]].to_numpy()[self.places]
         places = np.flatnonzero(np.isin(hashes, sketch).sum(axis=1) > len(sketch) / 2)
         places = places[np.argsort(-self.rows.remembered_at.to_numpy()[places], kind="stable")]
-        distinct, which = np.unique(np.nan_to_num(hashes[places], nan=-1), False, True, axis=0)
-        matches = [version_overlap(sketch, row[row >= 0].tolist()) > 0 for row in distinct]
-        return places[np.array(matches, bool)[which]].tolist()
+        others = [tuple(row[~np.isnan(row)].tolist()) for row in hashes[places]]
+        matches = {other for other in set(others) if version_overlap(sketch, other)}
+        return [p for p, other in zip(places.tolist(), others, strict=True) if other in matches]
 
 
 def _validation(task: TaskSummary) -> str | None:

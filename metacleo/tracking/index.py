@@ -3,19 +3,16 @@
 import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from hashlib import sha256
 from pathlib import Path
 from secrets import token_hex
 
 import pandas as pd
 from mlflow.entities import Experiment, Run, ViewType
-from platformdirs import user_cache_path
 from pydantic import ValidationError
 
 from metacleo.repository.catalogue import Catalogue
 from metacleo.repository.records import TaskSummary
-from metacleo.sources.places import writable
-from metacleo.sources.source_table import read_cached, write_cached
+from metacleo.tracking.cache_files import UNREADABLE, cache_file, read_cache, write_cache
 from metacleo.tracking.runs import KIND, is_deleted
 from metacleo.tracking.store import Store
 from metacleo.tracking.task_runs import SUMMARY, TASK_ID
@@ -39,11 +36,6 @@ def announce_addition(store: Store, experiment_id: str) -> None:
     store.client.set_experiment_tag(experiment_id, _LAST_ADDITION, token_hex(8))
 
 
-def forget_index(store: Store, experiment: Experiment) -> None:
-    for what in ("tasks", "results"):
-        cache_file(store, experiment, what).unlink(missing_ok=True)
-
-
 def read_index(store: Store, experiment: Experiment) -> pd.DataFrame:
     """A catalogue's rows by run id, with `deleted` and `artifacts`. A damaged task has no `about`.
 
@@ -63,15 +55,14 @@ def read_index(store: Store, experiment: Experiment) -> pd.DataFrame:
         rows = _rows(news)
         index = pd.concat([index.drop(rows.index, errors="ignore"), rows])
         state = replace(state, refreshed=now, last_addition=addition)
-        with suppress(ValueError), writable(path) as draft:  # without it, reading is only slower
-            write_cached(draft, index, asdict(state))
+        write_cache(path, index, asdict(state))
     return index
 
 
 def _rows(runs: list[Run]) -> pd.DataFrame:
     by_id = {run.info.run_id: run for run in runs}
     sound = {run_id: summary for run_id, run in by_id.items() if (summary := _summary(run))}
-    rows = Catalogue.of(sound.values()).rows.set_axis(list(sound)).reindex(list(by_id))
+    rows = Catalogue.of(sound.values()).table.set_axis(list(sound)).reindex(list(by_id))
     ids = pd.Series([run.data.tags.get(TASK_ID, "") for run in by_id.values()], rows.index, "str")
     deleted = pd.Series([*map(is_deleted, by_id.values())], rows.index, bool)
     artifacts = pd.Series([run.info.artifact_uri for run in by_id.values()], rows.index, "str")
@@ -85,17 +76,10 @@ def _summary(run: Run) -> TaskSummary | None:
     return None
 
 
-def cache_file(store: Store, experiment: Experiment, what: str) -> Path:
-    """A store that was made anew gets another file."""
-    identity = f"{store.uri} {experiment.experiment_id} {experiment.creation_time}"
-    name = sha256(identity.encode()).hexdigest()[:24]
-    return user_cache_path("metacleo") / "repositories" / f"{name}-{what}.parquet"
-
-
 def _cached(path: Path, now: float, deleted: set[str]) -> tuple[pd.DataFrame, _State]:
     """Nothing if the cache is old or damaged, or a deleted run was since restored or purged."""
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        index, facts = read_cached(path)
+    with suppress(*UNREADABLE):
+        index, facts = read_cache(path)
         state = _State(**facts)
         if 0 <= now - state.created < _LIFETIME and deleted >= {*index.index[index.deleted]}:
             return index, state

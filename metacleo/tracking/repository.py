@@ -16,9 +16,10 @@ from metacleo.repository.records import EnsembleRecord, PoolResults, TaskRecord,
 from metacleo.repository.seed import SeedRepository
 from metacleo.repository.task_results import TaskResults
 from metacleo.tracking import REPOSITORY_EXPERIMENT
+from metacleo.tracking.cache_files import cache_file, forget_caches
 from metacleo.tracking.calls import mlflow_calls
 from metacleo.tracking.failures import NotAllowed
-from metacleo.tracking.index import announce_addition, cache_file, forget_index, read_index
+from metacleo.tracking.index import announce_addition, read_index
 from metacleo.tracking.lease import sole_writer
 from metacleo.tracking.runs import RECIPE_FILE, children, is_deleted, is_finished
 from metacleo.tracking.store import Store
@@ -82,7 +83,7 @@ class MlflowRepository:
 
     @mlflow_calls()
     def forget_cache(self) -> None:
-        forget_index(self.store, self._experiment())
+        forget_caches(self.store, self._experiment())
 
     @mlflow_calls()
     def ensembles(self, task_id: str) -> list[EnsembleRecord]:
@@ -146,14 +147,17 @@ class MlflowRepository:
 
     def _catalogue(self, experiment: Experiment, index: pd.DataFrame) -> Catalogue:
         forgotten = [key for key, mark in _marks(experiment).items() if mark == _FORGOTTEN]
-        kept = index[~index.task_id.isin([*forgotten, *index.task_id[index.deleted]])]
-        for run_id in kept.index[kept.about.isna()]:
+        unimported = Catalogue.of(self._unimported(experiment, index)).table
+        table = pd.concat([index, unimported.assign(deleted=False)])
+        ids = table.task_id
+        is_kept = ~ids.isin([*forgotten, *ids[table.deleted]])
+        for run_id in table.index[is_kept & table.about.isna()]:
             self._skip("task", run_id)
-        stored = kept.dropna(subset="about").drop_duplicates("task_id").drop(columns="deleted")
-        rows = pd.concat([stored, Catalogue.of(self._unimported(experiment, index)).rows])
-        places = pd.Index(list(self._seed_tasks)).get_indexer(rows.task_id)
-        places[places < 0] = len(self._seed_tasks)
-        return Catalogue(rows.iloc[np.lexsort((rows.task_id.to_numpy(str), places))])
+        places = np.flatnonzero(is_kept & table.about.notna())
+        places = places[~ids.iloc[places].duplicated()]
+        in_seed = pd.Index(list(self._seed_tasks)).get_indexer(ids.iloc[places])
+        in_seed[in_seed < 0] = len(self._seed_tasks)
+        return Catalogue(table, places[np.lexsort((ids.iloc[places].to_numpy(str), in_seed))])
 
     def _parents(self, task_id: str) -> list[Run]:
         return list(filter(is_finished, task_runs(self.store, self.experiment_id, task_id)))
@@ -191,9 +195,11 @@ def _marks(experiment: Experiment) -> dict[str, str]:
 
 
 def _known_ids(experiment: Experiment, index: pd.DataFrame) -> dict[str, int | None]:
-    rows = index.about.str.extract(r',"rows":(\d+),', expand=False).dropna().astype(int)
+    rows = index.given_rows.dropna().astype(int)
     erased = dict.fromkeys(_written(experiment, index))
-    return erased | dict(zip(index.task_id[rows.index].tolist(), rows.tolist(), strict=True))
+    return erased | dict(
+        zip(index.task_id[index.given_rows.notna()].tolist(), rows.tolist(), strict=True)
+    )
 
 
 def _written(experiment: Experiment, index: pd.DataFrame) -> set[str]:

@@ -12,8 +12,7 @@ from pydantic import ValidationError
 from metacleo.repository.catalogue import Catalogue
 from metacleo.repository.records import GRAMS, PER_MEMBER, PoolResults, TaskSummary
 from metacleo.repository.task_results import TaskResults
-from metacleo.sources.places import writable
-from metacleo.sources.source_table import read_cached, write_cached
+from metacleo.tracking.cache_files import UNREADABLE, read_cache, write_cache
 from metacleo.tracking.store import Store
 from metacleo.tracking.task_runs import POOL_FILE
 from metacleo.training.shape import Shape
@@ -36,8 +35,7 @@ def read_results(store: Store, cache: Path, tasks: Catalogue) -> dict[str, TaskR
         rows = pd.DataFrame([*map(_packed, sound.values())], list(sound), _COLUMNS)
         is_used = packed.index.isin(found)
         kept = pd.concat([packed[~is_used], packed[is_used], rows]).tail(_MOST_CACHED)
-        with suppress(ValueError), writable(cache) as draft:  # without it, reading is only slower
-            write_cached(draft, kept, {})
+        write_cache(cache, kept, {})
     return dict.fromkeys(summaries) | found | sound
 
 
@@ -53,8 +51,8 @@ def _cached(
     cache: Path, wanted: dict[str, TaskSummary]
 ) -> tuple[pd.DataFrame, dict[str, TaskResults]]:
     """All that the cache holds, and the wanted results among it. Nothing if it is damaged."""
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        packed = read_cached(cache)[0][_COLUMNS]
+    with suppress(*UNREADABLE):
+        packed = read_cache(cache)[0][_COLUMNS]
         rows = packed[packed.index.isin(wanted)].itertuples()
         return packed, {run_id: _unpacked(wanted[run_id], *row) for run_id, *row in rows}
     return pd.DataFrame(columns=_COLUMNS), {}

@@ -70,8 +70,8 @@ def test_damaged_results_are_skipped_and_named(store, tmp_path):
 
     path.write_text(json.dumps(sound))
     assert guides(open_repository()) == guides(SEED)
-    (cache,) = tmp_path.rglob("*-results.parquet")
-    cache.write_bytes(b"PAR1")
+    (cache,) = tmp_path.rglob("*-results.arrow")
+    cache.write_bytes(cache.read_bytes()[:-99])
     assert guides(open_repository()) == guides(SEED)
 
 
