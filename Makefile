@@ -25,5 +25,5 @@ lint: $(VENV)/.installed
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	"$(BIN)/python" -m pip install --quiet --editable ".[dev,dask,server]"
+	"$(BIN)/python" -m pip install --quiet --editable ".[dev,dask,server,text]"
 	touch $@

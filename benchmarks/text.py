@@ -1,6 +1,6 @@
 """Accuracy on tables with free text, beside TF-IDF with a ridge classifier on the text alone.
 
-python -m benchmarks.text [TABLE ...]
+python -m benchmarks.text [--text-model NAME] [TABLE ...]
 """
 
 from time import process_time
@@ -32,13 +32,15 @@ def baseline() -> Pipeline:
     return make_pipeline(make_union(words, runs), RidgeClassifier())
 
 
-def measure(about: pd.Series) -> dict[str, float]:
+def measure(about: pd.Series, text_model: str | None) -> dict[str, float]:
     X, new, y, truth = train_and_test(about)
     columns = about.text_columns.split(";")
     texts, new_texts = (rows[columns].fillna("").agg(" ".join, axis=1) for rows in (X, new))
     start = process_time()
     # The test rows are drawn at random, so the folds are too.
-    model = MetaCLEOClassifier(metric="accuracy", time=None, n_jobs=1).fit(X, y)
+    model = MetaCLEOClassifier(metric="accuracy", time=None, text_model=text_model, n_jobs=1).fit(
+        X, y
+    )
     seconds = process_time() - start
     ours = 100 * (model.predict(new) == truth).mean()
     theirs = 100 * baseline().fit(texts, y).score(new_texts, truth)
@@ -47,10 +49,11 @@ def measure(about: pd.Series) -> dict[str, float]:
 
 @click.command()
 @click.argument("tables", nargs=-1)
-def main(tables: tuple[str, ...]) -> None:
+@click.option("--text-model")
+def main(tables: tuple[str, ...], text_model: str | None) -> None:
     index, results = pd.read_csv(INDEX, index_col="name"), {}
     for name in tables or index.index:
-        results[name] = measure(index.loc[name])
+        results[name] = measure(index.loc[name], text_model)
         print(name, *(f"{key} {value:.1f}" for key, value in results[name].items()), flush=True)
     leads = pd.DataFrame(results).loc["lead"]
     print(f"Mean lead {leads.mean():.1f} points (target: above 0)")

@@ -1,12 +1,15 @@
 """The way of a table: check, search, select and refit."""
 
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from typing import Self
 
 from metacleo.checks.task import Task, check_table
 from metacleo.ensembles.caveats import (
     fit_notices,
     latency_notices,
     storage_notices,
+    text_model_notices,
     with_suspects_scored,
 )
 from metacleo.ensembles.column_norms import ColumnSurvey
@@ -14,6 +17,7 @@ from metacleo.ensembles.fit_diagnostics import FitDiagnostics
 from metacleo.ensembles.fitted import FittedEnsemble
 from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.winner import Setup, Winner, winner_of
+from metacleo.learners.text_model import open_text_model, with_vectors
 from metacleo.metalearning.model_search import Choice, ModelSearch
 from metacleo.options import Options, Progress, no_progress
 from metacleo.refinement.journal import Journal
@@ -22,6 +26,7 @@ from metacleo.repository.catalogue import Repository
 from metacleo.repository.seed import SeedRepository
 from metacleo.repository.task_ids import known_id
 from metacleo.runtime.known_cases import KnownCases, id_keys
+from metacleo.runtime.sentence_encoder import SentenceEncoder
 from metacleo.runtime.training_fingerprint import TrainingFingerprint
 from metacleo.sources.examples import Examples
 from metacleo.sources.frames import as_frame
@@ -44,6 +49,13 @@ class Start:
     # Its score on this same table. Only that allows for the choice of the recipe on these rows.
     score: Score | None = None
     task: Task | None = None  # if the table was checked already
+    encoder: SentenceEncoder | None = None  # stands in for `text_model`
+
+    @classmethod
+    def after(cls, winner: Winner, options: Options, score: Score | None = None) -> Self:
+        is_same = options.storable()["text_model"] == winner.summary.setup.options.get("text_model")
+        encoder = winner.predictor.encoder if is_same and options.text_model else None
+        return cls(winner.checked_recipe(), score, encoder=encoder)
 
 
 def fit_table(
@@ -58,8 +70,9 @@ def fit_table(
     with workers(options.n_jobs) as executor:
         progress("Checking the table", 0, 0)
         task = start.task or check_table(examples, options)
-        with deadline.paused():  # a slow server is not fitting time
+        with deadline.paused():  # a slow server is not fitting time, and nor is encoding
             task = replace(task, task_id=known_id(task, examples, options, repository.known_ids()))
+            task = _with_text_model(task, options, start, executor, progress)
 
         # A table with suspect columns is searched twice, to tell what it scores without them.
         planned = replace(options, time_budget=options.time_budget / (2 if task.suspects else 1))
@@ -77,6 +90,19 @@ def fit_table(
             choice = replace(choice, score=start.score)
         ensemble = models.refit(choice)
     return FitResult(_winner(examples, options, repository, choice, ensemble), choice.diagnostics())
+
+
+def _with_text_model(
+    task: Task, options: Options, start: Start, executor: Executor, progress: Progress
+) -> Task:
+    members = start.recipe.members if start.recipe else ()
+    is_read = any(m.reads_text for m in members) if members else options.strategy == "auto"
+    if not (options.text_model and task.table.texts and is_read):
+        return task
+    encoder = start.encoder or open_text_model(options.text_model)
+    return replace(
+        task, table=with_vectors(task.table, encoder, executor, progress), encoder=encoder
+    )
 
 
 def setup_of(examples: Examples, options: Options) -> Setup:
@@ -102,6 +128,7 @@ def _winner(
         *fit_notices(validation, choice.score, options.metric),
         *latency_notices(choice.latency.allows(ensemble.recipe.members)),
         *storage_notices(ensemble, options.stored_rows),
+        *text_model_notices(task, ensemble, bool(options.text_model)),
         *repository.notices,
     ]
     fingerprint = TrainingFingerprint.of(task.table, task.min_rows)

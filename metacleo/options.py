@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal
 
 from metacleo.errors import MetaCLEOError, unknown_name
@@ -70,6 +71,9 @@ class Options:
     trust: Sequence[str] = field(
         default=(), metadata=_about("Columns to use even though they look like leaks.")
     )
+    text_model: str | Path | None = field(
+        default=None, metadata=_about("Sentence encoder for text columns: a hub name or a folder.")
+    )
     max_latency_ms: float | None = field(
         default=None, metadata=_about("Most milliseconds to predict one row.", gt=0)
     )
@@ -97,7 +101,8 @@ class Options:
     def storable(self) -> dict[str, Any]:
         """As plain data, and without the repository, whose URI may hold a password."""
         stored = {name: value for name, value in vars(self).items() if name != "repository"}
-        return stored | {"positive": None if self.positive is None else str(self.positive)}
+        as_text = ("positive", "text_model")
+        return stored | {name: str(stored[name]) for name in as_text if stored[name] is not None}
 
     def seed(self) -> int:
         return secrets.randbits(31) if self.random_state is None else self.random_state

@@ -24,7 +24,9 @@ def imported(folder):
                 yield node.module.partition(".")[0]
 
 
-@pytest.mark.parametrize(("folder", "extras"), [("metacleo", ["dask"]), ("tests", ["dask", "dev"])])
+@pytest.mark.parametrize(
+    ("folder", "extras"), [("metacleo", ["dask", "text"]), ("tests", ["dask", "text", "dev"])]
+)
 def test_every_imported_package_is_declared(folder, extras):
     optional = [line for extra in extras for line in PROJECT["optional-dependencies"][extra]]
     lines = PROJECT["dependencies"] + optional

@@ -17,6 +17,7 @@ from metacleo.columns.schema import Schema
 from metacleo.columns.table import Table
 from metacleo.errors import Notice
 from metacleo.options import AUTO, Options
+from metacleo.runtime.sentence_encoder import SentenceEncoder
 from metacleo.sources.examples import Examples
 from metacleo.targets.classes import Classes
 from metacleo.targets.decision import Goal
@@ -48,6 +49,7 @@ class Task:
     digest: str  # of the whole table as given
     task_id: str  # the digest, or the id under which a repository knows the table already
     min_rows: int  # whatever a model stores about cells sums up so many rows
+    encoder: SentenceEncoder | None = None  # that made the vectors of the table's texts
 
     def __len__(self) -> int:
         return len(self.y)

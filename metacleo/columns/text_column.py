@@ -19,6 +19,7 @@ class Corpus:
     """A column's distinct texts. Unless they are many, all folds share one count of their terms."""
 
     texts: list[str]  # `normalised`
+    vectors: np.ndarray | None = None  # of each, by a sentence encoder
 
     @cached_property
     def lengths(self) -> np.ndarray:
@@ -62,13 +63,22 @@ class TextColumn:
     def lengths(self) -> np.ndarray:
         return self.corpus.lengths[self.rows]
 
+    @property
+    def vector_width(self) -> int:
+        return 0 if self.corpus.vectors is None else self.corpus.vectors.shape[1]
+
+    @property
+    def vectors(self) -> np.ndarray | None:
+        return None if self.corpus.vectors is None else self.corpus.vectors[self.rows]
+
     def take(self, rows: np.ndarray | slice) -> Self:
         return replace(self, rows=self.rows[rows])
 
     def compact(self) -> Self:
         """Without the texts of other rows."""
         needed, places = np.unique(self.rows, return_inverse=True)
-        return type(self)(Corpus([self.corpus.texts[place] for place in needed.tolist()]), places)
+        texts = [self.corpus.texts[place] for place in needed.tolist()]
+        return type(self)(Corpus(texts, replace(self, rows=needed).vectors), places)
 
     def by_row(self, step: Callable[[Tokens], np.ndarray]) -> np.ndarray:
         """For each row, what `step` makes of its text's terms."""

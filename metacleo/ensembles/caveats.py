@@ -76,6 +76,13 @@ def latency_notices(is_met: bool) -> list[Notice]:
     return [] if is_met else [notice("latency", message)]
 
 
+def text_model_notices(task: Task, ensemble: FittedEnsemble, is_given: bool) -> list[Notice]:
+    if not is_given or (task.encoder and any(m.reads_text for m in ensemble.recipe.members)):
+        return []
+    cause = "none of the model's members reads it" if task.table.texts else "no column is text"
+    return [notice("text_model", f"The text_model is not used, since {cause}.")]
+
+
 def with_suspects_scored(task: Task, score: Score, without: Score) -> list[Notice]:
     """The task's notices; those about a suspect column also give the score without the suspects."""
     names = " and ".join(map(repr, task.suspects))

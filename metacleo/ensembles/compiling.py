@@ -17,6 +17,7 @@ from metacleo.runtime.duplicate_lookup import DuplicateLookup
 from metacleo.runtime.graph import Graph, Stage
 from metacleo.runtime.pickled_parts import PickledPart
 from metacleo.runtime.predictor import Predictor, graph_inputs
+from metacleo.runtime.sentence_encoder import SentenceEncoder
 from metacleo.targets.lots import lots_of
 
 _VALUES_PER_BLOCK = 1_000_000
@@ -33,6 +34,10 @@ class _TracedText:
     inputs: dict[str, Array]
     place: int
 
+    @property
+    def vectors(self) -> Array | None:
+        return self.inputs.get(f"vectors_{self.place}")
+
     def by_row(self, step: Callable[[Tokens], Array], prefix: str = "terms") -> Array:
         tokens = Tokens(*(self.inputs[f"{prefix}_{self.place}.{part}"] for part in Tokens._fields))
         return self.xp.lookup(step(tokens), self.inputs[f"text_{self.place}.rows"])
@@ -45,13 +50,14 @@ def compile_predictor(
     lookup: DuplicateLookup | None = None,
     n_jobs: int | None = -1,
     survey: ColumnSurvey | None = None,
+    encoder: SentenceEncoder | None = None,
 ) -> Predictor:
     from metacleo.graph.tracer import EXAMPLE_ROWS, Tracer  # onnx takes half a second to import
 
     xp: Operations = Tracer()
     parser = schema.parser
     rows = parser.parse(pd.concat([parser.example()] * EXAMPLE_ROWS))
-    examples = graph_inputs(rows, np.full(EXAMPLE_ROWS, -1), slice(None))
+    examples = graph_inputs(rows, np.full(EXAMPLE_ROWS, -1), slice(None), encoder)
     inputs = {name: xp.input(name, example) for name, example in examples.items()}
     texts = {name: _TracedText(xp, inputs, place) for place, name in enumerate(parser.text_columns)}
     topics = {
@@ -77,8 +83,10 @@ def compile_predictor(
     width = max(width, bool(texts) * max(_VALUES_PER_TEXT, _TERMS_PER_TEXT * len(classes)))
     block_rows = int(np.clip(_VALUES_PER_BLOCK // width, *_BLOCK_ROWS))
     graph = Graph(Stage(main.SerializeToString()), block_rows, tuple(pickled))
+    is_encoder_read = any(one.name == "vectors_0" for one in main.graph.input)
+    norms = survey.norms(ensemble) if survey else {}
     return Predictor(
-        parser, classes, graph, lookup, n_jobs, survey.norms(ensemble) if survey else {}
+        parser, classes, graph, lookup, n_jobs, norms, encoder if is_encoder_read else None
     )
 
 

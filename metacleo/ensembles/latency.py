@@ -31,12 +31,17 @@ class Latency:
                 middle = column.rows[column.lengths.argsort()[len(column.rows) // 2]]
                 row[name] = column.corpus.texts[middle]
             inputs = partial(graph_inputs, parser.parse(row), np.full(1, -1), slice(None))
-            self._inputs = inputs()
+            in_full = partial(inputs, validation.task.encoder)
+            self._inputs = in_full()
             self._fixed_ms = (1 + _FRAME_PARSES) * _milliseconds(lambda: parser.parse(row))
-            self._fixed_ms += _milliseconds(inputs)
+            self._fixed_ms += (plain_ms := _milliseconds(partial(inputs, in_full=False)))
+            self._reading_ms = _milliseconds(in_full) - plain_ms
 
     def allows(self, members: tuple[Member, ...]) -> bool:
-        return not self._limit or self._fixed_ms + sum(map(self._ms, members)) <= self._limit
+        if not self._limit:
+            return True
+        reading_ms = self._reading_ms * any(member.reads_text for member in members)
+        return self._fixed_ms + reading_ms + sum(map(self._ms, members)) <= self._limit
 
     def within(self, recipe: Recipe) -> Recipe:
         """Drops the members that give least per millisecond; at the least, the quickest stays."""
@@ -67,7 +72,9 @@ class Latency:
                 fitted.calibration,
                 Rule(np.ones(len(task.target))),
             )
-            graph = compile_predictor(task.schema, task.target.names, alone).graph
+            graph = compile_predictor(
+                task.schema, task.target.names, alone, encoder=task.encoder
+            ).graph
             self._member_ms[member] = _milliseconds(lambda: graph.run(["predicted"], self._inputs))
         return self._member_ms[member]
 

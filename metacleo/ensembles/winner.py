@@ -183,5 +183,7 @@ def winner_of(
         column_names=column_names(X),
         kinds=task.kinds,
     )
-    build = partial(compile_predictor, task.schema, classes, ensemble, lookup, n_jobs, survey)
+    build = partial(
+        compile_predictor, task.schema, classes, ensemble, lookup, n_jobs, survey, task.encoder
+    )
     return Winner(summary, classes, Deferred(build))

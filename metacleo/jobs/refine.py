@@ -46,7 +46,7 @@ def refine(
             f"The data in {str(data)!r} differs from what run {run_id} was fitted on. Give that "
             f"table, or fit the winner on this one with: metacleo retrain runs:/{run_id}/model DATA"
         )
-    start = Start(winner.checked_recipe(), winner.score)
+    start = Start.after(winner, checked, winner.score)
     return tracked_fit(Fitting(data, training, checked, read_options, start, run_id), wanted)
 
 

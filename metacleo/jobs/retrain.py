@@ -70,7 +70,7 @@ def retrain(
         result = replace(result, comparison=compared["the old model"], objection=objection)
         return result.with_warnings(notices)
 
-    start = Start(old.checked_recipe())
+    start = Start.after(old, checked)
     fitting = Fitting(data, training, checked, read_options, start, old.summary.run_id)
     return tracked_fit(fitting, wanted, compare)
 

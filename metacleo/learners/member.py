@@ -40,6 +40,11 @@ class Member(BaseModel):
         return LEARNERS[self.learner]
 
     @property
+    def reads_text(self) -> bool:
+        """Whether it sees more of a text than its topics."""
+        return self.learner == "text_svm" or self.view == "worded"
+
+    @property
     def settings(self) -> dict[str, Any]:
         """Its parameters, and the defaults of all others."""
         return self.definition.with_defaults(self.params)

@@ -17,21 +17,27 @@ TextColumns = Mapping[str, TextColumn]
 
 _WORD_WEIGHT = 1.5  # a text has fewer words than runs of characters
 _WORDS_PER_SHARED_PLACE = 8
+_VECTOR_WEIGHT = 1.0
 _MOST_TERMS = 60_000
 _MOST_WEIGHTS = 1_000_000  # terms times classes
 _MOST_CHARACTERS = 8_000_000  # a fit holds about 100 bytes for each
 _TINY = 1e-12
 
 
-def characters(texts: TextColumns) -> Any:
-    """Of each row."""
-    return sum(column.lengths for column in texts.values())
+def row_sizes(texts: TextColumns, count: int, width: int = 0) -> np.ndarray:
+    """In characters, with `width` numbers beside the texts. Three numbers cost as much as one."""
+    width += sum(column.vector_width for column in texts.values())
+    return sum((column.lengths for column in texts.values()), np.full(count, width / 3))
 
 
 def rows_within_memory(texts: TextColumns, count: int, width: int = 0) -> int:
-    """How many of `count` rows a fit can hold, with `width` numbers beside their texts."""
-    sizes = np.full(count, width / 3) + characters(texts)
-    return max(1, int(np.searchsorted(np.cumsum(sizes), _MOST_CHARACTERS, "right")))
+    sizes = np.cumsum(row_sizes(texts, count, width))
+    return max(1, int(np.searchsorted(sizes, _MOST_CHARACTERS, "right")))
+
+
+def _with_vectors(xp: Operations, texts: TextColumns, beside: Array) -> Array:
+    vectors = [v * _VECTOR_WEIGHT for column in texts.values() if (v := column.vectors) is not None]
+    return xp.hstack([*vectors, beside])
 
 
 @dataclass(frozen=True)
@@ -101,13 +107,15 @@ class TfIdf:
         )
 
     def matrix(self, texts: TextColumns, beside: np.ndarray) -> Any:
-        """With the columns of `beside` last."""
+        """The terms, then the vectors of a sentence encoder, then the columns of `beside`."""
         from scipy import sparse
         from sklearn.preprocessing import normalize
 
         blocks = [weights.matrix(texts[name]) for name, weights in self.columns.items()]
         blocks = [normalize(sparse.hstack(blocks, "csr"), copy=False)] if blocks else []
-        return sparse.hstack([*blocks, sparse.csr_array(beside)], "csr", np.float64)
+        return sparse.hstack(
+            [*blocks, sparse.csr_array(_with_vectors(NUMPY, texts, beside))], "csr", np.float64
+        )
 
     def scores(self, weights: np.ndarray, intercepts: np.ndarray) -> TextScores:
         """From a weight for each column of a `matrix` and each score."""
@@ -132,6 +140,7 @@ class TextScores:
             products = xp.sparse_product(values, terms.texts, places, weights, terms.zeros)
             return xp.column_stack([squares, products])
 
+        beside = _with_vectors(xp, texts, beside)
         scores = beside.astype(np.float64) @ self.weights_beside + self.intercepts
         if not self.weights:
             return scores

@@ -1,7 +1,7 @@
 """A linear support vector machine on the terms of a table's texts, beside its other columns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -36,11 +36,12 @@ def svm_weights(
 @dataclass(frozen=True)
 class _TextSvm:
     scores: TextScores
+    others: float
 
     reads_text: ClassVar[bool] = True
 
     def forward(self, xp: Operations, X: Array, texts: Mapping[str, TextColumn] = {}) -> Array:
-        margins = self.scores.forward(xp, texts, X) * _SHARPNESS
+        margins = self.scores.forward(xp, texts, X * self.others) * _SHARPNESS
         return xp.softmax(margins[:, 0] if margins.shape[1] == 1 else margins)
 
 
@@ -51,8 +52,7 @@ def _fit(lesson: Lesson, *, C: float, others: float) -> _TextSvm:
     tf_idf = TfIdf.learn(texts, lesson.min_rows, lesson.n_classes)
     matrix = tf_idf.matrix(texts, lesson.X[rows] * others)
     found = svm_weights(matrix, lesson.y[rows], lesson.weights[rows], lesson.n_classes, C)
-    scores = tf_idf.scores(*found)
-    return _TextSvm(replace(scores, weights_beside=scores.weights_beside * others))
+    return _TextSvm(tf_idf.scores(*found), others)
 
 
 TEXT_SVM = Learner(

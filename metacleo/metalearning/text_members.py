@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
 from metacleo.learners.member import Member
-from metacleo.learners.term_weights import characters
+from metacleo.learners.term_weights import row_sizes
 from metacleo.learners.views.words import INNER_FOLDS
 from metacleo.training.validation import FitLimits, Validation
 
@@ -19,12 +17,7 @@ _TREES = Member(
 _MOST_CLASSES_FOR_TREES = 8
 # Reference seconds for each character of the training rows: to count it, and for each score.
 _COUNTING, _SOLVING = 0.4e-6, 0.2e-6
-_CHARACTERS_PER_FEATURE = 0.3
 _FEWEST_ROWS = 300
-
-
-def reads_text(member: Member) -> bool:
-    return member.learner == _LINEAR.learner or member.view == _TREES.view
 
 
 def text_members(validation: Validation) -> list[Member]:
@@ -38,7 +31,7 @@ def text_members(validation: Validation) -> list[Member]:
 
 def text_limits(validation: Validation, members: Iterable[Member]) -> dict[Member, FitLimits]:
     """For those of `members` that read text: a sample, if all rows would take too long."""
-    if not (readers := list(filter(reads_text, members))):
+    if not (readers := [member for member in members if member.reads_text]):
         return {}
     share, task = min(1, _share_of_rows(validation, readers)), validation.task
     rows = max(round(share * len(task)), _FEWEST_ROWS, 10 * len(task.target))
@@ -54,6 +47,6 @@ def _share_of_rows(validation: Validation, members: list[Member]) -> float:
 def _fit_seconds(validation: Validation, member: Member) -> float:
     """Of one fit on all rows."""
     table, classes = validation.task.table, len(validation.task.target)
-    size = characters(table.texts) + _CHARACTERS_PER_FEATURE * table.width
+    size = float(row_sizes(table.texts, len(table), table.width).sum())
     solves = (1 if classes == 2 else classes) * (INNER_FOLDS if member.view == _TREES.view else 1)
-    return float(np.broadcast_to(size, len(table)).sum()) * (_COUNTING + _SOLVING * solves)
+    return size * (_COUNTING + _SOLVING * solves)

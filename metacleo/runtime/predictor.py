@@ -1,7 +1,6 @@
 """All that it takes to predict: parsers, a graph, and perhaps a lookup of copied rows."""
 
 import json
-from collections.abc import Container
 from dataclasses import asdict, dataclass, field
 from functools import cache, cached_property
 from typing import Any, NamedTuple, Self
@@ -19,6 +18,7 @@ from metacleo.runtime.duplicate_lookup import DuplicateLookup
 from metacleo.runtime.graph import Graph, Stage
 from metacleo.runtime.model_files import Files, from_npz, newer, to_json, to_npz
 from metacleo.runtime.pickled_parts import PickledPart
+from metacleo.runtime.sentence_encoder import SentenceEncoder
 from metacleo.runtime.unseen_values import ColumnNorm, Tally, UnseenValues
 
 _BATCH_CELLS = 1_000_000
@@ -38,6 +38,7 @@ class Predictor:
     lookup: DuplicateLookup | None = None
     n_jobs: int | None = -1
     norms: dict[str, ColumnNorm] = field(default_factory=dict)
+    encoder: SentenceEncoder | None = None
 
     @cached_property
     def unseen(self) -> UnseenValues:
@@ -86,10 +87,12 @@ class Predictor:
     def _run(self, outputs: Any, rows: ParsedRows, copied: Any = None) -> list[np.ndarray]:
         count, step, results = len(rows.numbers), self.graph.block_rows, []
         copied = np.full(count, -1) if copied is None else copied
-        wanted = self.graph.open()
+        # The features rest on neither terms nor vectors, but the graph asks for all its inputs.
+        in_full = "probabilities" in outputs and "terms_0.buckets" in self.graph.open()
         for start in range(0, count, step):
             block = slice(start, start + step)
-            results.append(self.graph.run(outputs, graph_inputs(rows, copied, block, wanted)))
+            inputs = graph_inputs(rows, copied, block, self.encoder, in_full)
+            results.append(self.graph.run(outputs, inputs))
         return results[0] if count <= step else [*map(np.concatenate, zip(*results, strict=True))]
 
     def to_files(self) -> dict[str, bytes]:
@@ -99,6 +102,7 @@ class Predictor:
         }
         if self.lookup:
             files["lookup.npz"] = to_npz(**vars(self.lookup))
+        files |= self.encoder.to_files() if self.encoder else {}
         pickled = []
         for stage, part in self.graph.pickled:
             about, files[f"{part.result}.pickle"] = part.dump()
@@ -138,21 +142,28 @@ class Predictor:
             DuplicateLookup(**from_npz(files["lookup.npz"])) if "lookup.npz" in files else None,
             about["n_jobs"],
             {name: ColumnNorm(**norm) for name, norm in about["norms"].items()},
+            SentenceEncoder.from_files(files),
         )
 
 
 def graph_inputs(
-    rows: ParsedRows, copied: np.ndarray, block: slice, wanted: Container[str] | None = None
+    rows: ParsedRows,
+    copied: np.ndarray,
+    block: slice,
+    encoder: SentenceEncoder | None = None,
+    in_full: bool = True,
 ) -> dict[str, np.ndarray]:
-    """The costly ones only if they are `wanted`, which all are by default."""
+    """Unless `in_full`, the costly terms and vectors are those of blank texts."""
     inputs = {"numbers": rows.numbers[block], "codes": rows.codes[block], "copied": copied[block]}
     for place, column in enumerate(rows.texts):
-        texts, inputs[f"text_{place}.rows"] = column.of_rows(block)
-        counted = {f"text_{place}": tokens_of(texts, column.version)}
-        if wanted is None or f"terms_{place}.buckets" in wanted:
-            counted[f"terms_{place}"] = terms_of(texts)
+        texts, places = column.of_rows(block)
+        read = texts if in_full else [""] * len(texts)
+        counted = {"text": tokens_of(texts, column.version), "terms": terms_of(read)}
         for prefix, tokens in counted.items():
-            inputs |= {f"{prefix}.{name}": part for name, part in tokens._asdict().items()}
+            inputs |= {f"{prefix}_{place}.{name}": part for name, part in tokens._asdict().items()}
+        inputs[f"text_{place}.rows"] = places
+        if encoder:
+            inputs[f"vectors_{place}"] = encoder.vectors(read)[places]
     return inputs
 
 

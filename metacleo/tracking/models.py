@@ -38,8 +38,8 @@ _TRAINING = (
 
 
 @cache
-def requirements(with_training_libraries: bool) -> list[str]:
-    names = _RUNTIME + _TRAINING * with_training_libraries
+def requirements(with_training_libraries: bool, with_text_model: bool = False) -> list[str]:
+    names = _RUNTIME + _TRAINING * with_training_libraries + ("tokenizers",) * with_text_model
     return [f"{name}=={version(name)}" for name in sorted(names)]
 
 

@@ -53,7 +53,7 @@ def save_winner(winner: Winner, *, path: str, mlflow_model: Model | None = None)
             mlflow_model=mlflow_model,
             signature=_signature(predictor.parser.columns, predictor.output_names, allow_unseen),
             input_example=predictor.parser.example(),
-            pip_requirements=requirements(with_training_libraries=bool(pickled)),
+            pip_requirements=requirements(bool(pickled), with_text_model=bool(predictor.encoder)),
             metadata={**(metadata or {}), FORMAT_KEY: FORMAT_VERSION}
             | ({"metacleo_pickled_parts": pickled} if pickled else {}),
         )

@@ -24,10 +24,6 @@ def column_of(texts):
     return TextColumn(Corpus(texts), np.arange(len(texts)))
 
 
-def reads_text(member):
-    return member.learner == "text_svm" or member.view == "worded"
-
-
 @pytest.mark.parametrize("text", ["the cat, the cat and the hat!", "été à l'eau", "a", ""])
 def test_terms_are_counted_as_scikit_learn_does(text):
     terms = terms_of(["before it", text, "after"])
@@ -58,7 +54,7 @@ def test_the_buckets_that_stored_models_rest_on_stay():
 def test_auto_learns_from_more_words_than_topics_hold():
     (X, y), (new, truth) = reviews(), reviews(seed=1)
     fit, model = fitted(X, y, time_budget=20, n_jobs=1)
-    assert any(map(reads_text, model.ensemble_.recipe.members))
+    assert any(member.reads_text for member in model.ensemble_.recipe.members)
     assert model.score(new, truth) > 0.9
     assert fitted(X, y, recipe_of("logistic_regression"))[1].score(new, truth) < 0.8
     assert next(iter(fit.diagnostics.importances())) == "review"
@@ -66,7 +62,7 @@ def test_auto_learns_from_more_words_than_topics_hold():
 
 def test_a_table_without_text_gets_no_such_member():
     fit, _ = fitted(*customers(), time_budget=5)
-    assert not any(reads_text(m) for r in fit.diagnostics.recipes.values() for m in r.members)
+    assert not any(m.reads_text for r in fit.diagnostics.recipes.values() for m in r.members)
 
 
 @pytest.mark.parametrize("reader", READERS)
@@ -135,5 +131,5 @@ def test_much_text_is_counted_in_batches_and_then_sampled(reader, monkeypatch):
 def test_they_are_refined_within_a_latency():
     _, model = fitted(*reviews(), recipe_of(*READERS), refine_trials=4, max_latency_ms=1000)
     assert any("ran 4 of 4" in told["message"] for told in model.warnings_)
-    assert any(map(reads_text, model.ensemble_.recipe.members))
+    assert any(member.reads_text for member in model.ensemble_.recipe.members)
     assert model.score(*reviews(seed=2)) > 0.9
