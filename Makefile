@@ -13,7 +13,7 @@ demo: $(VENV)/.installed
 test: $(VENV)/.installed
 	PATH="$(BIN):$$PATH" "$(BIN)/python" -m pytest -q -n auto --maxprocesses 4 --dist loadfile
 
-# Needs PostgreSQL, SeaweedFS (weed) and docker-compose.
+# Needs PostgreSQL, SeaweedFS (weed), docker-compose and the Hugging Face Hub.
 test-stack: $(VENV)/.installed
 	PATH="$(BIN):$$PATH" "$(BIN)/python" -m pytest -q -n 2 --dist loadfile tests/stack
 

@@ -25,10 +25,13 @@ class Corpus:
     def lengths(self) -> np.ndarray:
         return np.array([len(text) for text in self.texts], np.int64)
 
+    @property
+    def keeps_terms(self) -> bool:
+        return bool(self.lengths.sum() <= _MOST_CHARACTERS_KEPT)
+
     def terms(self, places: np.ndarray) -> Iterator[Tokens]:
         """Of the texts at `places`, a batch at a time."""
-        is_kept = self.lengths.sum() <= _MOST_CHARACTERS_KEPT
-        return map(self._recalled if is_kept else self._counted, self._batches(places))
+        return map(self._recalled if self.keeps_terms else self._counted, self._batches(places))
 
     def _batches(self, places: np.ndarray) -> list[np.ndarray]:
         batches = np.cumsum(self.lengths[places]) // _CHARACTERS_AT_ONCE

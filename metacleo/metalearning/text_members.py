@@ -15,8 +15,8 @@ _TREES = Member(
     params={"learning_rate": 0.06, "num_leaves": 8, "feature_fraction": 0.5, "lambda_l2": 5.0},
 )
 _MOST_CLASSES_FOR_TREES = 8
-# Reference seconds for each character of the training rows: to count it, and for each score.
-_COUNTING, _SOLVING = 0.4e-6, 0.2e-6
+# Reference seconds for each character: to weigh kept terms, to count them anew, and for each score.
+_WEIGHING, _COUNTING, _SOLVING = 0.4e-6, 1.2e-6, 0.2e-6
 _FEWEST_ROWS = 300
 
 
@@ -49,4 +49,5 @@ def _fit_seconds(validation: Validation, member: Member) -> float:
     table, classes = validation.task.table, len(validation.task.target)
     size = float(row_sizes(table.texts, len(table), table.width).sum())
     solves = (1 if classes == 2 else classes) * (INNER_FOLDS if member.view == _TREES.view else 1)
-    return size * (_COUNTING + _SOLVING * solves)
+    are_kept = all(column.corpus.keeps_terms for column in table.texts.values())
+    return size * ((_WEIGHING if are_kept else _COUNTING) + _SOLVING * solves)
