@@ -38,9 +38,8 @@ def measure(about: pd.Series, text_model: str | None) -> dict[str, float]:
     texts, new_texts = (rows[columns].fillna("").agg(" ".join, axis=1) for rows in (X, new))
     start = process_time()
     # The test rows are drawn at random, so the folds are too.
-    model = MetaCLEOClassifier(metric="accuracy", time=None, text_model=text_model, n_jobs=1).fit(
-        X, y
-    )
+    model = MetaCLEOClassifier(metric="accuracy", time=None, text_model=text_model, n_jobs=1)
+    model.fit(X, y)
     seconds = process_time() - start
     ours = 100 * (model.predict(new) == truth).mean()
     theirs = 100 * baseline().fit(texts, y).score(new_texts, truth)

@@ -51,7 +51,12 @@ def _downloaded(name: str, file: str) -> Path:
         from huggingface_hub import hf_hub_download
     except ImportError as error:
         raise MetaCLEOError(NEEDS_EXTRA) from error
-    return Path(hf_hub_download(name, file))
+    try:
+        return Path(hf_hub_download(name, file))
+    except Exception as error:  # those of its HTTP client share no other class
+        if isinstance(error, OSError | ValueError):  # there is no such file, or no such name
+            raise
+        raise MetaCLEOError(f"The text_model {name!r} cannot be downloaded: {error!r}") from error
 
 
 def with_vectors(
