@@ -11,6 +11,7 @@ from itertools import islice
 
 import numpy as np
 import pandas as pd
+from scipy.stats import gmean
 from sklearn.metrics import log_loss
 
 from benchmarks.tasks import load, sample_of_families, task_index
@@ -86,9 +87,8 @@ def main() -> None:
     names = sample_of_families("rows >= 7000 and features <= 40 and classes <= 5", 60)
     named = (name for name in names if column_sketch(load(name)[0]))
     count = int(sys.argv[1]) if sys.argv[1:] else 12
-    logs = np.log(pd.DataFrame(map(measure, islice(named, count))))
-    for what, values in logs.items():
-        print(f"{what}: geometric mean {np.exp(values.mean()):.3f} ± {values.sem():.3f}")
+    for what, ratios in pd.DataFrame(map(measure, islice(named, count))).items():
+        print(f"{what}: median {ratios.median():.3f}, geometric mean {gmean(ratios):.3f}")
 
 
 if __name__ == "__main__":

@@ -47,9 +47,8 @@ def guiding_tasks(tasks: Catalogue, new: NewTask) -> tuple[Catalogue, frozenset[
     is_fit = rows.remembered_at.to_numpy() > 0
     relatives = np.array(tasks.relatives(new.column_sketch), int)
     relatives = relatives[is_alike[relatives]][:_MOST_RELATIVES]
-    nearest = np.argsort(_distances(tasks, new.profile), kind="stable")
-    pools = nearest[(~is_fit & (is_alike | is_shuffled))[nearest]][:_MOST_POOLS]
-    fits = nearest[(is_fit & is_alike)[nearest]][:_MOST_FITS]
+    pools = _nearest(tasks, ~is_fit & (is_alike | is_shuffled), new.profile, _MOST_POOLS)
+    fits = _nearest(tasks, is_fit & is_alike, new.profile, _MOST_FITS)
     chosen = np.unique(np.concatenate([relatives, pools, fits]))
     return tasks.take(chosen), frozenset(rows.task_id.iloc[relatives].tolist())
 
@@ -64,9 +63,13 @@ def percentiles(values: np.ndarray, among: np.ndarray) -> np.ndarray:
     return ranks
 
 
-def _distances(tasks: Catalogue, profile: Mapping[str, float]) -> np.ndarray:
-    names = TRAITS + _SIZES
-    past = tasks.values(names)
+def _nearest(
+    tasks: Catalogue, is_eligible: np.ndarray, profile: Mapping[str, float], count: int
+) -> np.ndarray:
+    places, names = np.flatnonzero(is_eligible), TRAITS + _SIZES
+    if len(places) <= count:
+        return places
+    past = tasks.take(places).values(names)
     values = np.vstack([[profile.get(name, np.nan) for name in names], past])
     ranks = percentiles(values, past[:: 1 + len(past) // _RANKED_AMONG])
-    return np.square(ranks[1:] - ranks[0]).sum(axis=1)
+    return places[np.argsort(np.square(ranks[1:] - ranks[0]).sum(axis=1), kind="stable")[:count]]

@@ -143,7 +143,8 @@ def _aligned(results: list[TaskResults], keys: list[str]) -> tuple[np.ndarray, n
 
 def _is_whole(results: TaskResults, pool: dict[str, Member]) -> bool:
     """A remembered fit never is, since it lacks some of the costs."""
-    return pool.keys() <= set(results.keys) and not np.isnan(results.values).any()
+    has_all = results.keys[: len(pool)] == tuple(pool) or pool.keys() <= set(results.keys)
+    return has_all and not np.isnan(results.values.sum())
 
 
 def among(grams: np.ndarray, members: list[int]) -> np.ndarray:
