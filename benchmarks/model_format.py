@@ -74,7 +74,8 @@ def _of_recipe(X: pd.DataFrame, y: pd.Series, recipe: str) -> object:
     from metacleo.repository.seed import SeedRepository
     from metacleo.sources.examples import Examples
 
-    start, options = Start(Recipe.model_validate_json(recipe)), Options(stored_rows=True)
+    start = Start(Recipe.model_validate_json(recipe))
+    options = Options(stored_rows=True, max_latency_ms=1000)  # refitted members, as the release has
     fit = fit_table(Examples(X, y, None, {}), options, SeedRepository(), start)
     return MetaCLEOClassifier().adopt(fit.winner)
 

@@ -9,11 +9,12 @@ import numpy as np
 from metacleo.ensembles.compiling import compile_predictor
 from metacleo.ensembles.fitted import FittedEnsemble
 from metacleo.ensembles.fusion.averaging import SimpleAverage
-from metacleo.ensembles.gram import brier_of, greedy_weights, residual_gram
 from metacleo.ensembles.recipe import Recipe
+from metacleo.ensembles.trimming import trimmed
 from metacleo.learners.member import Member
 from metacleo.runtime.predictor import graph_inputs
 from metacleo.targets.decision import Rule
+from metacleo.training.refitting import most_nodes, refit_nodes
 from metacleo.training.validation import Validation
 
 _MARGIN = 1.25  # a typical call is slower than the quickest of a few
@@ -44,21 +45,14 @@ class Latency:
         return self._fixed_ms + reading_ms + sum(map(self._ms, members)) <= self._limit
 
     def within(self, recipe: Recipe) -> Recipe:
-        """Drops the members that give least per millisecond; at the least, the quickest stays."""
-        members, validation = recipe.members, self._validation
-        if self.allows(members):
+        """Also within the limit on tree nodes, which holds without any on time."""
+        validation = self._validation
+        recipe = trimmed(
+            recipe, validation, partial(refit_nodes, validation), most_nodes(validation)
+        )
+        if not self._limit:
             return recipe
-        members = tuple(m for m in members if self.allows((m,))) or (min(members, key=self._ms),)
-        gram = residual_gram(validation.stacked(members), validation.y, validation.weights)
-        while len(members) > 1 and not self.allows(members):
-            others = [np.delete(np.arange(len(members)), place) for place in range(len(members))]
-            grams = np.stack([gram[np.ix_(kept, kept)] for kept in others])
-            losses = brier_of(greedy_weights(grams), grams)
-            harm = losses - losses.min() + 1e-3 * losses.min()
-            dropped = int(np.argmin(harm / [self._ms(member) for member in members]))
-            members, gram = tuple(members[place] for place in others[dropped]), grams[dropped]
-        # Other fusions take a time of their own.
-        return Recipe(members=members, fusion="spread_weights")
+        return trimmed(recipe, validation, self._ms, self._limit - self._fixed_ms)
 
     def _ms(self, member: Member) -> float:
         """Of a graph with this member alone."""

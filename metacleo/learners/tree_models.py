@@ -27,6 +27,10 @@ class Forest(_TreeModel):
     """scikit-learn's forests, and its single tree."""
 
     @property
+    def nodes(self) -> int:
+        return sum(tree.node_count for tree in self._trees())
+
+    @property
     def nbytes(self) -> int:
         return sum(tree.value.nbytes + 64 * tree.node_count for tree in self._trees())
 
@@ -75,6 +79,10 @@ class HistogramBoosting(_TreeModel):
 
 
 class LightGBM(_TreeModel):
+    @property
+    def nodes(self) -> int:
+        return 2 * int(self.native.feature_importance("split", -1).sum()) + self.native.num_trees()
+
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         return softmax(self.native.predict(X, raw_score=True, num_threads=1))
 
@@ -109,6 +117,10 @@ def _lightgbm_tree(block: str, score: int) -> Tree:
 
 
 class CatBoost(_TreeModel):
+    @property
+    def nodes(self) -> int:
+        return 2 * int(self.native.get_tree_leaf_counts().sum())
+
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         return softmax(self.native.predict(X, "RawFormulaVal", thread_count=1))
 

@@ -20,7 +20,7 @@ from metacleo.options import Options, Progress
 from metacleo.repository.catalogue import Repository
 from metacleo.targets.metrics import Outcome
 from metacleo.training.deadline import Deadline
-from metacleo.training.refitting import final_models
+from metacleo.training.refitting import averaged_members, final_models
 from metacleo.training.score import Score
 from metacleo.training.validation import Validation
 from metacleo.training.workers import Workers
@@ -61,9 +61,9 @@ class ModelSearch:
 
     def refit(self, choice: Choice) -> FittedEnsemble:
         self.progress("Refitting on all rows", 0, 0)
-        models = final_models(choice.selection.validation, choice.winner.recipe.members)
-        if self.options.max_latency_ms:  # no averaging of fold models
-            models = {member: of_member[:1] for member, of_member in models.items()}
+        validation, members = choice.selection.validation, choice.winner.recipe.members
+        averaged = () if self.options.max_latency_ms else averaged_members(validation, members)
+        models = final_models(validation, members, averaged)
         ensemble = choice.selection.fitted(choice.winner, models)
         return with_share_flagged(ensemble, choice.selection, choice.winner)
 

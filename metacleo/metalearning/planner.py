@@ -25,6 +25,7 @@ _OVERHEAD_SECONDS = 0.02  # of calibrating and weighing one more member
 _REFIT_FOLDS = 1.2
 _FEWEST_SAMPLED_ROWS = 300
 _FIRST_ANSWER_SHARE = 0.05  # of the budget
+_CORE_SHARE = 0.4
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,9 @@ class Planner:
         self._budget = self._left = time_budget * _ASSUMED_CORES
         self._price = _PRICE_OF_DOUBLING * np.sqrt(60 / time_budget)
         self._least_gain = _LEAST_GAIN
+        if time_budget > 60:  # whoever gives more than the default wants the last percent
+            self._price *= (60 / time_budget) ** 2
+            self._least_gain *= (60 / time_budget) ** 2
         self._open = np.ones(len(past_results.pool), bool) if allowed is None else allowed.copy()
         self._rows_taken = np.array([m.definition.max_rows or np.inf for m in past_results.pool])
         self._learn(None)
@@ -64,6 +68,16 @@ class Planner:
         # On one scale, a column of large amounts would drown all others.
         losses += [10 * (member.view == "natural") for member in self._past.pool]
         return self._take(int(np.argmin(np.where(self._open, losses, np.inf))), share, fold_seconds)
+
+    def core_steps(self, core: list[int]) -> list[Step]:
+        """Those of these members that fit in a part of the budget, with no need for a sample."""
+        share, fold_seconds = self._within(self._budget)
+        seconds, left, steps = self._seconds(fold_seconds), self._budget * _CORE_SHARE, []
+        for member in core:
+            if self._open[member] and share[member] == 1 and seconds[member] <= left / 2:
+                left -= seconds[member]
+                steps.append(self._take(member, share, fold_seconds))
+        return steps
 
     def conduct(
         self,

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from metacleo.metalearning.past_results import PastResults
+from metacleo.metalearning.traits import shared_traits
 from metacleo.profiling.meta_features import THESIS_FEATURES
 from metacleo.repository.catalogue import Catalogue
 from metacleo.repository.records import TaskSummary
@@ -28,7 +29,7 @@ def thesis_neighbors(tasks: Catalogue, profile: Mapping[str, float]) -> Iterator
     past = tasks.values(names)
     spans = np.fmax.reduce(past) - np.fmin.reduce(past)
     gaps = (past - [profile[name] for name in names]) / np.where(spans > 0, spans, np.nan)
-    return _by_distance(tasks, names, gaps, np.ones(len(names)), [])
+    return _by_distance(tasks, profile, gaps, np.ones(len(names)), [])
 
 
 def learned_neighbors(
@@ -55,11 +56,15 @@ def learned_neighbors(
     percentiles = pd.DataFrame(values).rank(pct=True).to_numpy()
     weights = (worth[best] + 1e-12) / (worth[best] + 1e-12).sum()
     gaps = percentiles[1:] - percentiles[0]
-    return _by_distance(tasks, names, gaps, weights, tasks.versions(sketch))
+    return _by_distance(tasks, profile, gaps, weights, tasks.versions(sketch))
 
 
 def _by_distance(
-    tasks: Catalogue, names: list[str], gaps: np.ndarray, weights: np.ndarray, versions: list[int]
+    tasks: Catalogue,
+    profile: Mapping[str, float],
+    gaps: np.ndarray,
+    weights: np.ndarray,
+    versions: list[int],
 ) -> Iterator[Neighbor]:
     """Undefined values are skipped, and the distance is scaled up to make up for them."""
     defined = np.isfinite(gaps) @ weights
@@ -70,5 +75,4 @@ def _by_distance(
         if place in versions:
             yield Neighbor(task, distance, "an earlier version: the same label and columns", True)
         else:
-            closest = np.argsort(np.abs(gaps[place]), kind="stable")[:3]
-            yield Neighbor(task, distance, "alike in " + ", ".join(names[j] for j in closest))
+            yield Neighbor(task, distance, shared_traits(profile, task.profile))

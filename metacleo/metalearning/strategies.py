@@ -11,6 +11,8 @@ from metacleo.ensembles.gram import residual_gram
 from metacleo.ensembles.recipe import Recipe
 from metacleo.errors import MetaCLEOError
 from metacleo.learners.member import Member
+from metacleo.metalearning.core import core_of
+from metacleo.metalearning.gaps import BRIER_FLOOR
 from metacleo.metalearning.guiding_tasks import NewTask
 from metacleo.metalearning.neighborhood import Neighborhood
 from metacleo.metalearning.past_results import PastResults
@@ -93,10 +95,11 @@ class Searcher:
         return self._search(around, self._inherited(around) or [self._recombined()], "score")
 
     def _auto(self) -> Search:
-        """Members in order of expected gain per second, until no more is to be gained."""
+        """A fixed core, then members by expected gain per second until no more is to be gained."""
         around = self._consult(self._learned)
         self._fit_first_answer()
         self._fit_all(text_members(self._validation))
+        self._fit_core()
         if observed := self._observed():
             self._planner.conduct(observed, self._start, self._finish)
         # Equal column names prove little, so what won before adds to the plan and replaces nothing.
@@ -155,6 +158,16 @@ class Searcher:
         )
         if not self._validation.members:
             self._fit_first_answer()
+
+    def _fit_core(self) -> None:
+        observed = self._observed()
+        if observed and observed.gram.diagonal().min() < BRIER_FLOOR:  # little is left to gain
+            return
+        steps = self._planner.core_steps(core_of(self._pool))
+        for step in steps:
+            self._start(step)
+        for step in steps:
+            self._finish(step)
 
     def _fit_first_answer(self) -> None:
         for _ in self._pool:

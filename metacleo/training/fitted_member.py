@@ -34,6 +34,7 @@ class ModelHandle:
         self._model: Model | Step | None = model
         self._lock = Lock()
         self.has_graph = hasattr(model, "forward")
+        self.nodes: int = getattr(model, "nodes", 0) if self.has_graph else 0  # of its trees
         if may_spill and self.has_graph and getattr(model, "nbytes", 0) > _MOST_BYTES_HELD:
             with suppress(OSError):  # on a full disk it stays in memory
                 self._file = TemporaryFile(buffering=0)  # noqa: SIM115

@@ -29,7 +29,7 @@ CACHED_VIEW_BYTES = 500e6
 
 
 def validation_splits(task: Task, splitter: Splitter, seconds: float = math.inf) -> list[Split]:
-    """With under a minute of `seconds`, fewer rows validate, so that more members can be fitted."""
+    """The fewer `seconds`, the fewer rows validate, so that more members can be fitted."""
     count = max(_FOLDS, min(20, math.ceil(len(task) / _LARGEST_FOLD)))
     if splitter.looks_forward:
         # Each looks a fifth of the table ahead. The first would train on too little to be telling.
@@ -42,8 +42,9 @@ def validation_splits(task: Task, splitter: Splitter, seconds: float = math.inf)
             "No rows can be set aside to check the model, because they all belong to one group "
             "or one point in time. Add more rows, or check the options group and time."
         )
-    wanted = max(_FEWEST_ROWS, _ENOUGH_ROWS * min(1, seconds / 60) ** 0.5)
-    most = int(_MOST_CELLS * min(1, seconds / 60)) // len(task.target)
+    minutes = seconds / 60 if math.isfinite(seconds) else 1
+    wanted = max(_FEWEST_ROWS, _ENOUGH_ROWS * minutes ** (0.5 if minutes < 1 else 1.5))
+    most = int(_MOST_CELLS * min(1, minutes)) // len(task.target)
     most = int(np.clip(most, _FEWEST_ROWS, _LARGEST_FOLD * (1 if splitter.looks_forward else 2)))
     splits = [(known, held[:: math.ceil(len(held) / most)]) for known, held in splits]
     wanted = min(wanted, most / 2)

@@ -1,6 +1,6 @@
 """The models that go into the final ensemble."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from metacleo.training.workers import Workers
 
 # Time grows a little faster than rows: more of them also take more rounds.
 _COST_EXPONENT = 1.5
+_MOST_NODES = 1_000_000  # with a budget of up to a minute
 
 
 def refit_seconds(validation: Validation, member: Member) -> float:
@@ -57,18 +58,42 @@ def refit(
     return None if fit.was_cut and fit.rounds_done < count else fit.fitted
 
 
+def most_nodes(validation: Validation) -> float:
+    """Of all trees in a model. They decide its size, and its time to load and to answer."""
+    return _MOST_NODES * max(1, validation.deadline.seconds / 60)
+
+
+def refit_nodes(validation: Validation, member: Member) -> float:
+    nodes = max(fold.handle.nodes for fold in validation.members[member].folds)
+    return nodes * _growth(validation, member) ** _COST_EXPONENT
+
+
+def averaged_members(validation: Validation, members: Sequence[Member]) -> set[Member]:
+    """Fold models that together saw every row do better than a refit, if there is room for them."""
+    if validation.splitter.looks_forward or len(validation.rows) < len(validation.task):
+        return set()
+    room = most_nodes(validation) - sum(refit_nodes(validation, member) for member in members)
+    more = {
+        m: sum(fold.handle.nodes for fold in validation.members[m].folds)
+        - refit_nodes(validation, m)
+        for m in members
+    }
+    smallest_first = sorted(members, key=more.__getitem__)
+    totals = np.cumsum([more[member] for member in smallest_first])
+    return {m for m, total in zip(smallest_first, totals, strict=True) if total <= max(room, 0)}
+
+
 def final_models(
-    validation: Validation, members: Sequence[Member]
+    validation: Validation, members: Sequence[Member], averaged: Collection[Member] = ()
 ) -> dict[Member, list[FittedMember]]:
-    """Refits side by side. A member keeps its fold models if its refit is needless or fails."""
+    """Refits side by side. Where that is needless or fails, a member keeps fold models."""
     validation.forget_views()
     whole, workers = all_rows(validation), validation.executor
-    seconds = {member: refit_seconds(validation, member) for member in members}
-    longest_first = sorted(filter(seconds.get, members), key=lambda member: -seconds[member])
+    seconds = {m: refit_seconds(validation, m) for m in members if m not in averaged}
+    longest_first = sorted(filter(seconds.get, seconds), key=lambda member: -seconds[member])
     futures = {m: workers.submit(refit, validation, m, whole, workers) for m in longest_first}
     refits = {m: future.result() for m, future in futures.items() if not future.exception()}
     validation.was_cut |= not all(refits.values())
-    kept = slice(1 if validation.splitter.looks_forward else None)  # the first is the latest
-    return {
-        m: [one] if (one := refits.get(m)) else validation.members[m].folds[kept] for m in members
-    }
+    folds = {member: validation.members[member].folds for member in members}
+    # Looking forward, the first fold is the latest.
+    return {m: folds[m] if m in averaged else [refits.get(m) or folds[m][0]] for m in members}

@@ -1,0 +1,75 @@
+"""Chooses the core and how its members are weighed: python -m benchmarks.mining.core
+
+The error is 1 - ROC AUC or log loss on test rows, over that of all candidates weighed together.
+Members are added by gain per second on half of the tables, and measured on the other half.
+"""
+
+import numpy as np
+from scipy.stats import rankdata
+
+from benchmarks.mining.core_bench import Fits, all_fits, candidates
+from metacleo.ensembles.gram import residual_gram, spread_weights
+from metacleo.repository.seed import SeedRepository
+
+_FLOOR = 0.01  # differences among all but perfect scores count for little
+_LENGTH = 14
+
+
+def error(fits: Fits, probabilities: np.ndarray) -> float:
+    y = fits.test_y
+    if probabilities.shape[1] > 2:
+        return _FLOOR - np.log(probabilities[np.arange(len(y)), y] + 1e-9).mean()
+    return (
+        _FLOOR
+        + 1
+        - (rankdata(probabilities[:, 1])[y == 1].mean() - (y.sum() + 1) / 2) / (y == 0).sum()
+    )
+
+
+class Bench:
+    def __init__(self, fits: list[Fits]) -> None:
+        self.fits, pool = fits, SeedRepository().pool
+        # Only the pool's members have predicted costs. The others show what the core misses.
+        self.offered = [place for place, member in enumerate(candidates()) if member in pool]
+        self.grams = [residual_gram(f.out_of_fold, f.y, f.weights) for f in fits]
+        self.seconds = np.exp(np.log([f.seconds + 0.03 for f in fits]).mean(axis=0))
+
+    def log_errors(self, members: list[int]) -> np.ndarray:
+        errors = []
+        for fits, gram in zip(self.fits, self.grams, strict=True):
+            weights = spread_weights(gram[np.ix_(members, members)], len(fits.y))
+            errors.append(error(fits, np.tensordot(weights, fits.test[members], 1)))
+        return np.log(errors)
+
+    def greedy(self) -> list[int]:
+        chosen: list[int] = []
+        for _ in range(_LENGTH):
+            others = [place for place in self.offered if place not in chosen]
+            errors = np.array([self.log_errors([*chosen, place]) for place in others])
+            # No one table may decide, and twice the time must buy a percent.
+            behind = (errors - np.median(errors, axis=0)).clip(-0.05, 0.05).mean(axis=1)
+            seconds = 0.5 + self.seconds[chosen].sum() + self.seconds[others]
+            chosen.append(others[np.argmin(behind + 0.01 * np.log2(seconds))])
+        return chosen
+
+
+def main() -> None:
+    fits, members = all_fits(), candidates()
+    whole = Bench(fits)
+    in_first = np.arange(len(fits)) // 4 % 2 == 0
+    everyone, unseen = whole.log_errors(list(range(len(members)))), np.zeros((_LENGTH, len(fits)))
+    for half in (in_first, ~in_first):
+        order = Bench([fits[place] for place in np.flatnonzero(half)]).greedy()
+        for count in range(_LENGTH):
+            unseen[count, ~half] = whole.log_errors(order[: count + 1])[~half]
+    order = whole.greedy()
+    print(f"the pool alone: {np.exp(np.mean(whole.log_errors(whole.offered) - everyone)):.4f}")
+    print("members, error where chosen, error of the halves' choices elsewhere, seconds, member")
+    for count, place in enumerate(order, 1):
+        errors = whole.log_errors(order[:count]), unseen[count - 1]
+        ratios = (f"{np.exp(np.mean(one - everyone)):.4f}" for one in errors)
+        print(count, *ratios, f"{whole.seconds[order[:count]].sum():.1f}", members[place])
+
+
+if __name__ == "__main__":
+    main()
