@@ -76,7 +76,7 @@ def tracked_fit(
         stored = repository.stored
         linked = stored.experiment_id if stored and stored.store.uri == store.uri else None
         with failing(run.store, run.run), ExitStack() as until_logged:
-            journal = RunJournal(run.store, run.run, fitting.training, options)
+            journal = RunJournal(run.store, run.run, fitting.start_data())
             fit = fit_table(fitting.training, options, repository, fitting.start, journal, progress)
             with signals_held():
                 winner = fit.winner.with_summary(run_id=run.run_id, setup=fitting.setup())

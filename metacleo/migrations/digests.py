@@ -53,10 +53,6 @@ def format_1_digests_by(model: Predictor, examples: Examples, options: Options) 
         yield _digest(given, table, parsed, replace(roles, group=group))
 
 
-def format_1_studies(examples: Examples, options: Options, start: str) -> set[str]:
-    return {_short(f"{one} {start}".encode()) for one in format_1_digests(examples, options)}
-
-
 def _parsed(examples: Examples, options: Options) -> tuple[Labelled, ParsedTable, Roles]:
     given = labelled_rows(examples.X, examples.y, examples.weights)
     time = None if options.time == AUTO else options.time

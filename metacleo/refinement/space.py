@@ -1,6 +1,6 @@
 """What a trial may propose: a member near a known good one, or any member of some learners."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from optuna.trial import BaseTrial
@@ -40,10 +40,13 @@ def _around(space: Range, value: float) -> tuple[float, float]:
 class Space:
     def __init__(self, known: Sequence[Member], learners: Sequence[str]) -> None:
         self._known, self._learners = {member.name: member for member in known}, learners
+        self._starts = [NOTHING_NEW["start"], *self._known, *learners]
+
+    def offers(self, params: Mapping[str, Any]) -> bool:
+        return params["start"] in self._starts
 
     def propose(self, trial: BaseTrial) -> Member | None:
-        starts = [NOTHING_NEW["start"], *self._known, *self._learners]
-        start = trial.suggest_categorical("start", starts)
+        start = trial.suggest_categorical("start", self._starts)
         if near := self._known.get(start):
             return suggest_member(trial, near.learner, near)
         return suggest_member(trial, start) if start in self._learners else None

@@ -33,7 +33,7 @@ class Study:
         self._validation, self._evaluator, self._promising = validation, evaluator, promising
         self._space = Space([*evaluator.best.recipe.members, *promising], learners)
         self._start = f"{validation.splitter.seed} {len(validation.rows)} "
-        self._start += evaluator.best.recipe.model_dump_json() + str([m.name for m in promising])
+        self._start += evaluator.best.recipe.model_dump_json()
 
     def run(self, trials: int, journal: Journal, progress: Progress) -> list[TrialRecord]:
         deadline = self._validation.deadline
@@ -60,6 +60,8 @@ class Study:
 
     def _resume(self, study: optuna.Study, records: list[TrialRecord]) -> None:
         for record in records:
+            if not self._space.offers(record.params):  # the repository has changed since
+                continue
             replayed = FixedTrial(record.params)
             self._space.propose(replayed)
             study.add_trial(

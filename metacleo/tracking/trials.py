@@ -8,9 +8,7 @@ from mlflow.entities import Run, ViewType
 from pydantic import ValidationError
 
 from metacleo.checks.digest import DIGEST_LENGTH
-from metacleo.options import Options
 from metacleo.refinement.journal import Journal, TrialRecord
-from metacleo.sources.examples import Examples
 from metacleo.tracking import runs
 from metacleo.tracking.calls import if_possible
 from metacleo.tracking.runs import RunData
@@ -23,15 +21,15 @@ _FILE = "trial.json"
 class RunJournal(Journal):
     """A store that fails does not stop the study: its trials wait in `unwritten`."""
 
-    def __init__(self, store: Store, parent: Run, examples: Examples, options: Options) -> None:
-        self._store, self._parent, self._table = store, parent, (examples, options)
+    def __init__(self, store: Store, parent: Run, start: RunData) -> None:
+        self._store, self._parent, self._start = store, parent, start
         self.unwritten: list[RunData] = []
 
     def open(self, digest: str, start: str) -> list[TrialRecord]:
         store, records = self._store, {}
         study = sha256(f"{digest} {start}".encode()).hexdigest()[:DIGEST_LENGTH]
         with if_possible():
-            for parent in self._interrupted(study, start):
+            for parent in self._interrupted(study):
                 children = runs.children(store, parent, ViewType.ACTIVE_ONLY)
                 for child in (run for run in children if run.data.tags.get(runs.KIND) == "trial"):
                     with suppress(ValidationError):  # it is run again
@@ -40,14 +38,19 @@ class RunJournal(Journal):
             RunData(tags={_STUDY: study}).write(store, self._parent)
         return [records[number] for number in takewhile(records.__contains__, count())]
 
-    def _interrupted(self, study: str, start: str) -> list[Run]:
+    def _interrupted(self, study: str) -> list[Run]:
         where = f"tags.`{_STUDY}` LIKE '%' and attributes.status != 'FINISHED'"
-        found, names = self._store.runs(self._parent.info.experiment_id, where), {study}
-        if any(len(run.data.tags[_STUDY]) != DIGEST_LENGTH for run in found):
-            from metacleo.migrations.digests import format_1_studies
+        found = self._store.runs(self._parent.info.experiment_id, where)
+        same = [run for run in found if run.data.tags[_STUDY] == study]
+        if older := [run for run in found if len(run.data.tags[_STUDY]) != DIGEST_LENGTH]:
+            from metacleo.migrations.studies import job_of
 
-            names |= format_1_studies(*self._table, start)
-        return [run for run in found if run.data.tags[_STUDY] in names]
+            job = job_of({k: str(v) for k, v in self._start.params.items()}, self._start.tags)
+            for run in (run for run in older if job_of(run.data.params, run.data.tags) == job):
+                same.append(run)
+                with if_possible():  # so that next month's file of that name does not take it up
+                    RunData(tags={_STUDY: study}).write(self._store, run)
+        return same
 
     def write(self, record: TrialRecord) -> None:
         params = {key.split(".")[-1]: value for key, value in record.params.items()}
