@@ -5,7 +5,7 @@ import numpy as np
 from metacleo.targets.scores import residuals
 
 _STEPS = 40
-_SPREAD = 10.0
+_SPREAD = 30.0
 _CELLS_AT_ONCE = 2_000_000
 
 

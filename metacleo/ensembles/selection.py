@@ -16,12 +16,14 @@ from metacleo.targets.calibration import Calibration
 from metacleo.targets.decision import Goal, Rule
 from metacleo.targets.lots import lots_of
 from metacleo.targets.metrics import Outcome, Scorer
+from metacleo.targets.scores import residuals
 from metacleo.training.fitted_member import FittedMember
 from metacleo.training.score import Score
 from metacleo.training.validation import Validation
 
 _REPORTED = ("accuracy", "balanced_accuracy", "precision", "brier", "log_loss")
 _FEWEST_CONTEMPORARIES = 50
+_STANDARD_ERRORS = 2.5
 
 
 def ensemble_metrics(scorer: Scorer, outcome: Outcome, members: np.ndarray) -> dict[str, float]:
@@ -41,6 +43,13 @@ class ScoredRecipe:
     rule: Rule
     outcome: Outcome
     metrics: dict[str, float]
+
+
+def _is_clearly_better(one: ScoredRecipe, other: ScoredRecipe, rows: np.ndarray | slice) -> bool:
+    ours, theirs = one.outcome.take(rows), other.outcome.take(rows)
+    errors = residuals(np.stack([ours.probabilities, theirs.probabilities]), ours.y)
+    gains = np.diff(np.square(errors).sum(axis=2), axis=0)[0] * ours.weights
+    return bool(gains.mean() > _STANDARD_ERRORS * gains.std() / np.sqrt(len(gains)))
 
 
 class Selection:
@@ -146,7 +155,11 @@ class Selection:
     def ranked(
         self, recipes: Sequence[ScoredRecipe], by: str, rows: np.ndarray | slice = slice(None)
     ) -> list[int]:
-        """The recipes' places, best first, by "brier" or by the user's "score" and then Brier."""
+        """The recipes' places, best first, by "brier" or by the user's "score" and then Brier.
+
+        By "brier", the first recipe wins unless it is clearly beaten: on a noisy table a coarse
+        fusion can lead by luck, and then ranks new rows far worse.
+        """
         scorer = self.goal.scorer
 
         def losses(place: int) -> tuple[float, float]:
@@ -154,7 +167,10 @@ class Selection:
             first = -scorer.sign * scorer(outcome) if by == "score" else 0.0
             return first, scorer.measure("brier", outcome)
 
-        return sorted(range(len(recipes)), key=losses)
+        places = sorted(range(len(recipes)), key=losses)
+        if by == "brier" and not _is_clearly_better(recipes[places[0]], recipes[0], rows):
+            places.sort(key=bool)
+        return places
 
     def essential(self, scored: ScoredRecipe) -> ScoredRecipe:
         """The recipe without the members that the fusion gives no weight."""

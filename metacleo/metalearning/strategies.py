@@ -161,7 +161,9 @@ class Searcher:
 
     def _fit_core(self) -> None:
         observed = self._observed()
-        if observed and observed.gram.diagonal().min() < BRIER_FLOOR:  # little is left to gain
+        is_flawless = observed and observed.gram.diagonal().min() < BRIER_FLOOR
+        # Its gains are in how rows are ranked, and hardly change which class is likeliest.
+        if is_flawless or self._validation.task.goal(self._options).scorer.metric == "accuracy":
             return
         steps = self._planner.core_steps(core_of(self._pool))
         for step in steps:
