@@ -93,22 +93,22 @@ class LeakSearch:
     ) -> Iterator[tuple[str, bool, str]]:
         values, y = feature_values(self.table, feature, self.rows), self.y[self.rows]
         differs = (values != filler) & ~np.isnan(values)
-        counts, name = (
-            np.bincount(y[differs], minlength=len(sizes)),
-            self.table.feature_sources[feature],
-        )
-        main = counts.argmax()
+        counts = np.bincount(y[differs], minlength=len(sizes))
+        main, has_two_classes = counts.argmax(), np.count_nonzero(sizes) == 2
+        if counts[main] < 0.995 * counts.sum() or self._may_be_chance(counts[main], sizes[main]):
+            return
         share, are_amounts = counts[main] / sizes[main], len(np.unique(values[differs])) >= 10
         # A count or a flag that only one class shows, such as a word in spam, is often real.
-        is_odd = share >= (0.9 if np.count_nonzero(sizes) > 2 else 0.3 if are_amounts else 0.6)
-        if (
-            is_odd
-            and counts[main] >= 0.995 * counts.sum()
-            and (are_amounts or np.count_nonzero(sizes) == 2)
-        ):
+        least = (0.3 if are_amounts else 0.6) if has_two_classes else 0.9
+        if share >= least and (are_amounts or has_two_classes):
             label = repr(self.classes.tolist()[main])
             certain = are_amounts and share >= 0.6 and counts[main] == counts.sum()
-            yield name, certain, f"has one and the same value, except where the label is {label}"
+            reason = f"has one and the same value, except where the label is {label}"
+            yield self.table.feature_sources[feature], certain, reason
+
+    def _may_be_chance(self, count: int, size: int) -> bool:
+        """Whether `count` rows could all fall in a class of `size`, in one column or another."""
+        return bool(count * np.log(len(self.rows) / size) < np.log(1e6 * self.table.width))
 
     def _by_value(self, sample: np.ndarray, evidence: float) -> Iterator[tuple[str, bool, str]]:
         some, y = self.table.take(sample), self.y[sample]
@@ -133,8 +133,8 @@ class LeakSearch:
         for name in self.presence.lopsided(sample, self.y[sample])[:_MOST_CANDIDATES]:
             filled = np.bincount(y[self.presence.filled(name, self.rows)], minlength=len(sizes))
             main, total = filled.argmax(), filled.sum()
-            if total * np.log(len(y) / sizes[main]) < np.log(1e6 * self.table.width):
-                continue  # so few values could fall in one class by chance
+            if self._may_be_chance(total, sizes[main]):
+                continue
             label, share = repr(self.classes.tolist()[main]), filled[main] / sizes[main]
             if filled[main] == total:
                 # Among several classes, a property that some members of one have is ordinary.

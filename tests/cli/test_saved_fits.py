@@ -85,7 +85,10 @@ def test_an_error_after_the_fit(monkeypatch, step):
     check_usable(saved_folder())
 
 
-def test_an_interrupt_while_the_model_is_saved_waits_for_that(monkeypatch):
+def test_an_interrupt_while_the_model_is_saved_waits_for_that(monkeypatch, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+
     def save_model(*arguments, real=mlflow.pyfunc.save_model, **keywords):
         os.kill(os.getpid(), signal.SIGINT)
         real(*arguments, **keywords)
