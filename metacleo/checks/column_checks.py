@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from metacleo.checks.duplicates import arrange
-from metacleo.checks.entities import Entity, find_entities
+from metacleo.checks.entities import find_entities
 from metacleo.checks.interpolation import interpolated_rows, interpolation_notice
 from metacleo.checks.leaks import LeakSearch
 from metacleo.checks.near_copies import find_near_copies
 from metacleo.checks.presence import Presence
+from metacleo.checks.recurrence import Entity
 from metacleo.checks.roles import Roles
 from metacleo.checks.time_columns import TimeColumn, time_columns
 from metacleo.checks.time_order import (
@@ -134,13 +135,18 @@ class Checks:
         # A user who names a time, or trusts an id, has said that the same cases come again.
         if self.group_column or self._roles.time or any(map(named_like_id, self._roles.trust)):
             return
-        if copies := find_near_copies(self.table, self.kinds, y, self._rows):
+        copies = find_near_copies(self.table, self.kinds, y, self._rows)
+        # An entity that comes again may be what they are copies of.
+        most = max((parsed.entity_codes(e.name).max() for e in self.recurring), default=0)
+        if copies and copies.groups.max() > 2 * most:
             self._groups = copies.groups
             self._leave_out([], [copies.notice()])
 
     def _find_time(self, candidates: list[TimeColumn]) -> None:
         if len(rows := self._independent_rows()) < FEWEST_ROWS:
             return
+        recurring = {(entity.name,) for entity in self.recurring}  # such numbers do not rise
+        candidates = [column for column in candidates if column.names not in recurring]
         columns = [self.time] if self.time else candidates[:_MOST_TIMELINES]
         timelines = [Timeline(column, self.table, self._given.y, rows) for column in columns]
         needed = [entity.time.names for entity in self.recurring if entity.time]

@@ -1,63 +1,23 @@
-"""A column that names who or what each row is about, and whether new rows bring new ones."""
+"""Finding a column that names who or what each row is about."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from metacleo.checks.agreement import beyond_chance, count_neighbors, feature_values, likeliest
 from metacleo.checks.recognition import is_worth_recognising
+from metacleo.checks.recurrence import PERSON, PLACE, Entity, by_dates, by_sizes
 from metacleo.checks.time_columns import TimeColumn
 from metacleo.columns.identifiers import name_words, named_like_code, named_like_id
 from metacleo.columns.parsed_table import ParsedTable
 from metacleo.columns.table import Table
-from metacleo.errors import Notice, notice
 
 _SAMPLE_CELLS = 2_000_000
 _MOST_CANDIDATES = 20
 _MOST_MEASURED = 3
-_ID = r"( ?(id|name|code|key|no|nr|num|number))?"
-_PERSON = re.compile(
-    r"(account|applicant|borrower|client|customer|device|driver|employee|family|household|member"
-    rf"|participant|patient|person|player|session|speaker|student|subject|user|writer){_ID}"
-)
-_PLACE = re.compile(
-    r"(.* )?(airport|branch|brand|carrier|category|city|country|county|department|district"
-    r"|item|location|market|merchant|office|outlet|plant|post|postal|product|region|route|shop|sku"
-    rf"|state|station|store|supplier|town|vendor|warehouse|zip|zone){_ID}"
-)
 _POSTCODE = re.compile(r"\b(zip|post(al)? ?code|zipcode)\b")
-_MANY_ROWS_EACH = 25
-_MOSTLY_NEW = 0.8
-
-
-@dataclass(frozen=True)
-class Entity:
-    name: str
-    new_share: float  # of future rows, that are about one that the table lacks
-    time: TimeColumn | None = None  # what showed that, if shuffling would give another share
-
-    @property
-    def recurs(self) -> bool:
-        return self.new_share < _MOSTLY_NEW
-
-    def notice(self) -> Notice:
-        if self.recurs:
-            message = (
-                f"Column {self.name!r} is kept, since about {1 - self.new_share:.0%} of new rows "
-                "should have a value of it that the table has too. The score is for that mix. If "
-                "they will all be new, name it in --group."
-            )
-            return notice("entity", message, self.name)
-        message = (
-            f"Rows with the same {self.name!r} tend to have the same label, so a model could look "
-            "good just by recognising them. They are kept together in testing and the column is "
-            "left out, so the score is for ones the model has never seen. If the same ones will "
-            "come again, name it in --trust."
-        )
-        return notice("group", message, self.name)
 
 
 def find_entities(
@@ -93,32 +53,16 @@ def find_entities(
             kinds[name], values[is_filled], y[filled], len(rows), constancy
         ):
             continue
-        entity = _entity(name, codes, date.values[filled] if date else None, date)
+        entity = by_dates(name, codes, date, filled)
+        entity = entity or by_sizes(name, codes, parsed.table, filled, constancy)
         if not entity.recurs:
             new.append((is_named, kinds[name] != "number", constancy, name, filled, codes))
-        elif is_named:
+        elif is_named or (constancy > 0.7 and kinds[name] != "number"):
             recurring.append(entity)
     for *_, name, filled, codes in sorted(new, key=lambda one: one[:4])[::-1][:_MOST_MEASURED]:
         if is_worth_recognising(parsed.table.without([name, *left_out]), y, filled, codes):
             return [*recurring, Entity(name, 1.0)]
     return recurring
-
-
-def _entity(
-    name: str, codes: np.ndarray, times: np.ndarray | None, date: TimeColumn | None
-) -> Entity:
-    """Dates show how many of the latest rows were about new ones. Else the sizes and name hint."""
-    sizes, words = np.bincount(codes), name_words(name)
-    if_shuffled = float((sizes == 1).sum() / len(codes))  # Good and Turing's estimate
-    if times is not None:
-        is_late = times >= np.nanquantile(times, 0.8)
-        if 0.05 < is_late.mean() < 0.7:
-            share = float(1 - np.isin(codes[is_late], codes[~is_late]).mean())
-            return Entity(name, share, date if share > 1.25 * if_shuffled + 0.05 else None)
-    # Rows drawn one by one give a few large ones and many small. Whole histories are more alike.
-    is_open = sizes.mean() >= _MANY_ROWS_EACH or sizes.var() > 3 * sizes.mean()
-    recurs = not _PERSON.fullmatch(words) and (is_open or _PLACE.fullmatch(words))
-    return Entity(name, if_shuffled if recurs else 1.0)
 
 
 def _candidates(
@@ -130,7 +74,8 @@ def _candidates(
 ) -> Iterator[tuple[str, np.ndarray]]:
     table, names = parsed.table, parsed.table.feature_sources
     for feature in _promising(table, kinds, y, rows):
-        if names[feature] not in exempt:
+        is_ordered = kinds[names[feature]] == "category" and names[feature] in table.number_sources
+        if names[feature] not in exempt and not is_ordered:
             yield names[feature], feature_values(table, feature, rows)
     for name, kind in kinds.items():  # a column that is no feature can still tell entities apart
         left_out = kind == "identifier" or (kind == "dropped" and _named_like_entity(name, 100))
@@ -178,14 +123,14 @@ def _named_like_entity(name: str, values: int) -> bool:
     # An id with a dozen values, such as region_id, is an ordinary category.
     words = name_words(name)
     return bool(
-        _PERSON.fullmatch(words)
-        or (values >= 20 and (named_like_code(name) or _PLACE.fullmatch(words)))
+        PERSON.fullmatch(words)
+        or (values >= 20 and (named_like_code(name) or PLACE.fullmatch(words)))
     )
 
 
 def _is_surely_an_id(name: str) -> bool:
     words = name_words(name)
-    return bool(named_like_id(name) or _PERSON.fullmatch(words) or _POSTCODE.search(words))
+    return bool(named_like_id(name) or PERSON.fullmatch(words) or _POSTCODE.search(words))
 
 
 def _looks_like_ids(

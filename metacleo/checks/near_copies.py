@@ -20,7 +20,7 @@ _LEAST_SHARE = 0.3  # of the rows must have a near copy
 _MOST_COLUMNS = 30
 _LARGEST_GROUP = 40
 _PROBES = 100
-_GAP = 3.0  # how many times farther than its copies a row's next neighbours lie
+_GAP = 2.0  # how many times farther than its copies a row's next neighbours lie
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from metacleo.columns.identifiers import name_words, named_like_birth, named_like_row_number
+from metacleo.columns.identifiers import (
+    name_words,
+    named_like_birth,
+    named_like_id,
+    named_like_row_number,
+)
 from metacleo.columns.parsed_table import ParsedTable
 from metacleo.errors import Notice, notice
 from metacleo.sources.frames import NUMERIC
@@ -70,7 +75,7 @@ def time_columns(parsed: ParsedTable, exempt: Collection[str]) -> list[TimeColum
         kind, place = parsed.schema.kinds[name], first.get(name)
         if kind == "date" and place is not None:
             dates[name] = parsed.table.numbers[:, place]
-        elif kind == "number" and place is not None and may_be_time[place]:
+        elif kind == "number" and place is not None and (may_be_time[place] or _is_clock(name)):
             numbers[name] = parsed.table.numbers[:, place]
     found = [
         *(
@@ -179,8 +184,21 @@ def _periods(numbers: dict[str, np.ndarray]) -> Iterator[TimeColumn]:
     cycles = {"month": 12, "week": 53, "day": 366}
     for name, values in numbers.items():
         words = name_words(name)
-        if _TIME_NAME.fullmatch(words) and np.fmax.reduce(values) > cycles.get(words.split()[0], 0):
+        highest = np.fmax.reduce(values)
+        # Seconds since the start go on beyond a day, and unlike durations do not thin out.
+        if (_is_clock(name) and highest > 90_000 and _is_even(values)) or (
+            _TIME_NAME.fullmatch(words) and highest > cycles.get(words.split()[0], 0)
+        ):
             yield TimeColumn((name,), values, "period")
+
+
+def _is_clock(name: str) -> bool:
+    return name_words(name) in ("time", "seconds", "time s", "time sec", "time ms")
+
+
+def _is_even(values: np.ndarray) -> bool:
+    stretches = np.diff(np.nanquantile(values, np.linspace(0, 1, 11)))
+    return bool(stretches.max() < 3 * stretches.min())
 
 
 def _serials(
@@ -193,6 +211,10 @@ def _serials(
         if values is None or named_like_row_number(name):
             continue
         is_varied = len(np.unique(head := values[:_SAMPLE])) >= len(head) / 4
+        # An order's number may stand on each of its few lines.
+        if is_varied and not is_identifier and named_like_id(name):
+            distinct, lines = np.unique_counts(values[~np.isnan(values)])
+            is_identifier = lines.mean() <= 5 and lines.max() <= 20 and _is_serial(distinct)
         if is_varied and (is_identifier or _is_serial(values)):
             yield TimeColumn((name,), values, "serial")
 
@@ -215,9 +237,7 @@ def _is_serial(values: np.ndarray) -> bool:
     steps = np.diff(ordered)
     if len(ordered) < 50 or (steps == 0).mean() > 0.02 or (ordered % 1).any():
         return False
-    stretches = np.diff(np.quantile(ordered, np.linspace(0, 1, 11)))
     by_chance = len(ordered) ** 2 / (2 * np.ptp(ordered))
-    is_even = stretches.max() < 3 * stretches.min()
     # Random draws leave steps that vary as much as their mean.
     is_regular = steps.std() < 0.8 * steps.mean() or by_chance > 5 + 4 * (steps == 0).sum()
-    return bool(is_even and (is_regular or ordered[0] > 10 * np.ptp(ordered)))
+    return bool(_is_even(ordered) and (is_regular or ordered[0] > 10 * np.ptp(ordered)))

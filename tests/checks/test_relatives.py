@@ -87,3 +87,15 @@ def test_leaks_in_text_behind_zeros_and_in_many_columns():
 
     echoes = {f"after_{n}": y + rng.normal(0, 0.1, 600) for n in range(14)}
     assert prepare_task(X.assign(**echoes), y).suspects == list(echoes)
+
+
+def test_a_telling_category_of_many_values_is_no_entity():
+    X, _, rng = measurements(500)
+    levels = rng.integers(100, size=500)
+    y = levels + rng.normal(0, 15, 500) > 50
+    titles = [f"title {n}" for n in rng.permutation(100)[levels]]
+    task = prepare_task(X.assign(job=titles, band=pd.cut(levels, 100)), y)
+    assert (task.groups, task.schema.columns[-2:]) == (None, ["job", "band"])
+    alike = measurements(100)[0].iloc[levels].reset_index(drop=True) + 0.2 * X
+    y = (rng.random(100) < 0.5)[levels] ^ (rng.random(500) < 0.1)
+    assert prepare_task(alike.assign(job=titles), y).group_column == "job"

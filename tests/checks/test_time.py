@@ -12,6 +12,8 @@ SPELLINGS = {
     "a coded date": {"day": DAYS.strftime("%Y%m%d").astype(int)},
     "a Unix time": {"t": DAYS.as_unit("s").astype(int)},
     "a year and a month": {"year": DAYS.year, "month": DAYS.month_name()},
+    "seconds since the start": {"Time": np.linspace(0.5, 400_000, 1200)},
+    "an order of three lines": {"order_no": 31_000 + np.arange(1200) // 3},
     "a ticket": {"ticket": 70_000 + 3 * np.arange(1200)},
     "an id with a prefix": {"order_id": [f"A-{5000 + place}" for place in range(1200)]},
 }
