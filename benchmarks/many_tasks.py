@@ -13,8 +13,7 @@ import numpy as np
 from sqlalchemy import create_engine, text
 
 from metacleo.metalearning.neighborhood import Neighborhood
-from metacleo.metalearning.past_results import PastResults
-from metacleo.metalearning.similarity import learned_neighbors
+from metacleo.metalearning.similarity import guiding_neighbors
 from metacleo.options import Options
 from metacleo.repository.catalogue import Catalogue
 from metacleo.repository.records import TaskSummary
@@ -74,12 +73,12 @@ def timed(what: str, call: Callable[[], object]) -> object:
 
 def main() -> None:
     seed = SeedRepository()
-    past_results, own = PastResults.of(seed), seed.tasks()[0]
+    own, distances = seed.tasks()[0], {task.task_id: task.rows for task in seed.tasks()}
     sketch = tuple(range(32))
 
     def find(tasks: Catalogue) -> Iterator:
         assert len(tasks) >= TASKS
-        return learned_neighbors(tasks, own.profile, past_results, sketch)
+        return guiding_neighbors(tasks, own.profile, distances, sketch)
 
     def consult() -> Neighborhood:
         return Neighborhood.of(open_repository(), "new", find, Options())

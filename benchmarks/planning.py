@@ -18,7 +18,7 @@ from benchmarks.many_tasks import TASKS, shaken_tasks
 from benchmarks.simulator import SEED, Replay, planned
 from metacleo.metalearning.guiding_tasks import NewTask
 from metacleo.metalearning.past_results import PastResults
-from metacleo.metalearning.similarity import learned_neighbors
+from metacleo.metalearning.similarity import guiding_neighbors
 from metacleo.metalearning.task_model import TaskModel
 from metacleo.repository.catalogue import Catalogue, Repository
 from metacleo.repository.records import PoolResults, TaskRecord
@@ -70,7 +70,8 @@ def seconds(open_it: Callable[[], Repository], own: PastResults) -> dict[str, fl
     marks.append(time.process_time())
     past = PastResults.of(repository, NewTask(task.task_id, task.profile, _COLUMNS))
     marks.append(time.process_time())
-    next(learned_neighbors(repository.catalogue().without(task.task_id), task.profile, past))
+    distances = {other.task_id: other.rows for other in past.tasks}  # any take as long
+    next(guiding_neighbors(repository.catalogue().without(task.task_id), task.profile, distances))
     marks.append(time.process_time())
     planned(TaskModel, Replay(own, past))
     marks.append(time.process_time())

@@ -15,8 +15,7 @@ _FLOOR = 0.01  # differences among all but perfect scores count for little
 _LENGTH = 14
 
 
-def error(fits: Fits, probabilities: np.ndarray) -> float:
-    y = fits.test_y
+def error(y: np.ndarray, probabilities: np.ndarray) -> float:
     if probabilities.shape[1] > 2:
         return _FLOOR - np.log(probabilities[np.arange(len(y)), y] + 1e-9).mean()
     return (
@@ -38,7 +37,7 @@ class Bench:
         errors = []
         for fits, gram in zip(self.fits, self.grams, strict=True):
             weights = spread_weights(gram[np.ix_(members, members)], len(fits.y))
-            errors.append(error(fits, np.tensordot(weights, fits.test[members], 1)))
+            errors.append(error(fits.test_y, np.tensordot(weights, fits.test[members], 1)))
         return np.log(errors)
 
     def greedy(self) -> list[int]:

@@ -101,6 +101,11 @@ class Planner:
         for step in running:
             finish(step)
 
+    def distances(self) -> dict[str, float]:
+        """Of the tasks that guide the plan, by id, as last judged from the members' results."""
+        ids = (task.task_id for part in self._past.parts for task in part.tasks)
+        return dict(zip(ids, self._task_model.distances.tolist(), strict=True))
+
     def runners_up(self, observed: Observed, count: int) -> list[int]:
         """The members that would add most to those fitted, each given the ones before it."""
         self._learn(observed)

@@ -18,7 +18,7 @@ from metacleo.metalearning.neighborhood import Neighborhood
 from metacleo.metalearning.past_results import PastResults
 from metacleo.metalearning.planner import Planner, Step
 from metacleo.metalearning.ranking import RANKINGS
-from metacleo.metalearning.similarity import Neighbor, learned_neighbors, thesis_neighbors
+from metacleo.metalearning.similarity import Neighbor, guiding_neighbors, thesis_neighbors
 from metacleo.metalearning.task_model import Observed
 from metacleo.metalearning.text_members import TEXT_SHARE, text_limits, text_members
 from metacleo.options import Options, Progress
@@ -96,12 +96,12 @@ class Searcher:
 
     def _auto(self) -> Search:
         """A fixed core, then members by expected gain per second until no more is to be gained."""
-        around = self._consult(self._learned)
         self._fit_first_answer()
         self._fit_all(text_members(self._validation))
         self._fit_core()
         if observed := self._observed():
             self._planner.conduct(observed, self._start, self._finish)
+        around = self._consult(self._learned)
         # Equal column names prove little, so what won before adds to the plan and replaces nothing.
         if around.last_winner:
             members = around.last_winner.recipe.members
@@ -113,7 +113,7 @@ class Searcher:
 
     def _learned(self, tasks: Catalogue) -> Iterator[Neighbor]:
         sketch = self._validation.task.sketch
-        return learned_neighbors(tasks, self._profile, self._past, sketch)
+        return guiding_neighbors(tasks, self._profile, self._planner.distances(), sketch)
 
     def _consult(self, find: Callable[[Catalogue], Iterator[Neighbor]]) -> Neighborhood:
         self._progress("Finding similar tasks", 0, 0)

@@ -83,6 +83,7 @@ class TaskModel:
             self.clues = np.hstack([self.clues, clues])
         points = np.hstack(features)
         apart = np.sqrt(squared_distances(points, points))
+        self.distances = apart[0, 1:]  # from the past tasks, and then the fits
         kernel = np.exp(-apart / _BANDWIDTH) + 1 + _LINEAR_PART * points @ points.T
         related = np.ix_(outline.is_related, outline.is_related)
         kernel[related] += _RELATIVES_PART * np.exp(-apart[related] / _RELATIVES_BANDWIDTH)

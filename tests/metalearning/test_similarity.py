@@ -7,11 +7,13 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import MinMaxScaler
 
 from metacleo.metalearning.past_results import PastResults
+from metacleo.metalearning.planner import Planner
 from metacleo.metalearning.ranking import RANKINGS, ranked
-from metacleo.metalearning.similarity import learned_neighbors, thesis_neighbors
+from metacleo.metalearning.similarity import guiding_neighbors, thesis_neighbors
 from metacleo.profiling.meta_features import THESIS_FEATURES
 from metacleo.repository.catalogue import Catalogue
 from metacleo.repository.seed import SeedRepository
+from metacleo.training.shape import Shape
 
 SEED = SeedRepository()
 NEW, *PAST = SEED.tasks()
@@ -28,9 +30,14 @@ def test_the_thesis_distance_is_euclidean_after_min_max_scaling():
     assert [neighbor.distance for neighbor in found] == pytest.approx(distances)
 
 
-def test_a_known_task_is_its_own_nearest():
-    nearest = next(learned_neighbors(SEED.catalogue(), NEW.profile, PastResults.of(SEED)))
-    assert (nearest.task, nearest.distance) == (NEW, 0)
+def test_the_tasks_shown_are_those_that_weigh_most_in_the_plan():
+    past = PastResults.of(SEED)
+    own = past.tasks[0]
+    planner = Planner(past, Shape(*past.shapes[0]), own.profile, 60)
+    distances = planner.distances()
+    shown = list(islice(guiding_neighbors(SEED.catalogue(), own.profile, distances), 5))
+    assert (shown[0].task, shown[0].distance) == (own, pytest.approx(0, abs=1e-3))
+    assert [neighbor.distance for neighbor in shown] == sorted(distances.values())[:5]
 
 
 def test_a_family_that_is_left_out_teaches_nothing():

@@ -1,0 +1,95 @@
+"""What past tasks are worth, by real fits: python -m benchmarks.fixed_list
+
+The planner is set beside one list of members for all tables, which is built greedily from the seed
+without the tested families. The error is 1 - ROC AUC or log loss. Results are cached.
+"""
+
+import time
+from contextlib import ExitStack
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+from joblib import Memory, Parallel, delayed
+from scipy.stats import gmean
+
+from benchmarks.mining.core import error
+from benchmarks.mining.core_bench import split, tasks
+from benchmarks.tasks import CACHE, load, task_index
+from metacleo import MetaCLEOClassifier
+from metacleo.ensembles.gram import brier_of, spread_weights
+from metacleo.learners.member import Member
+from metacleo.metalearning.past_results import PastResults, among, log_brier
+from metacleo.metalearning.strategies import Searcher
+from metacleo.repository.seed import SeedRepository
+from metacleo.training.shape import Shape
+
+_LENGTHS = (8, 16)
+
+
+def repository() -> SeedRepository:
+    return SeedRepository(set(task_index().family[[name for name, _ in tasks()]]))
+
+
+def fixed_list() -> list[Member]:
+    """Each next member has the largest mean gain in log Brier score for its time."""
+    past = PastResults.of(repository())
+    shapes, seconds = Shape(*past.shapes.T), gmean(past.fit_seconds + 0.005)
+    offered = [p for p, member in enumerate(past.pool) if not member.definition.stores_rows]
+
+    def loss(members: list[int]) -> float:
+        weights = spread_weights(
+            among(past.selection_gram, members), shapes.held_rows * shapes.folds
+        )
+        return log_brier(brier_of(weights, among(past.scoring_gram, members))).mean()
+
+    chosen = [min(offered, key=lambda place: loss([place]) + 0.1 * np.log(seconds[place]))]
+    while len(chosen) < max(_LENGTHS):
+        others, now = [place for place in offered if place not in chosen], loss(chosen)
+        chosen.append(max(others, key=lambda p: (now - loss([*chosen, p])) / seconds[p] ** 0.8))
+    return [past.pool[place] for place in chosen]
+
+
+def only(members: list[Member]) -> ExitStack:
+    stack = ExitStack()
+    stack.enter_context(patch.object(Searcher, "_fit_first_answer", lambda s: s._fit_all(members)))
+    stack.enter_context(patch.object(Searcher, "_fit_core", lambda s: None))
+    stack.enter_context(patch.object(Searcher, "_observed", lambda s: None))
+    return stack
+
+
+@Memory(CACHE / "fixed_list", verbose=0).cache
+def measure(name: str, rows: int, members: list[dict]) -> tuple[float, float]:
+    X, X_test, y, y_test = split(name, rows)
+    metric = "roc_auc" if y.nunique() == 2 else "log_loss"
+    options = {"time": None, "n_jobs": 1, "allow_unseen": True, "repository": repository()}
+    model = MetaCLEOClassifier(metric=metric, **options)
+    with only([Member(**member) for member in members]) if members else ExitStack():
+        start = time.process_time()
+        model.fit(X, y)
+        seconds = time.process_time() - start
+    return error(np.searchsorted(model.classes_, y_test), model.predict_proba(X_test)), seconds
+
+
+def compare(name: str, rows: int, members: list[dict]) -> list[tuple[float, float]]:
+    MetaCLEOClassifier(n_jobs=1).fit(*load("iris"))  # imports are not fitting time
+    return [measure(name, rows, members[:length]) for length in (0, *_LENGTHS)]
+
+
+def main() -> None:
+    members = [member.model_dump() for member in fixed_list()]
+    results = np.array(Parallel(-1)(delayed(compare)(*task, members) for task in tasks()))
+    for length, fixed in zip(_LENGTHS, results.swapaxes(0, 1)[1:], strict=True):
+        ratios = pd.DataFrame(results[:, 0] / fixed, columns=["error", "time"])
+        rest = ratios.error.nlargest(len(ratios) - 3)
+        print(
+            f"auto over a list of {length}: error {gmean(ratios.error):.3f} (median "
+            f"{ratios.error.median():.3f}; {gmean(rest):.3f} without its three best tables), "
+            f"processor time {gmean(ratios.time):.2f}"
+        )
+
+
+if __name__ == "__main__":
+    from benchmarks import fixed_list as module  # so that the workers find its functions
+
+    module.main()
