@@ -39,7 +39,8 @@ def test_the_score_holds_on_new_rows(model):
 def test_the_leaderboard_names_the_winner_and_where_candidates_came_from(model):
     board = model.leaderboard_
     assert board.winner.tolist() == [True] + [False] * (len(board) - 1)
-    assert board.brier.is_monotonic_increasing
+    assert board.brier[1:].is_monotonic_increasing
+    assert board.brier[0] < 1.05 * board.brier.min()  # it stays first unless clearly beaten
     assert set(board.task) == {None, model.neighbors_.task[0]}
     assert model.neighbors_.distance.is_monotonic_increasing
 

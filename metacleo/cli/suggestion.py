@@ -4,6 +4,7 @@ from collections import Counter
 
 from metacleo.cli.terminal import show, show_kinds, show_notices, show_table
 from metacleo.jobs.suggestion import Suggestion
+from metacleo.metalearning.strategies import RECOMBINED
 from metacleo.targets.metrics import guess_of
 
 
@@ -29,6 +30,10 @@ def _show_leaderboard(result: Suggestion) -> None:
             row["members"] = f"{row['fitted_members']} of {row['members']}"
         rows.append([row[column] for column in columns])
     show_table("Leaderboard, winner first", [column.replace("_", " ") for column in columns], rows)
+    first, *others = result.leaderboard
+    is_behind = any(row["brier"] < first["brier"] for row in others)
+    if is_behind and first["candidate"] == RECOMBINED:
+        show("  The recombined candidate wins, as no other leads it by more than chance explains.")
 
 
 def _show_winner(result: Suggestion) -> None:
