@@ -26,6 +26,7 @@ from metacleo.repository.seed import SeedRepository
 from metacleo.tracking.cache_files import cache_file, read_cache, write_cache
 from metacleo.tracking.fit_repository import FitRepository
 from metacleo.tracking.repository import open_repository
+from metacleo.training.workers import one_native_thread
 
 _COLUMNS = tuple(range(20))
 _TIMED_TASKS = 12
@@ -83,7 +84,7 @@ def main() -> None:
     seed = PastResults.of(SEED)
     places = np.linspace(2, len(seed.tasks) - 1, _TIMED_TASKS, dtype=int)
     owns = [seed.take(np.array([place])) for place in places]
-    with TemporaryDirectory() as folder, chdir(folder):
+    with TemporaryDirectory() as folder, chdir(folder), one_native_thread():  # as in a fit
         os.environ.update(XDG_CACHE_HOME=folder, MLFLOW_TRACKING_URI="sqlite:///mlflow.db")
         fill()
         print(f"with no results cached: {seconds(FitRepository, owns[0])['all']:.2f} s")
