@@ -54,7 +54,8 @@ def verdict(score: Score, task: Task) -> Verdict:
     if task.group_column:
         sentences.append(f"That holds for a {task.group_column!r} that it has never seen.")
     if high - low > _WIDE_INTERVAL:
-        sentences.append("The figure is rough: more rows would narrow it down.")
+        cause = "more rows would narrow it down" if task.dates is None else "periods differ"
+        sentences.append(f"The figure is rough: {cause}.")
     if not score.beats_guessing:
         sentences.append("These columns may say little about the label, or the rows are too few.")
         return Verdict("poor", "The model is not clearly better than guessing.", sentences)
