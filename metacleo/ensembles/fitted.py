@@ -19,7 +19,7 @@ class FittedEnsemble:
     """Calibrated members, their fusion, the calibration of its output, and the decision."""
 
     recipe: Recipe
-    models: list[list[FittedMember]]  # per member: its refit, or its fold models
+    models: list[list[FittedMember]]  # per member: its refit, its fold models, or both
     calibrations: list[Calibration]
     fusion: Fusion
     calibration: Calibration
@@ -57,7 +57,11 @@ def member_probabilities(
     views = {fitted: Matrices(table, fitted, xp) for fitted in encoders}
 
     def mean(of_member: list[FittedMember], calibration: Calibration) -> Array:
-        answers = [calibration.forward(xp, m.forward(views[m.encoders])) for m in of_member]
+        distinct = {id(model): model for model in of_member}  # one may be listed several times
+        once = {
+            k: calibration.forward(xp, m.forward(views[m.encoders])) for k, m in distinct.items()
+        }
+        answers = [once[id(model)] for model in of_member]
         return reduce(add, answers) / len(answers) if len(answers) > 1 else answers[0]
 
     return xp.stack(list(map(mean, models, calibrations, strict=True)))

@@ -39,7 +39,8 @@ def refine(
     # A fit in Python was given these columns with their types.
     for as_text in dict.fromkeys([tuple(called_text(setup.options)), ()]):
         examples = Examples.read(data, setup.target, setup.weight, read_options, as_text=as_text)
-        if _was_fitted_on(winner, training := examples.part(data, "training")):
+        training = examples.part(data, "training").with_columns(winner.summary.kinds)
+        if _was_fitted_on(winner, training):
             break
     else:
         raise MetaCLEOError(

@@ -47,7 +47,7 @@ def retrain(
     read_options = setup.read_options | dict(read_options)
     as_text = called_text(setup.options | dict(options))
     training = Examples.read(data, setup.target, setup.weight, read_options, as_text=as_text)
-    training = _with_known_columns(training.part(data, "training"), old)
+    training = training.part(data, "training").with_columns(old.summary.kinds)
     drift = drift_notices(old, training)
     inherited = _for_columns(setup.options, list(training.X)) | {"refine_trials": 0}
     checked = checked_options(inherited | dict(options))
@@ -87,15 +87,6 @@ def _changed_defaults(old: Winner, options: Options) -> list[Notice]:
         for name, then in old.summary.former_defaults.items()
         if getattr(options, name) == then
     ]
-
-
-def _with_known_columns(examples: Examples, old: Winner) -> Examples:
-    """Under their old names and without new ones, so that the old model's callers keep working."""
-    known = list(old.summary.kinds)
-    places = zip(known, locate(known, list(examples.X)), strict=True)
-    found = {name: place for name, place in places if place is not None}
-    X = examples.X.iloc[:, list(found.values())].set_axis(list(found), axis="columns")
-    return replace(examples, X=X)
 
 
 def _for_columns(options: dict[str, Any], columns: list[str]) -> dict[str, Any]:

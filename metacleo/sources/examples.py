@@ -10,7 +10,7 @@ import pandas as pd
 
 from metacleo.errors import MetaCLEOError
 from metacleo.sources.fetching import has_own_split, is_named, own_split
-from metacleo.sources.frames import find_column
+from metacleo.sources.frames import find_column, locate
 from metacleo.sources.places import STANDARD_INPUT, Place
 from metacleo.sources.reading import read_source
 
@@ -60,6 +60,12 @@ class Examples:
             "credit": table.credit,
         }
         return cls(X, frame[label], weights, table.styles, table.name or path.name, description)
+
+    def with_columns(self, names: Collection[str]) -> Self:
+        """Those of these columns that it has, in their order and spelling, and no others."""
+        places = zip(names, locate(list(names), list(self.X)), strict=True)
+        found = {name: place for name, place in places if place is not None}
+        return replace(self, X=self.X.iloc[:, list(found.values())].set_axis(list(found), axis=1))
 
     def part(self, source: Place, use: Literal["training", "test"]) -> Self:
         """All rows, unless the source has its own split."""

@@ -13,6 +13,7 @@ from metacleo.training.workers import Workers
 
 # Time grows a little faster than rows: more of them also take more rounds.
 _COST_EXPONENT = 1.5
+_REFIT_COUNTS = 3  # as so many fold models, where it joins them
 _MOST_NODES = 1_000_000  # with a budget of up to a minute
 
 
@@ -68,6 +69,10 @@ def refit_nodes(validation: Validation, member: Member) -> float:
     return nodes * _growth(validation, member) ** _COST_EXPONENT
 
 
+def has_time_to_spare(validation: Validation) -> bool:
+    return validation.deadline.seconds > 60
+
+
 def averaged_members(validation: Validation, members: Sequence[Member]) -> set[Member]:
     """Fold models that together saw every row do better than a refit, if there is room for them."""
     if validation.splitter.looks_forward or len(validation.rows) < len(validation.task):
@@ -75,7 +80,7 @@ def averaged_members(validation: Validation, members: Sequence[Member]) -> set[M
     room = most_nodes(validation) - sum(refit_nodes(validation, member) for member in members)
     more = {
         m: sum(fold.handle.nodes for fold in validation.members[m].folds)
-        - refit_nodes(validation, m)
+        - refit_nodes(validation, m) * (not has_time_to_spare(validation))
         for m in members
     }
     smallest_first = sorted(members, key=more.__getitem__)
@@ -89,11 +94,17 @@ def final_models(
     """Refits side by side. Where that is needless or fails, a member keeps fold models."""
     validation.forget_views()
     whole, workers = all_rows(validation), validation.executor
-    seconds = {m: refit_seconds(validation, m) for m in members if m not in averaged}
+    adds_refit = has_time_to_spare(validation)
+    seconds = {m: refit_seconds(validation, m) for m in members if adds_refit or m not in averaged}
     longest_first = sorted(filter(seconds.get, seconds), key=lambda member: -seconds[member])
     futures = {m: workers.submit(refit, validation, m, whole, workers) for m in longest_first}
     refits = {m: future.result() for m, future in futures.items() if not future.exception()}
     validation.was_cut |= not all(refits.values())
-    folds = {member: validation.members[member].folds for member in members}
-    # Looking forward, the first fold is the latest.
-    return {m: folds[m] if m in averaged else [refits.get(m) or folds[m][0]] for m in members}
+
+    def models(member: Member) -> list[FittedMember]:
+        folds, one = validation.members[member].folds, refits.get(member)
+        if member not in averaged:
+            return [one or folds[0]]  # looking forward, the first fold is the latest
+        return folds + [one] * _REFIT_COUNTS if one else folds
+
+    return {member: models(member) for member in members}

@@ -49,7 +49,8 @@ def test_a_version_names_its_score_data_and_run(first):
 
 
 def test_refining_keeps_the_score_and_only_promotion_moves_the_champion(first):
-    refined = answer("refine", first["run_id"], "old.csv", "--trials", 3, "--no-remember")
+    customers(300).iloc[:, ::-1].assign(extra=1.5).to_csv("turned.csv", index=False)
+    refined = answer("refine", first["run_id"], "turned.csv", "--trials", 3, "--no-remember")
     assert trials_of(refined["run_id"]) == ["trial 0", "trial 1", "trial 2"]
     assert (refined["score"], refined["interval"]) == (first["score"], first["interval"])
     assert answer("register", first["run_id"], "churn")["alias"] == "champion"

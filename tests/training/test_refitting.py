@@ -11,10 +11,10 @@ from tests.samples import customers, fitted, recipe_of
 MEMBERS = recipe_of("lda", "extra_trees").members
 
 
-def final_counts(rows, **options):
+def final_counts(rows, seconds=60, **options):
     with workers(1) as executor:
         validation = Validation(
-            prepare_task(*customers(rows), **options), 0, executor, Deadline(60)
+            prepare_task(*customers(rows), **options), 0, executor, Deadline(seconds)
         )
         validation.add(dict.fromkeys(MEMBERS, FitLimits()))
         averaged = refitting.averaged_members(validation, MEMBERS)
@@ -25,6 +25,7 @@ def final_counts(rows, **options):
 
 def test_fold_models_are_averaged_only_where_shuffled_folds_cover_every_row():
     assert final_counts(400)[0] == [5, 5]
+    assert final_counts(400, seconds=240)[0] == [8, 8]  # a refit that counts thrice
     assert final_counts(400, time="joined")[0] == [1, 1]
     assert final_counts(8000, time=None)[0] == [1, 1]
 
