@@ -135,10 +135,11 @@ class Checks:
         # A user who names a time, or trusts an id, has said that the same cases come again.
         if self.group_column or self._roles.time or any(map(named_like_id, self._roles.trust)):
             return
-        copies = find_near_copies(self.table, self.kinds, y, self._rows)
+        if not (copies := find_near_copies(self.table, self.kinds, y, self._rows)):
+            return
         # An entity that comes again may be what they are copies of.
         most = max((parsed.entity_codes(e.name).max() for e in self.recurring), default=0)
-        if copies and copies.groups.max() > 2 * most:
+        if copies.groups.max() > 2 * most:
             self._groups = copies.groups
             self._leave_out([], [copies.notice()])
 

@@ -62,8 +62,9 @@ def find_entities(
     new.sort(key=lambda one: one[:4], reverse=True)
     for *_, constancy, name, filled, codes in new[:_MOST_MEASURED]:
         # Even where the other columns would do, a model leans on an id that tells the label.
-        others = parsed.table.without([name, *left_out])
-        if constancy > 0.85 or is_worth_recognising(others, y, filled, codes):
+        if constancy > 0.85 or is_worth_recognising(
+            parsed.table.without([name, *left_out]), y, filled, codes
+        ):
             return [*recurring, Entity(name, 1.0)]
     return recurring
 
