@@ -49,7 +49,9 @@ def fitting_options(command: Callable[..., None]) -> Callable[..., None]:
     return decorated
 
 
-def run_fit(job: Callable[..., Suggestion], data: str, as_json: bool, **keywords: Any) -> None:
+def run_fit(
+    job: Callable[..., Suggestion], data: str | list[str], as_json: bool, **keywords: Any
+) -> None:
     """`job` should do its slow imports when it is called, so that the progress bar shows first."""
     with progress_display() as progress:
         from metacleo.cli.next_steps import show_next_steps

@@ -17,7 +17,7 @@ _CHANGEABLE = ("time_budget", "repository", "n_jobs")
 
 @click.command()
 @click.argument("run_id")
-@click.argument("data")
+@parameters.data_argument
 @click.option(
     "--trials",
     "--refine",
@@ -30,7 +30,7 @@ _CHANGEABLE = ("time_budget", "repository", "n_jobs")
 )
 @estimator_options(*_CHANGEABLE)
 @fitting_options
-def refine(run_id: str, data: str, shared: dict[str, Any], **typed: Any) -> None:
+def refine(run_id: str, data: str | list[str], shared: dict[str, Any], **typed: Any) -> None:
     """Improve a run's winner with Optuna, on the run's own table.
 
     Run it again after an interruption: finished trials are kept.
@@ -64,10 +64,10 @@ def register(run_id: str, name: str, promote: bool, as_json: bool) -> None:
 
 @click.command()
 @click.argument("model_uri")
-@click.argument("data")
+@parameters.data_argument
 @estimator_options(*_CHANGEABLE, "trust", "stored_rows", "time")
 @fitting_options
-def retrain(model_uri: str, data: str, shared: dict[str, Any], **typed: Any) -> None:
+def retrain(model_uri: str, data: str | list[str], shared: dict[str, Any], **typed: Any) -> None:
     """Fit a model's recipe on new data, and compare old and new.
 
     A registered model gets a new version. --promote makes it the champion, unless it is worse.

@@ -10,11 +10,12 @@ from typing import Any
 from metacleo.cli.parameters import flag, unused_name
 from metacleo.cli.terminal import show
 from metacleo.jobs.suggestion import Suggestion
+from metacleo.sources.locations import public_words
 from metacleo.tracking.registry import Version
 
 
 def show_next_steps(
-    result: Suggestion, data: str, read_options: dict[str, Any], report: str | None
+    result: Suggestion, data: str | list[str], read_options: dict[str, Any], report: str | None
 ) -> None:
     show()
     show(f"Logged as run {result.run_id}. {_how_to_see(result.location)}")
@@ -24,8 +25,8 @@ def show_next_steps(
         show(describe_version(result.version))
     if report:
         show(f"The report is in {report}.")
-    source = f"./{data}" if data.startswith("-") and data != "-" else data
-    words = [_program("metacleo"), "predict", str(result.model_uri), source]
+    sources = [f"./{one}" if one[:1] == "-" != one else one for one in public_words(data)]
+    words = [_program("metacleo"), "predict", str(result.model_uri), *sources]
     words += [f"{flag(name)}={value}" for name, value in read_options.items()]
     show("Next, with your new rows in place of these:")
     words += ["--output", unused_name("predictions", ".csv")]

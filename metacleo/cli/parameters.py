@@ -36,7 +36,16 @@ repository_experiment_option = click.option(
     help="The MLflow experiment that holds past tasks.",
 )
 
+data_argument = click.argument(
+    "data",
+    nargs=-1,
+    required=True,
+    callback=lambda context, parameter, given: given[0] if len(given) == 1 else list(given),
+)
+
 _READING: dict[str, dict[str, Any]] = {
+    "table": {"metavar": "NAME", "help": "The table to read, if DATA is a database's URL."},
+    "query": {"metavar": "SQL", "help": "A SELECT to run on that database instead."},
     "sheet": {"metavar": "NAME", "help": "The sheet of a workbook, by name or number."},
     "encoding": {"metavar": "NAME", "help": "The text's encoding, such as cp1252."},
     "separator": {"metavar": "CHAR", "help": "One character, tab or space."},

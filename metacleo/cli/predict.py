@@ -12,8 +12,17 @@ from metacleo.cli.terminal import plain, progress_display, show, show_notices
 
 @click.command()
 @click.argument("model_uri")
-@click.argument("data")
-@click.option("--output", metavar="FILE", help="Write here or to s3://..., and not to stdout.")
+@parameters.data_argument
+@click.option(
+    "--output",
+    metavar="FILE",
+    help="Write here, to s3://... or to a database's URL#TABLE, and not to stdout.",
+)
+@click.option(
+    "--if-exists",
+    type=click.Choice(["replace", "append"]),
+    help="What to do with the rows of that table. Without this, it must be new.",
+)
 @click.option(
     "--keep", multiple=True, metavar="COL", help="Copy a column, such as an id. Repeatable."
 )
@@ -25,8 +34,9 @@ from metacleo.cli.terminal import plain, progress_display, show, show_notices
 @parameters.reading_options
 def predict(
     model_uri: str,
-    data: str,
+    data: str | list[str],
     output: str | None,
+    if_exists: str | None,
     keep: tuple[str, ...],
     allow_unseen: bool,
     read_options: dict[str, Any],
@@ -36,6 +46,7 @@ def predict(
     Writes a prediction column, then one probability per class.
     """
     from metacleo.jobs import predict as job
+    from metacleo.sources.locations import described
     from metacleo.sources.writing import write_text
 
     with progress_display() as progress:
@@ -43,6 +54,7 @@ def predict(
             model_uri,
             data,
             output=output,
+            if_exists=if_exists,
             keep=keep,
             read_options=read_options,
             allow_unseen=allow_unseen,
@@ -50,7 +62,7 @@ def predict(
             on_notices=partial(show_notices, stderr=True),
         )
     if output:
-        show(f"Wrote {len(result):,} predictions to {output}.", stderr=True)
+        show(f"Wrote {len(result):,} predictions to {described(output)}.", stderr=True)
         return
     if sys.stdout.isatty():
         result = result.map(lambda cell: plain(cell) if isinstance(cell, str) else cell)

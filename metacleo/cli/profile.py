@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from metacleo.cli.parameters import json_option, reading_options, target_option
+from metacleo.cli.parameters import data_argument, json_option, reading_options, target_option
 from metacleo.cli.terminal import (
     progress_display,
     show,
@@ -20,13 +20,17 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("data")
+@data_argument
 @target_option
 @click.option("--exact", is_flag=True, help="Compute complexity instead of predicting it.")
 @json_option
 @reading_options
 def profile(
-    data: str, target: str | None, exact: bool, as_json: bool, read_options: dict[str, Any]
+    data: str | list[str],
+    target: str | None,
+    exact: bool,
+    as_json: bool,
+    read_options: dict[str, Any],
 ) -> None:
     """Describe a table and say what makes it hard."""
     from metacleo.jobs import profile as job

@@ -11,7 +11,7 @@ from metacleo.cli.fitting import fitting_options, run_fit
 
 
 @click.command()
-@click.argument("data")
+@parameters.data_argument
 @parameters.target_option
 @click.option("--test", metavar="DATA", help="Labelled rows to score once, after the choice.")
 @click.option("--weight", metavar="COL", help="The column of sample weights.")
@@ -19,7 +19,7 @@ from metacleo.cli.fitting import fitting_options, run_fit
 @estimator_options()
 @fitting_options
 def suggest(
-    data: str,
+    data: str | list[str],
     target: str | None,
     test: str | None,
     weight: str | None,
@@ -29,7 +29,8 @@ def suggest(
 ) -> None:
     """Find, fit and log the best ensemble for a table.
 
-    DATA is a file, s3://BUCKET/KEY, openml:task/31, openml:data/31 or sklearn:digits.
+    DATA is one or more files, a pattern such as '2024-*.csv', s3://BUCKET/KEY, a database's URL
+    with --table or --query, openml:task/31, openml:data/31 or sklearn:digits.
     """
     options = chosen_options(typed, config)
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from metacleo.errors import MetaCLEOError
 from metacleo.jobs.suggestion import Suggestion
 from metacleo.options import Progress, no_progress
-from metacleo.sources.places import Place, check_destination
+from metacleo.sources.locations import Data, Place
+from metacleo.sources.places import check_destination
 from metacleo.tracking import REPOSITORY_EXPERIMENT
 from metacleo.tracking.registry import check_name
 from metacleo.tracking.store import require_server
@@ -25,7 +26,7 @@ class OutputOptions:
     on_saved: Callable[[Path], None] = lambda folder: None  # where the model waits until logged
     on_result: Callable[[Suggestion], None] | None = None  # called before the logging begins
 
-    def check(self, inputs: list[Place | None]) -> None:
+    def check(self, inputs: list[Data | None]) -> None:
         """Refuses, before any slow work, what could not be delivered."""
         if self.report:
             check_destination(self.report, inputs)

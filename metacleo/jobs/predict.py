@@ -11,16 +11,17 @@ from metacleo.loading import load_winner
 from metacleo.options import Progress, no_progress
 from metacleo.runtime.unseen_values import Tally, warn_of
 from metacleo.sources.batches import map_batches
+from metacleo.sources.destinations import check_output, write_output
 from metacleo.sources.examples import called_text
-from metacleo.sources.places import Place, check_destination
-from metacleo.sources.writing import check_format, write_table
+from metacleo.sources.locations import Data, Place
 
 
 def predict(
     model_uri: str,
-    data: Place,
+    data: Data,
     *,
     output: Place | None = None,
+    if_exists: str | None = None,
     keep: Sequence[str] = (),
     read_options: Mapping[str, Any] = {},
     allow_unseen: bool = False,
@@ -29,11 +30,10 @@ def predict(
 ) -> pd.DataFrame:
     """The `keep` columns, `prediction` and a probability per class; also written to `output`.
 
+    An `output` table in a database must be new, unless `if_exists` is "replace" or "append".
     Unless `allow_unseen`, it stops if most values of an important column are unseen or missing.
     """
-    if output:
-        check_format(output)
-        check_destination(output, [data])
+    check_output(output, if_exists, data, read_options)
     winner = load_winner(model_uri)
     predictor = winner.predictor
     tallies: list[Tally] = []
@@ -46,7 +46,7 @@ def predict(
     if not (allow_unseen or winner.summary.setup.options.get("allow_unseen")):
         predictor.unseen.check(tally, "add --allow-unseen (in Python, allow_unseen=True)")
     if output:
-        write_table(result, output)
+        write_output(result, output, if_exists)
     on_notices(predictor.unseen.notices(tally))
     return result
 

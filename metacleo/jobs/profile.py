@@ -17,7 +17,7 @@ from metacleo.profiling.inputs import measurable, table_as_given
 from metacleo.profiling.meta_features import table_meta_features
 from metacleo.repository.seed import SeedRepository
 from metacleo.sources.examples import Examples
-from metacleo.sources.places import Place
+from metacleo.sources.locations import Data
 from metacleo.targets.labels import labelled_rows
 
 
@@ -55,7 +55,7 @@ class TableProfile:
 
 
 def profile(
-    data: Place,
+    data: Data,
     target: str | None,
     *,
     exact: bool = False,

@@ -14,7 +14,8 @@ from metacleo.jobs.tracked_fit import Fitting, tracked_fit
 from metacleo.loading import load_winner
 from metacleo.options import REFINE_TRIALS, checked_options
 from metacleo.sources.examples import Examples, called_text
-from metacleo.sources.places import Place
+from metacleo.sources.locations import Data, described
+from metacleo.sources.reading import overridden
 from metacleo.targets.labels import labelled_rows
 from metacleo.tracking.store import existing_store
 from metacleo.tracking.suggestion import find_suggestion, winner_id
@@ -22,7 +23,7 @@ from metacleo.tracking.suggestion import find_suggestion, winner_id
 
 def refine(
     run_id: str,
-    data: Place,
+    data: Data,
     options: Mapping[str, Any] = {},
     *,
     read_options: Mapping[str, Any] = {},
@@ -35,7 +36,7 @@ def refine(
     setup = winner.summary.setup
     checked = checked_options({**setup.options, "refine_trials": REFINE_TRIALS, **options})
     wanted.progress("Reading the table", 0, 0)
-    read_options = setup.read_options | dict(read_options)
+    read_options = overridden(setup.read_options, read_options)
     # A fit in Python was given these columns with their types.
     for as_text in dict.fromkeys([tuple(called_text(setup.options)), ()]):
         examples = Examples.read(data, setup.target, setup.weight, read_options, as_text=as_text)
@@ -44,8 +45,9 @@ def refine(
             break
     else:
         raise MetaCLEOError(
-            f"The data in {str(data)!r} differs from what run {run_id} was fitted on. Give that "
-            f"table, or fit the winner on this one with: metacleo retrain runs:/{run_id}/model DATA"
+            f"The data in {described(data)!r} differs from what run {run_id} was fitted on. Give "
+            "that table, or fit the winner on this one with: "
+            f"metacleo retrain runs:/{run_id}/model DATA"
         )
     start = Start.after(winner, checked, winner.score)
     return tracked_fit(Fitting(data, training, checked, read_options, start, run_id), wanted)

@@ -14,8 +14,8 @@ from metacleo.repository.exchange import read_export, write_export
 from metacleo.repository.records import TaskSummary
 from metacleo.sources.fetching import is_named
 from metacleo.sources.files import read_yaml
-from metacleo.sources.places import Place, check_destination
-from metacleo.sources.s3 import is_s3
+from metacleo.sources.locations import Place, described
+from metacleo.sources.places import check_destination
 from metacleo.tracking import REPOSITORY_EXPERIMENT
 from metacleo.tracking.repository import MlflowRepository, open_repository
 
@@ -84,11 +84,11 @@ def listed_tables(path: Path) -> list[str]:
 def _listed(entry: str, folder: Path) -> str:
     if entry.isdecimal():
         return f"openml:task/{entry}"
-    return entry if is_named(entry) or is_s3(entry) else str(folder / Path(entry).expanduser())
+    return entry if is_named(entry) or "://" in entry else str(folder / Path(entry).expanduser())
 
 
 def _store(repository: MlflowRepository, built: Built) -> Addition:
-    data = str(built.source.data)
+    data = described(built.source.data)
     if built.error:
         return Addition(data, "failed", built.error)
     if built.record is None or not repository.add(built.record, built.models):

@@ -17,7 +17,8 @@ from metacleo.loading import load_winner
 from metacleo.options import Options, checked_options
 from metacleo.sources.examples import Examples, called_text
 from metacleo.sources.frames import locate
-from metacleo.sources.places import Place
+from metacleo.sources.locations import Data
+from metacleo.sources.reading import overridden
 from metacleo.tracking.registry import other_champion
 from metacleo.tracking.store import Store
 
@@ -26,7 +27,7 @@ _REGISTERED = re.compile(r"models:/([^/@]+)[/@].+")
 
 def retrain(
     model_uri: str,
-    data: Place,
+    data: Data,
     options: Mapping[str, Any] = {},
     *,
     read_options: Mapping[str, Any] = {},
@@ -44,7 +45,7 @@ def retrain(
             "Fit it on a pandas Series that has the column's name."
         )
     wanted.progress("Reading the table", 0, 0)
-    read_options = setup.read_options | dict(read_options)
+    read_options = overridden(setup.read_options, read_options)
     as_text = called_text(setup.options | dict(options))
     training = Examples.read(data, setup.target, setup.weight, read_options, as_text=as_text)
     training = training.part(data, "training").with_columns(old.summary.kinds)

@@ -14,18 +14,19 @@ from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.suggestion import Suggestion
 from metacleo.jobs.tracked_fit import Fitting, tracked_fit
 from metacleo.options import checked_options
+from metacleo.sources.databases import is_database
 from metacleo.sources.examples import Examples, called_text
 from metacleo.sources.fetching import has_own_split
-from metacleo.sources.places import Place
+from metacleo.sources.locations import Data, described
 from metacleo.targets.labels import NO_LABEL
 
 
 def suggest(
-    data: Place,
+    data: Data,
     target: str | None = None,
     options: Mapping[str, Any] = {},
     *,
-    test: Place | None = None,
+    test: Data | None = None,
     weight: str | None = None,
     read_options: Mapping[str, Any] = {},
     **outputs: Any,
@@ -33,6 +34,8 @@ def suggest(
     """Fits with the estimator's `options`. Further keywords are those of `OutputOptions`."""
     checked, wanted = checked_options(options), OutputOptions(**outputs)
     wanted.check([data, test])
+    if test and is_database(test) and described(test) == described(data):
+        raise MetaCLEOError("--test names the training rows. Name its own table: URL#TABLE.")
     wanted.progress("Reading the table", 0, 0)
     as_text = called_text(options)
     training = Examples.read(data, target, weight, read_options, as_text=as_text)

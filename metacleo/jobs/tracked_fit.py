@@ -21,7 +21,8 @@ from metacleo.report.page import render_report
 from metacleo.repository.records import TaskRecord
 from metacleo.repository.remembering import remembered_record
 from metacleo.sources.examples import Examples
-from metacleo.sources.places import Place, writable
+from metacleo.sources.locations import Data, Place, described
+from metacleo.sources.places import writable
 from metacleo.switches import restoring_warning_filters, signals_held
 from metacleo.tracking.fit_repository import FitRepository
 from metacleo.tracking.pending_run import PendingRun, candidate_data, result_data, start_data
@@ -43,7 +44,7 @@ _NO_REVIEW = notice(
 
 @dataclass(frozen=True)
 class Fitting:
-    data: Place
+    data: Data
     training: Examples
     options: Options
     read_options: dict[str, Any]
@@ -56,7 +57,9 @@ class Fitting:
         return setup.model_copy(update={"read_options": self.read_options})
 
     def start_data(self) -> RunData:
-        return start_data(self.training.title, str(self.data), self.setup(), self.parent_run_id)
+        return start_data(
+            self.training.title, described(self.data), self.setup(), self.parent_run_id
+        )
 
 
 def tracked_fit(
@@ -122,7 +125,7 @@ def _pending_run(
     left_out = [_NO_REPORT] + [_NO_REVIEW] * (outputs.promote and awaits_review)
     return PendingRun(
         experiment=outputs.experiment,
-        data=str(fitting.data),
+        data=described(fitting.data),
         start=fitting.start_data(),
         result=result_data(fit, {}, None),
         profile=diagnostics.profile,

@@ -1,6 +1,6 @@
 """Working through a large file part by part, wherever that gives the same as reading it whole."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -8,13 +8,22 @@ from typing import Any, BinaryIO
 import pandas as pd
 
 from metacleo.errors import MetaCLEOError
+from metacleo.sources.databases import is_database
 from metacleo.sources.fetching import is_named
 from metacleo.sources.files import checked_stream, content_of
 from metacleo.sources.formats.columnar import is_parquet, parquet_batches
 from metacleo.sources.formats.grid import TOTAL
 from metacleo.sources.frames import find_column
-from metacleo.sources.places import Place, readable
-from metacleo.sources.reading import faults_of, read_source, table_parser, warn_of_guesses
+from metacleo.sources.joining import stacked
+from metacleo.sources.locations import Data, Place, places_of
+from metacleo.sources.places import readable
+from metacleo.sources.reading import (
+    faults_of,
+    parts_in_database,
+    read_source,
+    table_parser,
+    warn_of_guesses,
+)
 from metacleo.sources.source_table import SourceTable
 from metacleo.sources.writing import numbers_if_unchanged
 
@@ -25,7 +34,7 @@ _LONGEST_QUOTED_LINES = 1000
 
 def map_batches(
     work: Callable[[pd.DataFrame], pd.DataFrame],
-    source: Place,
+    data: Data,
     read_options: Mapping[str, Any],
     as_text: Collection[str] = (),
     keep: Collection[str] = (),
@@ -35,33 +44,46 @@ def map_batches(
     `work` must treat each row on its own. It gets the columns `as_text` as the file writes them.
     """
 
-    def joined(tables: Iterable[SourceTable]) -> pd.DataFrame:
-        results = []
-        for table in tables:
-            kept = list(dict.fromkeys(find_column(name, table.frame.columns) for name in keep))
-            result = work(table.as_written(as_text))
-            if clashing := set(kept) & set(result.columns):
-                raise MetaCLEOError(f"Cannot keep {min(clashing)!r}: the output has such a column.")
-            # A view would keep the whole part alive.
-            results.append(pd.concat([table.as_written(kept)[kept].copy(), result], axis=1))
-        warn_of_guesses(source, table)
-        whole = pd.concat(results, ignore_index=True)
-        for name in set(kept) & set(table.written):
-            whole[name] = numbers_if_unchanged(whole[name])
-        return whole
+    def worked(table: SourceTable) -> SourceTable:
+        kept = list(dict.fromkeys(find_column(name, table.frame.columns) for name in keep))
+        result = work(table.as_written(as_text))
+        if clashing := set(kept) & set(result.columns):
+            raise MetaCLEOError(f"Cannot keep {min(clashing)!r}: the output has such a column.")
+        # A view would keep the whole part alive.
+        frame = pd.concat([table.as_written(kept)[kept].copy(), result], axis=1)
+        written = {name: table.written[name] for name in kept if name in table.written}
+        return SourceTable(frame, written=written, notes=table.notes)
 
+    parts = []
+    for place in places_of(data):
+        parts += _each_part(worked, place, read_options)
+        warn_of_guesses(place, parts[-1])
+    names = list(parts[0].frame)
+    whole = pd.DataFrame(
+        {name: stacked([p.frame.iloc[:, i] for p in parts]) for i, name in enumerate(names)}
+    )
+    for name in set(names).intersection(*(part.written for part in parts)):
+        whole[name] = numbers_if_unchanged(whole[name])
+    return whole
+
+
+def _each_part(
+    work: Callable[[SourceTable], SourceTable], source: Place, read_options: Mapping[str, Any]
+) -> list[SourceTable]:
+    if is_database(source):
+        return list(map(work, parts_in_database(source, read_options)))
     parse = table_parser(**read_options)
     if is_named(source):
-        return joined([read_source(source, **read_options)])
+        return [work(read_source(source, **read_options))]
     with ExitStack() as stack:
         with faults_of(source):
             path = stack.enter_context(readable(source))
         # A fault is told by the whole reading, which knows its line and whether it is one.
         with suppress(MetaCLEOError):
-            return joined(_parts(path, parse))
+            return list(map(work, _parts(path, parse)))
         with faults_of(source):
             table = parse(content_of(path))
-    return joined([table])
+    return [work(table)]
 
 
 def _parts(

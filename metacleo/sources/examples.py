@@ -11,7 +11,8 @@ import pandas as pd
 from metacleo.errors import MetaCLEOError
 from metacleo.sources.fetching import has_own_split, is_named, own_split
 from metacleo.sources.frames import find_column, locate
-from metacleo.sources.places import STANDARD_INPUT, Place
+from metacleo.sources.locations import Data, public_words
+from metacleo.sources.places import STANDARD_INPUT
 from metacleo.sources.reading import read_source
 
 _USUAL_LABEL = "target"
@@ -30,7 +31,7 @@ class Examples:
     @classmethod
     def read(
         cls,
-        source: Place,
+        source: Data,
         target: str | None,
         weight: str | None = None,
         read_options: Mapping[str, Any] = {},
@@ -53,13 +54,15 @@ class Examples:
         X = frame.drop(columns=label)
         weights = None if weight is None else X.pop(find_column(weight, X.columns))
         # A file's folder is nobody else's business.
-        path = Path("stdin" if source == STANDARD_INPUT else source)
+        first, *others = public_words(source)
+        path = Path("stdin" if first == STANDARD_INPUT else first)
+        title = (table.name or path.name) + (f" and {len(others)} more" if others else "")
         description = {
             "name": table.name or path.stem,
             "source": str(source) if is_named(source) else "",
             "credit": table.credit,
         }
-        return cls(X, frame[label], weights, table.styles, table.name or path.name, description)
+        return cls(X, frame[label], weights, table.styles, title, description)
 
     def with_columns(self, names: Collection[str]) -> Self:
         """Those of these columns that it has, in their order and spelling, and no others."""
@@ -67,7 +70,7 @@ class Examples:
         found = {name: place for name, place in places if place is not None}
         return replace(self, X=self.X.iloc[:, list(found.values())].set_axis(list(found), axis=1))
 
-    def part(self, source: Place, use: Literal["training", "test"]) -> Self:
+    def part(self, source: Data, use: Literal["training", "test"]) -> Self:
         """All rows, unless the source has its own split."""
         return self.take(own_split(source)[use == "test"]) if has_own_split(source) else self
 

@@ -7,14 +7,14 @@ import pandas as pd
 
 from metacleo.errors import unknown_name
 from metacleo.sources import openml_tables
+from metacleo.sources.locations import Data
 from metacleo.sources.openml_tables import PART, openml_table
-from metacleo.sources.places import Place
 from metacleo.sources.source_table import SourceTable
 
 _BUNDLED = ("breast_cancer", "digits", "iris", "wine")
 
 
-def is_named(source: Place) -> bool:
+def is_named(source: Data) -> bool:
     """Whether `source` is a table's name, and no file."""
     return _has_scheme(source, "sklearn:") or _has_scheme(source, openml_tables.SCHEME)
 
@@ -26,11 +26,11 @@ def named_table(name: str) -> SourceTable:
     return replace(table, frame=table.frame.drop(columns=PART, errors="ignore"))
 
 
-def has_own_split(source: Place) -> bool:
+def has_own_split(source: Data) -> bool:
     return _has_scheme(source, f"{openml_tables.SCHEME}task/")
 
 
-def own_split(source: Place) -> tuple[np.ndarray, np.ndarray]:
+def own_split(source: Data) -> tuple[np.ndarray, np.ndarray]:
     """The rows to train on and the rows to test on."""
     part = openml_table(str(source)).frame[PART]
     return np.flatnonzero(part == openml_tables.TRAINING), np.flatnonzero(
@@ -38,7 +38,7 @@ def own_split(source: Place) -> tuple[np.ndarray, np.ndarray]:
     )
 
 
-def _has_scheme(source: Place, scheme: str) -> bool:
+def _has_scheme(source: Data, scheme: str) -> bool:
     return isinstance(source, str) and source.lower().startswith(scheme)
 
 

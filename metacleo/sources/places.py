@@ -10,9 +10,10 @@ from tempfile import TemporaryDirectory
 
 from metacleo.errors import MetaCLEOError
 from metacleo.sources import s3
+from metacleo.sources.databases import is_database
 from metacleo.sources.limits import check_bytes
+from metacleo.sources.locations import Data, Place, described, places_of
 
-Place = str | os.PathLike[str]
 STANDARD_INPUT = "-"
 
 
@@ -61,22 +62,24 @@ def writable(place: Place) -> Iterator[Path]:
         raise MetaCLEOError(f"Cannot write to {str(place)!r}: {cause}.") from error.__cause__
 
 
-def check_destination(place: Place, inputs: Iterable[Place | None]) -> None:
+def check_destination(place: Place, inputs: Iterable[Data | None]) -> None:
     """Refuses a place that cannot be written, or that is one of the job's own `inputs`."""
     try:
-        problem = _problem(place, [source for source in inputs if source])
+        problem = _problem(place, [one for data in inputs if data for one in places_of(data)])
     except OSError as error:
         problem = str(error.strerror)
     if problem:
-        raise MetaCLEOError(f"Cannot write to {str(place)!r}: {problem}.")
+        raise MetaCLEOError(f"Cannot write to {described(place)!r}: {problem}.")
 
 
 def _problem(place: Place, inputs: list[Place]) -> str | None:
     overwrites = "it is an input, and would be overwritten"
+    if is_database(place):
+        return "name a file"
     if s3.is_s3(place):
         objects = [s3.bucket_and_key(str(source)) for source in inputs if s3.is_s3(source)]
         return overwrites if s3.bucket_and_key(str(place)) in objects else None
-    path, *sources = (Path(one).expanduser() for one in (place, *inputs))
+    path, *sources = map(_file_of, (place, *inputs))
     if path.is_dir():
         return "it is a folder; name a file"
     if not path.parent.is_dir():
@@ -85,6 +88,14 @@ def _problem(place: Place, inputs: list[Place]) -> str | None:
         return overwrites
     needed = [path] if _is_stream(path) else [path, path.resolve().parent]
     return None if all(os.access(p, os.W_OK) for p in needed if p.exists()) else "permission denied"
+
+
+def _file_of(place: Place) -> Path:
+    if not is_database(place):
+        return Path(place).expanduser()
+    from metacleo.sources.databases.address import Address
+
+    return Address.of(str(place)).file or Path()
 
 
 def _is_stream(path: Path) -> bool:

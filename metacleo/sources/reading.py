@@ -1,14 +1,15 @@
 """Reading a table from a file, however it was saved."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from metacleo.errors import MetaCLEOError, ReadingWarning, without_secrets
+from metacleo.errors import MetaCLEOError, ReadingWarning
+from metacleo.sources.databases import is_database
 from metacleo.sources.fetching import is_named, named_table
 from metacleo.sources.files import content_of
 from metacleo.sources.formats import columnar, statistical
@@ -17,17 +18,22 @@ from metacleo.sources.formats.delimited import find_separator, read_delimited
 from metacleo.sources.formats.json_tables import JSON_START, read_json
 from metacleo.sources.formats.workbooks import WORKBOOK_STARTS, read_sheet
 from metacleo.sources.frames import as_frame, with_styles
-from metacleo.sources.places import Place, readable
+from metacleo.sources.joining import joined, joined_files
+from metacleo.sources.locations import Data, Place, described, places_of
+from metacleo.sources.places import readable
 from metacleo.sources.source_table import SourceTable
 from metacleo.sources.values.ambiguous_values import STYLE_KEYS, STYLES
 
+_SELECTING = {"table", "query"}
 _ALIASES = {".": "point", ",": "comma"}
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 def read_table(
-    source: Place,
+    source: Data,
     *,
+    table: str | None = None,
+    query: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
     separator: str | None = None,
@@ -41,7 +47,10 @@ def read_table(
 
     Args:
         source: A file, a folder of Parquet files, `-` for standard input, `s3://BUCKET/KEY`,
-            `openml:task/31`, `openml:data/31` or `sklearn:digits`.
+            `openml:task/31`, `openml:data/31`, `sklearn:digits`, or a database's SQLAlchemy URL.
+            A list of files, or a pattern such as `2024-*.csv`, is read as one table.
+        table: The database's table or view, as `name` or `schema.name`.
+        query: A SELECT to run on the database instead.
         sheet: A workbook's sheet, by name or by number from 1.
         encoding: The text's encoding, such as `cp1252`.
         separator: One character, `tab` or `space`.
@@ -49,8 +58,10 @@ def read_table(
         decimal: `point` or `comma`, for numbers such as 1,234.
         date_order: `dmy`, `mdy` or `ymd`, for dates such as 01/02/2024.
     """
-    table = read_source(
+    read = read_source(
         source,
+        table=table,
+        query=query,
         sheet=sheet,
         encoding=encoding,
         separator=separator,
@@ -58,11 +69,38 @@ def read_table(
         decimal=decimal,
         date_order=date_order,
     )
-    return with_styles(table.frame, table.styles)
+    return with_styles(read.frame, read.styles)
 
 
-def read_source(source: Place, **read_options: Any) -> SourceTable:
+def read_source(source: Data, **read_options: Any) -> SourceTable:
     """As `read_table`, with all that the source says of its table."""
+    tables = [(described(place), _read_place(place, read_options)) for place in places_of(source)]
+    if len(tables) == 1:
+        return tables[0][1]
+    table = joined_files(dict(tables))
+    for note in table.notes:
+        warnings.warn(note, ReadingWarning, stacklevel=3)
+    return table
+
+
+def overridden(inherited: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """A model's read options under those given now. A new table takes the place of a query."""
+    replaced = _SELECTING if _SELECTING & set(given) else ()
+    return {name: value for name, value in inherited.items() if name not in replaced} | dict(given)
+
+
+def parts_in_database(source: Place, read_options: Mapping[str, Any]) -> Iterator[SourceTable]:
+    from metacleo.sources.databases.reading import database_parts
+
+    parse = table_parser(**read_options)
+    with faults_of(source):
+        selection = read_options.get("table"), read_options.get("query")
+        yield from map(parse, database_parts(str(source), *selection))
+
+
+def _read_place(source: Place, read_options: Mapping[str, Any]) -> SourceTable:
+    if is_database(source):
+        return joined(list(parts_in_database(source, read_options)))
     parse = table_parser(**read_options)
     with faults_of(source):
         if is_named(source):
@@ -75,15 +113,16 @@ def read_source(source: Place, **read_options: Any) -> SourceTable:
 
 @contextmanager
 def faults_of(source: Place) -> Iterator[None]:
+    name = described(source)
     try:
         yield
     except MetaCLEOError as error:
-        raise MetaCLEOError(f"{source}: {error}") from error.__cause__
+        raise MetaCLEOError(f"{name}: {error}") from error.__cause__
 
 
-def warn_of_guesses(source: Place, table: SourceTable) -> None:
+def warn_of_guesses(source: Data, table: SourceTable) -> None:
     for note in table.notes:
-        warnings.warn(without_secrets(f"{source}: {note}"), ReadingWarning, stacklevel=4)
+        warnings.warn(f"{described(source)}: {note}", ReadingWarning, stacklevel=5)
 
 
 def table_parser(
@@ -93,8 +132,10 @@ def table_parser(
     header_row: int | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
+    table: str | None = None,
+    query: str | None = None,
 ) -> Callable[[bytes | SourceTable], SourceTable]:
-    """What `read_table` does with a source's content."""
+    """What `read_table` does with a source's content, which `table` or `query` has chosen."""
     styles = {"number": _style("number", decimal), "date": _style("date", date_order)}
     separator = separator and _SEPARATOR_NAMES.get(separator.lower(), separator)
     if separator and (len(separator.encode()) != 1 or separator in '"\r\n'):

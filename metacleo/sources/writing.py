@@ -81,7 +81,7 @@ def _plain(value: Any) -> Any:
 _json = json.JSONEncoder(ensure_ascii=False, default=_plain).encode
 
 
-def _text(value: Any) -> str:
+def as_text(value: Any) -> str:
     return _json(value) if isinstance(value, np.ndarray | list | dict) else str(_plain(value))
 
 
@@ -106,7 +106,7 @@ def _cells(column: pd.Series) -> pa.Array:
     if column.dtype.kind in NUMERIC:
         return pa.array(column)
     if pd.api.types.is_object_dtype(column) or isinstance(column.dtype, pd.CategoricalDtype):
-        column = column.map(_text, na_action="ignore")
+        column = column.map(as_text, na_action="ignore")
     rows, distinct = pd.factorize(column.astype("str"))
     texts = pa.array([_inert(text) for text in distinct.tolist()], pa.string())
     return texts.take(pa.array(rows, mask=rows < 0))

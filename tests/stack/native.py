@@ -65,7 +65,7 @@ def native_stack():
         log = started.enter_context((folder / "servers.log").open("w"))
         output = {"stdout": log, "stderr": log, "cwd": folder}
         s3 = started.enter_context(_s3(folder / "s3", secrets, output))
-        database = started.enter_context(_postgres(folder / "postgres", secrets, output))
+        database = started.enter_context(postgres(folder / "postgres", secrets, output))
         (port,) = free_ports(1)
         settings = {
             "MLFLOW_AUTH_ADMIN_PASSWORD": secrets["ADMIN_PASSWORD"],
@@ -107,7 +107,7 @@ def _s3(folder, secrets, output):
 
 
 @contextmanager
-def _postgres(folder, secrets, output):
+def postgres(folder, secrets, output):
     folder.mkdir()
     options = dict(output)
     if os.geteuid() == 0:  # PostgreSQL refuses to run as root

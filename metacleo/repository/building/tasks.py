@@ -26,7 +26,7 @@ from metacleo.repository.seed import SeedRepository
 from metacleo.repository.task_ids import known_id
 from metacleo.sources.examples import Examples
 from metacleo.sources.fetching import has_own_split, own_split
-from metacleo.sources.places import Place
+from metacleo.sources.locations import Place, described
 from metacleo.targets.metrics import Outcome
 from metacleo.training.workers import workers
 
@@ -89,7 +89,7 @@ def _read(source: TableSource) -> _Table | Built:
         examples = Examples.read(data, source.target, None, options, label_is_last=True)
         return _Table(source, examples, own_split(data)[1] if has_own_split(data) else None)
     except MetaCLEOError as error:
-        return Built(source, error=str(error).removeprefix(f"{data}: "))
+        return Built(source, error=str(error).removeprefix(f"{described(data)}: "))
 
 
 @dataclass(frozen=True, eq=False)  # Dask hashes it

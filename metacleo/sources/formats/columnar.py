@@ -12,6 +12,7 @@ import pyarrow as pa
 from metacleo.errors import MetaCLEOError
 from metacleo.sources.frames import styles_of
 from metacleo.sources.limits import check_bytes, check_shape
+from metacleo.sources.locations import natural_order
 from metacleo.sources.source_table import SourceTable
 
 PARQUET_START = b"PAR1"
@@ -97,7 +98,7 @@ def _parts(folder: Path) -> list[Path]:
     ]
     if not files:
         raise MetaCLEOError("This is a folder without Parquet files. Name one file in it.")
-    return sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), str(file)))
+    return sorted(files, key=natural_order)
 
 
 def _check_size(files: list[Any]) -> None:
