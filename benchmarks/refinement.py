@@ -1,91 +1,65 @@
-"""Warm studies against cold ones, and refined models against plain: python -m benchmarks.refinement
+"""Test error with 30 trials over that without: python -m benchmarks.refinement
 
-The cold study is the same code, started from naive Bayes over the whole space of five strong
-learners. Both are compared by the Brier score of their best recipe on the same search rows.
+Each table is of another family, outside the ladder's and the race's, and gives 700 training rows.
+The study was designed on every second table of the list, and is measured on those between.
 """
+
+import argparse
+import time
 
 import numpy as np
 import pandas as pd
 from joblib import Memory
 
-from benchmarks.tasks import CACHE, sample_of_families, task_index, train_and_test
+from benchmarks.ladder import ladder_families
+from benchmarks.mining.core_bench import split
+from benchmarks.tasks import CACHE, task_index
 from metacleo import MetaCLEOClassifier
-from metacleo.checks.task import prepare_task
-from metacleo.ensembles.latency import Latency
-from metacleo.ensembles.recipe import Recipe
-from metacleo.fitting import fit_table
-from metacleo.options import REFINE_TRIALS, Options, no_progress
-from metacleo.refinement.journal import Journal, TrialRecord
-from metacleo.refinement.study import Study
-from metacleo.refinement.trial_evaluator import TrialEvaluator
+from metacleo.options import REFINE_TRIALS
 from metacleo.repository.seed import SeedRepository
-from metacleo.sources.examples import Examples
-from metacleo.training.deadline import Deadline
-from metacleo.training.validation import FitLimits, Validation
-from metacleo.training.workers import workers
 
-_COLD_LEARNERS = ("lightgbm", "catboost", "mlp", "kernel_ridge", "logistic_regression")
-_COLD_TRIALS = 50
-_cached = Memory(CACHE / "refinement", verbose=0).cache
+_ROWS = 700
+_TEST_ROWS = 3000
+_LEAST_ERROR = 0.001  # so that one row of a solved table cannot decide the mean
 
 
-class Losses(Journal):
-    def __init__(self) -> None:
-        self.briers: list[float] = []
-
-    def write(self, record: TrialRecord) -> None:
-        self.briers.append(record.brier)
-
-
-@_cached
-def cold_result(name: str) -> float:
-    task = prepare_task(*train_and_test(name)[::2])
-    (bayes,) = (member for member in SeedRepository().pool if member.learner == "gaussian_nb")
-    start, deadline = Recipe(members=(bayes,), fusion="simple_average"), Deadline()
-    with workers(-1) as executor:
-        validation = Validation(task, 0, executor, deadline)
-        validation.add({bayes: FitLimits()})
-        evaluator = TrialEvaluator(
-            validation, task.goal(Options()), Latency(validation, None), start
-        )
-        study = Study(validation, evaluator, [], _COLD_LEARNERS)
-        return study.run(_COLD_TRIALS, Journal(), no_progress)[-1].brier
+def tables() -> list[str]:
+    index = task_index()
+    index = index[~index.family.isin({*ladder_families(), *index.family[index.race]})]
+    index = index.query("rows >= 1300 and features <= 40 and classes <= 5")
+    index = index.query("minority_rows >= 0.05 * rows").sample(frac=1, random_state=0)
+    return list(index.drop_duplicates("family").index[1::2])
 
 
-@_cached
-def measure(name: str) -> dict:
-    X, X_test, y, y_test = train_and_test(name)
-    options = {"metric": "accuracy", "repository": SeedRepository([task_index().family[name]])}
-    plain, warm = MetaCLEOClassifier(**options).fit(X, y), Losses()
-    refining = Options(**options, refine_trials=REFINE_TRIALS)
-    fit = fit_table(Examples(X, y, None, {}), refining, refining.repository, journal=warm)
-    refined = MetaCLEOClassifier().adopt(fit.winner)
-    reached = np.flatnonzero(np.array(warm.briers) <= cold_result(name))
-    before, after = (model.winner_.evaluate(X_test, y_test) for model in (plain, refined))
-    return {
-        "task": name,
-        "trials": reached[0] + 1 if len(reached) else np.inf,
-        "replaced": refined.leaderboard_.candidate[0] == "refined",
-        **{key: before[key] for key in ("log_loss", "accuracy")},
-        **{f"refined_{key}": after[key] for key in ("log_loss", "accuracy")},
-    }
+@Memory(CACHE / "refinement", verbose=0).cache
+def measure(name: str, metric: str, trials: int) -> tuple[float, float]:
+    X, X_test, y, y_test = split(name, _ROWS)
+    repository = SeedRepository([task_index().family[name]])
+    start = time.process_time()
+    model = MetaCLEOClassifier(metric=metric, refine_trials=trials, repository=repository, n_jobs=1)
+    model.fit(X, y)
+    seconds = time.process_time() - start
+    score = model.winner_.evaluate(X_test[:_TEST_ROWS], y_test[:_TEST_ROWS])[metric]
+    return max(score if metric == "log_loss" else 1 - score, _LEAST_ERROR), seconds
 
 
 def main() -> None:
-    sizes = {
-        "small": sample_of_families("300 <= rows <= 1600 and features <= 30 and classes <= 4", 20),
-        "larger": sample_of_families("1600 < rows <= 6000 and features <= 40 and classes <= 6", 10),
-    }
-    parts = {
-        size: pd.DataFrame(map(measure, names)).set_index("task") for size, names in sizes.items()
-    }
-    parts["all"] = pd.concat(parts.values())
-    print(parts["all"].round(4).to_string())
-    # Trials are those that a warm study needs to reach the cold one's result.
-    summary = {
-        size: {**part.mean(), "trials": part.trials.median()} for size, part in parts.items()
-    }
-    print(pd.DataFrame(summary).round(4).to_string())
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tables", type=int, default=24)
+    rows = []
+    for place, name in enumerate(tables()[: parser.parse_args().tables]):
+        metric = ("roc_auc", "log_loss", "accuracy")[place % 3]
+        plain, refined = (measure(name, metric, trials) for trials in (0, REFINE_TRIALS))
+        rows.append((name, metric, *plain, *refined))
+    columns = ["table", "metric", "error", "seconds", "refined_error", "refined_seconds"]
+    results = pd.DataFrame(rows, columns=columns).eval("ratio = refined_error / error")
+    print(results.round(4).to_string(index=False))
+    for metric, part in [*results.groupby("metric"), ("all", results)]:
+        logs = np.log(part.ratio)
+        print(
+            f"{metric}: geometric mean {np.exp(logs.mean()):.4f} (standard error {logs.sem():.4f})"
+            f", {(logs < 0).sum()} better, {(logs > 0).sum()} worse"
+        )
 
 
 if __name__ == "__main__":

@@ -1,42 +1,146 @@
-"""Refines a choice's winner, and keeps the result only if its gain is confirmed."""
+"""Refines a choice's winner: a study proposes members, and those that help join it."""
 
-from dataclasses import replace
+import json
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from typing import TYPE_CHECKING, Any
 
+from pydantic import ValidationError
+
+from metacleo.ensembles.recipe import Recipe
+from metacleo.ensembles.selection import ScoredRecipe
 from metacleo.errors import notice
+from metacleo.learners.catalogue import LEARNERS
+from metacleo.learners.member import Member
 from metacleo.metalearning.model_search import Choice
 from metacleo.metalearning.strategies import Candidate
 from metacleo.options import Options, Progress
-from metacleo.refinement.journal import Journal
-from metacleo.refinement.trial_evaluator import TrialEvaluator
+from metacleo.refinement.journal import Journal, StudyRecord, TrialRecord
+from metacleo.refinement.trial_evaluator import TrialEvaluator, limits_like, objective_of
+from metacleo.targets.metrics import sign_of
 from metacleo.training.refitting import refit_seconds
 
+if TYPE_CHECKING:
+    from optuna import Study
+
 REFINED = "refined"
+_LEARNERS = ("lightgbm", "mlp", "kernel_ridge", "extra_trees", "logistic_regression", "catboost")
+_MOST_FROM_ELSEWHERE = 8
+_MOST_MEMBERS = 60
+# These decide how long a study runs and where it starts, but not what a trial is worth.
+_EFFORT = ("time_budget", "refine_trials", "n_jobs", "top_h", "ranking", "strategy")
+
+
+@dataclass(frozen=True)
+class StudySetup:
+    storage: Any = None
+    sampler: Any = None
+    earlier: StudyRecord | None = None  # to continue
 
 
 def refined(choice: Choice, options: Options, journal: Journal, progress: Progress) -> Choice:
-    """The score stays that of the unrefined winner, which no trial has had a chance to flatter."""
-    from metacleo.refinement.study import Study  # only a study pays for importing Optuna
+    return studied(choice, options, StudySetup(), journal, progress)[0]
 
-    selection, start = choice.selection, choice.winner.recipe
-    validation = selection.validation
-    refitting = sum(refit_seconds(validation, member) for member in start.members)
-    with validation.deadline.reserving(refitting + validation.seconds_to_finish()):
-        evaluator = TrialEvaluator(validation, selection.goal, choice.latency, start)
-        learners = sorted({member.learner for member in start.members})
-        study = Study(validation, evaluator, choice.search.promising, learners)
-        done = len(study.run(options.refine_trials, journal, progress))
-    trials = f"Refinement ran {done} of {options.refine_trials} trials"
-    recipe = evaluator.finalist()
-    if not evaluator.gain_holds(recipe):
-        message = f"{trials}, and found no gain that held on rows outside its search."
-        return _told(choice, message)
-    trial = selection.scored(recipe)
-    standings = [(Candidate(REFINED, recipe, len(recipe.members)), trial), *choice.standings]
-    message = (
-        f"{trials}, and its gain held on rows outside its search. The expected score is still "
-        "that of the model before refinement, so it may be a little low."
+
+def studied(
+    choice: Choice, options: Options, setup: StudySetup, journal: Journal, progress: Progress
+) -> tuple[Choice, StudyRecord]:
+    """The score stays that of the unrefined winner, which no trial has had a chance to flatter."""
+    from metacleo.refinement.space import first_members  # only a study pays for importing Optuna
+    from metacleo.refinement.storing import restored, study_record
+    from metacleo.refinement.study import Trials
+
+    validation, winner = choice.selection.validation, choice.winner.recipe
+    deadline, limits = validation.deadline, limits_like(validation, winner)
+    refitting = sum(refit_seconds(validation, member) for member in winner.members)
+    with deadline.reserving(refitting + validation.seconds_to_finish()):
+        with deadline.paused():
+            begun = _begun(choice, options, setup.earlier)
+            resumed = journal.open(begun.name, f"{len(begun.trials)} {winner.model_dump_json()}")
+            begun = begun.model_copy(update={"trials": begun.trials + resumed})
+            study = restored(begun, setup.storage)
+        evaluator = _evaluator(choice, study)
+        trials = Trials(study, validation, evaluator, limits, setup.sampler)
+        wanted = max(0, options.refine_trials - len(resumed))
+        learners = study.user_attrs["learners"]
+        trials.enqueue(first_members(evaluator.ranked(), choice.search.promising, learners), wanted)
+        done = len(resumed) + trials.run(wanted, journal, progress)
+        record = study_record(study)
+        validation.add(dict.fromkeys(_best_members(record, resumed), limits))
+    told = f"Refinement ran {done} of {options.refine_trials} trials"
+    if len(record.trials) > done:
+        told += f" in a study that now has {len(record.trials)}"
+    return _concluded(choice, evaluator, told), record
+
+
+def _begun(choice: Choice, options: Options, earlier: StudyRecord | None) -> StudyRecord:
+    """Whoever refines the same table for the same purpose arrives at the same name."""
+    validation, winner = choice.selection.validation, choice.winner.recipe
+    objective = objective_of(choice.selection.goal.scorer.metric)
+    purpose = {key: value for key, value in options.storable().items() if key not in _EFFORT}
+    about = [validation.task.digest, validation.splitter.seed, len(validation.rows), purpose]
+    digest = sha256(json.dumps(about, sort_keys=True, default=str).encode()).hexdigest()
+    name = f"metacleo-{digest[:16]}"
+    if earlier and earlier.name == name:
+        return earlier
+    own = [m.learner for m in winner.members if m.reads_text or m.learner in LEARNERS.added]
+    attributes = {
+        "objective": objective,
+        "learners": list(dict.fromkeys([*_LEARNERS, *own])),
+        "start": winner.model_dump(mode="json"),
+    }
+    return StudyRecord(
+        name=name,
+        direction="maximize" if sign_of(objective) > 0 else "minimize",
+        attributes=attributes,
+        trials=[],
     )
-    return _told(replace(choice, standings=standings, winner=selection.essential(trial)), message)
+
+
+def _evaluator(choice: Choice, study: Study) -> TrialEvaluator:
+    """A study that is continued keeps its start, so that old and new trials can be compared."""
+    validation, start = choice.selection.validation, choice.winner.recipe
+    with suppress(ValidationError):
+        first = Recipe.model_validate(study.user_attrs["start"])
+        validation.add(dict.fromkeys(first.members, limits_like(validation, start)))
+        start = first if set(first.members) <= set(validation.members) else start
+    evaluator = TrialEvaluator(choice.selection, start)
+    study.set_user_attr("start_value", evaluator.start_value)
+    return evaluator
+
+
+def _best_members(record: StudyRecord, resumed: list[TrialRecord]) -> list[Member]:
+    """Earlier runs and other processes may have found them, so they may not be fitted here yet."""
+    valued = [trial for trial in record.trials if trial.value is not None]
+    valued.sort(key=lambda trial: trial.value or 0.0, reverse=record.direction == "maximize")
+    unvalued = [trial for trial in resumed if trial.state == "complete" and trial.value is None]
+    members = []
+    for trial in (valued + unvalued)[:_MOST_FROM_ELSEWHERE]:
+        with suppress(ValidationError):  # its learner is not installed here
+            members.append(Member.model_validate(trial.member))
+    return members
+
+
+def _combined(choice: Choice, evaluator: TrialEvaluator) -> ScoredRecipe:
+    members = dict.fromkeys([*choice.winner.recipe.members, *evaluator.ranked()[:_MOST_MEMBERS]])
+    recipe = Recipe(members=tuple(members), fusion="spread_weights")
+    return choice.selection.scored(choice.latency.within(recipe))
+
+
+def _concluded(choice: Choice, evaluator: TrialEvaluator, told: str) -> Choice:
+    combined = _combined(choice, evaluator)
+    winner = choice.selection.essential(combined)
+    added = set(winner.recipe.members) - set(choice.winner.recipe.members)
+    if not added or evaluator.loss(combined.outcome) >= evaluator.loss(choice.winner.outcome):
+        return _told(choice, f"{told}, and found no gain.")
+    candidate = Candidate(REFINED, combined.recipe, len(combined.recipe.members))
+    standings = [(candidate, combined), *choice.standings]
+    message = (
+        f"{told}, and added {len(added)} of their members to the winner. The expected score is "
+        "still that of the model before refinement, so it may be a little low."
+    )
+    return _told(replace(choice, standings=standings, winner=winner), message)
 
 
 def _told(choice: Choice, message: str) -> Choice:

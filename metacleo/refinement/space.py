@@ -1,6 +1,7 @@
-"""What a trial may propose: a member near a known good one, or any member of some learners."""
+"""What a trial may propose, and which members are tried before the sampler's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from itertools import chain, zip_longest
 from typing import Any
 
 from optuna.trial import BaseTrial
@@ -9,50 +10,77 @@ from metacleo.learners.catalogue import LEARNERS
 from metacleo.learners.definition import Range
 from metacleo.learners.member import Member
 
-NOTHING_NEW = {"start": "nothing"}
-_REACH = 3.0  # from a known value: this factor, or a third of a range that is not logarithmic
+# Views that generate columns or learn a geometry, which differ most from the plain ones.
+_OTHER_VIEWS = (
+    "rotated",
+    "learned_metric",
+    "arithmetic",
+    "learned_scales",
+    "mixed",
+    "crossed",
+    "whitened",
+    "quantile",
+)
 
 
-def suggest_member(trial: BaseTrial, learner: str, near: Member | None = None) -> Member:
-    definition, prefix = LEARNERS[learner], near.name if near else learner
+def suggest_member(trial: BaseTrial, learner: str) -> Member:
+    definition = LEARNERS[learner]
     params: dict[str, Any] = {}
     for name, space in definition.space.items():
-        key = f"{prefix}.{name}"
+        key = f"{learner}.{name}"
         if not isinstance(space, Range):
             params[name] = trial.suggest_categorical(key, space)
-            continue
-        low, high = _around(space, float(near.settings[name])) if near else (space.low, space.high)
-        if space.whole:
-            params[name] = trial.suggest_int(key, round(low), round(high), log=space.log)
+        elif space.whole:
+            params[name] = trial.suggest_int(key, int(space.low), int(space.high), log=space.log)
         else:
-            params[name] = float(trial.suggest_float(key, low, high, log=space.log))
-    view = trial.suggest_categorical(f"{prefix}.view", definition.views)
+            params[name] = float(trial.suggest_float(key, space.low, space.high, log=space.log))
+    view = trial.suggest_categorical(f"{learner}.view", definition.views)
     return Member(learner=learner, view=view, params=params)
 
 
-def _around(space: Range, value: float) -> tuple[float, float]:
-    value = min(max(value, space.low), space.high)
-    step = (space.high - space.low) / _REACH
-    low, high = (value / _REACH, value * _REACH) if space.log else (value - step, value + step)
-    return max(low, space.low), min(high, space.high)
+def propose(trial: BaseTrial, learners: Sequence[str]) -> Member:
+    return suggest_member(trial, trial.suggest_categorical("learner", learners))
 
 
-class Space:
-    def __init__(self, known: Sequence[Member], learners: Sequence[str]) -> None:
-        self._known, self._learners = {member.name: member for member in known}, learners
-        self._starts = [NOTHING_NEW["start"], *self._known, *learners]
+def params_of(member: Member) -> dict[str, Any]:
+    """Those of the trial that proposes this member, or the nearest within the tuning ranges."""
+    params = {"learner": member.learner, f"{member.learner}.view": member.view}
+    for name, value in member.settings.items():
+        if isinstance(space := member.definition.space[name], Range):
+            value = min(max(value, space.low), space.high)
+        params[f"{member.learner}.{name}"] = value
+    return params
 
-    def offers(self, params: Mapping[str, Any]) -> bool:
-        return params["start"] in self._starts
 
-    def propose(self, trial: BaseTrial) -> Member | None:
-        start = trial.suggest_categorical("start", self._starts)
-        if near := self._known.get(start):
-            return suggest_member(trial, near.learner, near)
-        return suggest_member(trial, start) if start in self._learners else None
+def first_members(
+    fitted: Sequence[Member], promising: Sequence[Member], learners: Sequence[str]
+) -> list[Member]:
+    """In turn, one that past tasks recommend and one of the `fitted` on another view.
 
-    @staticmethod
-    def params_of(member: Member) -> dict[str, Any]:
-        """The parameters of the trial that proposes this known member itself."""
-        settings = {**member.settings, "view": member.view}
-        return {"start": member.name} | {f"{member.name}.{k}": v for k, v in settings.items()}
+    Both lists have their best first. Learners that were not fitted yet go before all others.
+    """
+    known = [member for member in promising if member.learner in learners]
+    leaders = _first_of_each_learner([m for m in fitted if m.learner in learners])
+    offered = _first_of_each_learner([*leaders, *known, *map(Member.middle, learners)])
+    seen = {(member.learner, member.view) for member in fitted}
+    moved = [
+        [
+            Member(learner=leader.learner, view=view, params=leader.params)
+            for view in _OTHER_VIEWS
+            if view in leader.definition.views and (leader.learner, view) not in seen
+        ]
+        for leader in leaders[:3]
+    ]
+    members = [*offered[len(leaders) :], *_in_turn(known, _in_turn(*moved))]
+    return [member for member in dict.fromkeys(members) if member not in fitted]
+
+
+def _first_of_each_learner(members: Sequence[Member]) -> list[Member]:
+    firsts: dict[str, Member] = {}
+    for member in members:
+        firsts.setdefault(member.learner, member)
+    return list(firsts.values())
+
+
+def _in_turn(*lists: Sequence[Member]) -> list[Member]:
+    return [member for member in chain(*zip_longest(*lists)) if member]

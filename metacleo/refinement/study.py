@@ -1,113 +1,100 @@
-"""The study: the winner first, then the neighbours' best members, then Optuna's proposals."""
+"""The study: members that the winner lacks first, then the sampler's proposals."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import math
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import optuna
-from optuna.trial import FixedTrial, TrialState
+from optuna.trial import FrozenTrial, Trial, TrialState
 
+from metacleo.errors import MetaCLEOError
 from metacleo.learners.member import Member
 from metacleo.options import Progress
-from metacleo.refinement.journal import Journal, State, TrialRecord
-from metacleo.refinement.space import NOTHING_NEW, Space
+from metacleo.refinement.journal import Journal
+from metacleo.refinement.space import params_of, propose
+from metacleo.refinement.storing import quiet, trial_record
 from metacleo.refinement.trial_evaluator import TrialEvaluator
-from metacleo.switches import SharedSwitch
-from metacleo.training.validation import Validation
+from metacleo.training.validation import FitLimits, Validation
 
-_MOST_PROMISING = 10
-_STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
+_QUEUED_SHARE = 0.6  # of the trials
 
 
-class Study:
-    """Each trial fits at most one new member, and prunes it if its first folds add nothing."""
+@dataclass(frozen=True)
+class Trials:
+    """Each fits one member, and is pruned if its first folds do harm and most did better."""
 
-    def __init__(
-        self,
-        validation: Validation,
-        evaluator: TrialEvaluator,
-        promising: Sequence[Member],
-        learners: Sequence[str],
-    ) -> None:
-        promising = promising[:_MOST_PROMISING]
-        self._validation, self._evaluator, self._promising = validation, evaluator, promising
-        self._space = Space([*evaluator.best.recipe.members, *promising], learners)
-        self._start = f"{validation.splitter.seed} {len(validation.rows)} "
-        self._start += evaluator.best.recipe.model_dump_json()
+    study: optuna.Study
+    validation: Validation
+    evaluator: TrialEvaluator
+    limits: FitLimits
+    sampler: Any = None
 
-    def run(self, trials: int, journal: Journal, progress: Progress) -> list[TrialRecord]:
-        deadline = self._validation.deadline
-        with deadline.paused():
-            records = journal.open(self._validation.task.digest, self._start)
-        seed = self._validation.splitter.seed + len(records)
-        with _quiet():
-            study = optuna.create_study(
-                direction="minimize",
-                sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=5),
-                pruner=optuna.pruners.ThresholdPruner(lower=0.0),
-            )
-            self._resume(study, records)
-            queue = [NOTHING_NEW, *map(Space.params_of, self._promising[: max(1, trials // 3)])]
-            for params in queue[len(records) :]:
-                study.enqueue_trial(params)
-            while len(records) < trials and deadline.left >= self._evaluator.limits().seconds:
-                progress("Refining", len(records), trials)
-                records.append(self._trial(study, len(records)))
-                with deadline.paused():
-                    journal.write(records[-1])
-        self._validation.was_cut |= len(records) < trials
-        return records
+    def enqueue(self, members: Sequence[Member], trials: int) -> None:
+        known = [
+            trial.params or trial.system_attrs.get("fixed_params")
+            for trial in self.study.get_trials(deepcopy=False)
+        ]
+        room = math.ceil(_QUEUED_SHARE * (len(known) + trials)) - len(known)
+        untried = [params for params in map(params_of, members) if params not in known]
+        for params in untried[: max(0, room)]:
+            self.study.enqueue_trial(params, skip_if_exists=True)
 
-    def _resume(self, study: optuna.Study, records: list[TrialRecord]) -> None:
-        for record in records:
-            if not self._space.offers(record.params):  # the repository has changed since
-                continue
-            replayed = FixedTrial(record.params)
-            self._space.propose(replayed)
-            study.add_trial(
-                optuna.trial.create_trial(
-                    state=_STATES[record.state],
-                    value=record.brier if record.state == "complete" else None,
-                    params=replayed.params,
-                    distributions=replayed.distributions,
-                )
-            )
-        if records:
-            self._evaluator.restore(records[-1].recipe)
+    def run(self, trials: int, journal: Journal, progress: Progress) -> int:
+        """Returns how many there was time for."""
+        if not isinstance(self.sampler, optuna.samplers.BaseSampler | None):
+            raise MetaCLEOError(f"The option sampler takes an Optuna sampler: {self.sampler!r}.")
+        deadline, done = self.validation.deadline, 0
 
-    def _trial(self, study: optuna.Study, number: int) -> TrialRecord:
-        trial, validation, evaluator = study.ask(), self._validation, self._evaluator
+        def after(study: optuna.Study, trial: FrozenTrial) -> None:
+            nonlocal done
+            done += 1
+            with deadline.paused():
+                has_best = study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
+                journal.write(trial_record(trial, study.best_value if has_best else None))
+            progress("Refining", done, trials)
+            if deadline.left < self.limits.seconds:
+                self.validation.was_cut |= done < trials
+                study.stop()
 
-        def is_hopeless(probabilities: np.ndarray) -> bool:
-            trial.report(evaluator.pull(probabilities), len(probabilities))
-            return trial.should_prune()
+        if deadline.left < self.limits.seconds:
+            self.validation.was_cut |= trials > 0
+            return 0
+        self.study.pruner = optuna.pruners.MedianPruner()
+        self.study.sampler = deepcopy(self.sampler) or self._own_sampler(0)
+        progress("Refining", 0, trials)
+        with quiet():
+            self.study.optimize(self._objective, trials, callbacks=[after])
+        return done
 
-        member = self._space.propose(trial)
-        if member and member not in validation.members:
-            validation.add_unless(member, evaluator.limits(), is_hopeless)
-        if member is None or member in validation.members:
-            state: State = "complete"
-            study.tell(
-                trial, evaluator.admit(member) if member else evaluator.best.metrics["brier"]
-            )
-        else:  # a proposal that fails is no news for the user
-            state = "failed" if validation.failures.pop(member, None) else "pruned"
-            study.tell(trial, state=_STATES[state])
-        return TrialRecord(
-            number=number,
-            params=trial.params,
-            state=state,
-            recipe=evaluator.best.recipe,
-            brier=evaluator.best.metrics["brier"],
+    def _own_sampler(self, number: int) -> optuna.samplers.BaseSampler:
+        return optuna.samplers.TPESampler(
+            seed=self.validation.splitter.seed + number, n_startup_trials=5
         )
 
+    def _objective(self, trial: Trial) -> float:
+        validation, evaluator = self.validation, self.evaluator
+        if self.sampler is None:  # processes that share a seed must not propose the same
+            self.study.sampler = self._own_sampler(trial.number)
 
-@SharedSwitch
-@contextmanager
-def _quiet() -> Iterator[None]:
-    verbosity = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    try:
-        yield
-    finally:
-        optuna.logging.set_verbosity(verbosity)
+        def is_hopeless(answers: np.ndarray) -> bool:
+            if not len((outcome := evaluator.joined(answers)).y):
+                return False
+            trial.report(evaluator.value(outcome), len(outcome.y))
+            return trial.should_prune() and not evaluator.helps(answers)
+
+        member = propose(trial, self.study.user_attrs["learners"])
+        trial.set_user_attr("member", member.model_dump())
+        trial.set_user_attr("objective", evaluator.objective)
+        if member not in validation.members:
+            validation.add_unless(member, self.limits, is_hopeless)
+        if failure := validation.failures.pop(member, None):  # it is no news for the user
+            trial.set_user_attr("failure", failure.partition(":")[0])
+            return math.nan
+        if member not in validation.members:
+            raise optuna.TrialPruned
+        outcome = evaluator.joined(validation.members[member].probabilities)
+        trial.set_user_attr("score", evaluator.scorer(outcome))
+        return evaluator.value(outcome)

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from hashlib import sha256
-from itertools import count, takewhile
 
 from mlflow.entities import Run, ViewType
 from pydantic import ValidationError
@@ -16,6 +15,15 @@ from metacleo.tracking.store import Store
 
 _STUDY = "metacleo.study"
 _FILE = "trial.json"
+
+
+def read_trial(store: Store, run: Run) -> TrialRecord:
+    content = store.read_artifact(run, _FILE)
+    with suppress(ValidationError):
+        return TrialRecord.model_validate_json(content)
+    from metacleo.migrations.studies import TrialOfFormat1
+
+    return TrialOfFormat1.model_validate_json(content).upgraded()
 
 
 class RunJournal(Journal):
@@ -33,10 +41,10 @@ class RunJournal(Journal):
                 children = runs.children(store, parent, ViewType.ACTIVE_ONLY)
                 for child in (run for run in children if run.data.tags.get(runs.KIND) == "trial"):
                     with suppress(ValidationError):  # it is run again
-                        record = TrialRecord.model_validate_json(store.read_artifact(child, _FILE))
+                        record = read_trial(store, child)
                         records[record.number] = record
             RunData(tags={_STUDY: study}).write(store, self._parent)
-        return [records[number] for number in takewhile(records.__contains__, count())]
+        return [records[number] for number in sorted(records)]
 
     def _interrupted(self, study: str) -> list[Run]:
         where = f"tags.`{_STUDY}` LIKE '%' and attributes.status != 'FINISHED'"
@@ -58,8 +66,8 @@ class RunJournal(Journal):
             RunData(
                 name=f"trial {record.number}",
                 tags={runs.KIND: "trial", "metacleo.state": record.state},
-                params=params | runs.recipe_outline(record.recipe),
-                metrics={"brier": record.brier},
+                params=params,
+                metrics={"score": record.score, str(record.objective): record.value},
                 files={_FILE: record.model_dump_json(indent=1)},
             )
         )

@@ -29,7 +29,11 @@ def test_a_real_gain_replaces_the_winner_but_not_its_score():
     linear = Recipe(members=(Member.middle("lda"),), fusion="simple_average")
     _, model = fitted(*rings(400, 0), linear, notes := Notes(), refine_trials=8)
     new, truth = rings(2000, 1)
-    assert notes.records[0].recipe == linear
+    complete = [record for record in notes.records if record.state == "complete"]
+    values = [record.value for record in complete]
+    assert len(set(values)) == len(values) > 4
+    assert [record.best_value for record in complete] == list(np.minimum.accumulate(values))
+    assert values != sorted(values, reverse=True)
     assert model.leaderboard_.candidate[0] == "refined"
     assert log_loss(truth, model.predict_proba(new)) < 0.3
     assert model.score_ < 0.7 < model.score(new, truth)
