@@ -14,7 +14,7 @@ from metacleo.repository.exchange import read_export, write_export
 from metacleo.repository.records import TaskSummary
 from metacleo.sources.fetching import is_named
 from metacleo.sources.files import read_yaml
-from metacleo.sources.locations import Place, described
+from metacleo.sources.locations import Data, Frame, Place, described
 from metacleo.sources.places import check_destination
 from metacleo.tracking import REPOSITORY_EXPERIMENT
 from metacleo.tracking.repository import MlflowRepository, open_repository
@@ -44,7 +44,7 @@ class Addition:
 
 
 def add_tables(
-    tables: Sequence[Place],
+    tables: Sequence[Data],
     target: str | None = None,
     *,
     fitted: bool = False,
@@ -59,7 +59,10 @@ def add_tables(
     """
     checked_options({"n_jobs": n_jobs})
     repository = open_repository(experiment=experiment)
-    sources = [TableSource(str(data), target, dict(read_options)) for data in tables]
+    sources = [
+        TableSource(data if isinstance(data, Frame) else str(data), target, dict(read_options))
+        for data in tables
+    ]
     builds = build_records(
         sources,
         n_jobs=n_jobs,

@@ -34,14 +34,15 @@ def suggest(
     """Fits with the estimator's `options`. Further keywords are those of `OutputOptions`."""
     checked, wanted = checked_options(options), OutputOptions(**outputs)
     wanted.check([data, test])
-    if test and is_database(test) and described(test) == described(data):
+    if test is not None and is_database(test) and described(test) == described(data):
         raise MetaCLEOError("--test names the training rows. Name its own table: URL#TABLE.")
     wanted.progress("Reading the table", 0, 0)
     as_text = called_text(options)
     training = Examples.read(data, target, weight, read_options, as_text=as_text)
     training = training.part(data, "training")
     task = held_out = None
-    if test := test or (data if has_own_split(data) else None):
+    test = data if test is None and has_own_split(data) else test
+    if test is not None:
         task = check_table(training, checked)
         label = str(training.y.name)
         as_text += task.schema.parser.spelled_columns + [label] * is_string_dtype(training.y)

@@ -15,7 +15,7 @@ from metacleo.sources.formats.columnar import is_parquet, parquet_batches
 from metacleo.sources.formats.grid import TOTAL
 from metacleo.sources.frames import find_column
 from metacleo.sources.joining import stacked
-from metacleo.sources.locations import Data, Place, places_of
+from metacleo.sources.locations import Data, Frame, Place, places_of
 from metacleo.sources.places import readable
 from metacleo.sources.reading import (
     faults_of,
@@ -54,7 +54,7 @@ def map_batches(
         written = {name: table.written[name] for name in kept if name in table.written}
         return SourceTable(frame, written=written, notes=table.notes)
 
-    parts = []
+    parts = [worked(read_source(data, **read_options))] if isinstance(data, Frame) else []
     for place in places_of(data):
         parts += _each_part(worked, place, read_options)
         warn_of_guesses(place, parts[-1])

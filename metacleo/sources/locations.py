@@ -1,4 +1,4 @@
-"""What DATA names: one place, several, or a pattern; and how it is written down."""
+"""What DATA is: one place, several, a pattern or a DataFrame; and how it is written down."""
 
 import glob
 import os
@@ -6,17 +6,29 @@ import re
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
 
 from metacleo.errors import MetaCLEOError, without_secrets
 from metacleo.sources import s3
 from metacleo.sources.databases import is_database
 
+
+@runtime_checkable
+class Frame(Protocol):
+    """A table of pandas, Polars or Arrow."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
 Place = str | os.PathLike[str]
-Data = Place | Sequence[Place]
+Data = Place | Sequence[Place] | Frame
 _PATTERN = re.compile(r"[*?[]")
 
 
 def as_given(data: Data) -> list[Place]:
+    """A frame is at no place."""
+    if isinstance(data, Frame):
+        return []
     return [data] if isinstance(data, str | os.PathLike) else list(data)
 
 
@@ -26,14 +38,14 @@ def places_of(data: Data) -> list[Place]:
     for place in (match for given in as_given(data) for match in _matches(given)):
         is_file = isinstance(place, os.PathLike) or "://" not in place
         found.setdefault(Path(place).expanduser().absolute() if is_file else place, place)
-    if not found:
+    if not found and not isinstance(data, Frame):
         raise MetaCLEOError("Name at least one file.")
     return list(found.values())
 
 
 def public_words(data: Data) -> list[str]:
     """As it was given, but without any password."""
-    return [_public(place) for place in as_given(data)]
+    return ["DataFrame"] if isinstance(data, Frame) else list(map(_public, as_given(data)))
 
 
 def described(data: Data) -> str:

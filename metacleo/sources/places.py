@@ -65,7 +65,9 @@ def writable(place: Place) -> Iterator[Path]:
 def check_destination(place: Place, inputs: Iterable[Data | None]) -> None:
     """Refuses a place that cannot be written, or that is one of the job's own `inputs`."""
     try:
-        problem = _problem(place, [one for data in inputs if data for one in places_of(data)])
+        problem = _problem(
+            place, [p for data in inputs if data is not None for p in places_of(data)]
+        )
     except OSError as error:
         problem = str(error.strerror)
     if problem:

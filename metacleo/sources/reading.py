@@ -17,9 +17,9 @@ from metacleo.sources.formats.conversion import typed_table
 from metacleo.sources.formats.delimited import find_separator, read_delimited
 from metacleo.sources.formats.json_tables import JSON_START, read_json
 from metacleo.sources.formats.workbooks import WORKBOOK_STARTS, read_sheet
-from metacleo.sources.frames import as_frame, with_styles
+from metacleo.sources.frames import as_frame, styles_of, with_styles
 from metacleo.sources.joining import joined, joined_files
-from metacleo.sources.locations import Data, Place, described, places_of
+from metacleo.sources.locations import Data, Frame, Place, described, places_of
 from metacleo.sources.places import readable
 from metacleo.sources.source_table import SourceTable
 from metacleo.sources.values.ambiguous_values import STYLE_KEYS, STYLES
@@ -74,6 +74,8 @@ def read_table(
 
 def read_source(source: Data, **read_options: Any) -> SourceTable:
     """As `read_table`, with all that the source says of its table."""
+    if isinstance(source, Frame):
+        return table_parser(**read_options)(SourceTable(as_frame(source), styles_of(source)))
     tables = [(described(place), _read_place(place, read_options)) for place in places_of(source)]
     if len(tables) == 1:
         return tables[0][1]

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import urlsplit
 
+import mlflow
 from mlflow.entities import Dataset, DatasetInput, InputTag, Run, ViewType
 from mlflow.utils.credentials import get_default_host_creds
 
@@ -41,24 +42,29 @@ def winner_id(run: Run) -> str:
     return model_id
 
 
+@mlflow_calls()
+def begin_run(store: Store, experiment: str | None, start: RunData) -> Run:
+    """A new run. Unless an experiment is named, it is a child of the user's active run, or else
+    the one that `mlflow run` made for us."""
+    named = experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME")
+    run = None if experiment else _child_of_active_run(store, start.name) or _launchers_run(store)
+    if run is None and not named:  # on a shared server it may be another user's
+        with suppress(NotAllowed):
+            run = _new_run(store, EXPERIMENT, start.name)
+    run = run or _new_run(store, named or f"{EXPERIMENT}-{_user(store)}", start.name)
+    with runs.failing(store, run):
+        start.write(store, run)
+    return run
+
+
 @dataclass(frozen=True)
 class SuggestionRun:
     store: Store
     run: Run
 
     @classmethod
-    @mlflow_calls()
     def begin(cls, store: Store, experiment: str | None, start: RunData) -> Self:
-        """A new run or, unless an experiment is named, the one that `mlflow run` made for us."""
-        named = experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME")
-        run = None if experiment else _launchers_run(store)
-        if run is None and not named:  # on a shared server it may be another user's
-            with suppress(NotAllowed):
-                run = _new_run(store, EXPERIMENT, start.name)
-        run = run or _new_run(store, named or f"{EXPERIMENT}-{_user(store)}", start.name)
-        with runs.failing(store, run):
-            start.write(store, run)
-        return cls(store, run)
+        return cls(store, begin_run(store, experiment, start))
 
     @classmethod
     def resume(cls, store: Store, run_id: str, pending: PendingRun) -> Self:
@@ -114,6 +120,13 @@ def _model_id(run: Run) -> str | None:
 @mlflow_calls()
 def _new_run(store: Store, experiment: str, name: str) -> Run:
     return store.client.create_run(store.experiment(experiment).experiment_id, run_name=name)
+
+
+def _child_of_active_run(store: Store, name: str) -> Run | None:
+    if (parent := mlflow.active_run()) is None:
+        return None
+    tags = {runs.PARENT: parent.info.run_id}
+    return store.client.create_run(parent.info.experiment_id, tags=tags, run_name=name)
 
 
 def _launchers_run(store: Store) -> Run | None:

@@ -26,7 +26,7 @@ from metacleo.repository.seed import SeedRepository
 from metacleo.repository.task_ids import known_id
 from metacleo.sources.examples import Examples
 from metacleo.sources.fetching import has_own_split, own_split
-from metacleo.sources.locations import Place, described
+from metacleo.sources.locations import Data, described
 from metacleo.targets.metrics import Outcome
 from metacleo.training.workers import workers
 
@@ -37,7 +37,7 @@ Fitted = Literal["none", "without rows", "all"]  # the ensembles whose models ar
 
 @dataclass(frozen=True)
 class TableSource:
-    data: Place
+    data: Data
     target: str | None = None  # by default the one that it names, or else the last column
     read_options: Mapping[str, Any] = field(default_factory=dict)
     description: Mapping[str, str] = field(default_factory=dict)  # name, family, source, credit
