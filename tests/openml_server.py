@@ -19,6 +19,15 @@ _TYPES = {"left": ["no", "yes"], "plan": ["basic", "plus", "None"], "note": ["no
 _OML = 'xmlns:oml="http://openml.org/openml"'
 _UNKNOWN = f"""<oml:error {_OML}><oml:code>151</oml:code>
 <oml:message>Unknown task</oml:message></oml:error>"""
+_SPARSE = """@relation churn
+@attribute day DATE "yyyy-MM-dd"
+@attribute calls NUMERIC
+@attribute left {no,yes}
+@attribute late {no,yes}
+@data
+{0 2024-01-31, 1 2.5, 2 yes}
+{0 2024-02-01, 3 yes}
+"""
 
 
 def _data():
@@ -78,6 +87,14 @@ def _answers(host):
         f"{api}/task/32": _task(host, 32, 2, "Supervised Regression"),
         "/data/download/7/churn.arff": data,
         "/data/download/8/churn.arff": data,
+        f"{api}/data/10": _description(host, 10, hashlib.md5(_SPARSE.encode()).hexdigest())
+        .replace(">ARFF<", ">Sparse_ARFF<")
+        .replace(">left<", ">left,late<"),
+        "/data/download/10/churn.arff": _SPARSE,
+        f"{api}/data/11": _description(host, 11, "0" * 32).replace(
+            "<oml:status>", f"<oml:parquet_url>{host}/11.pq</oml:parquet_url><oml:status>"
+        ),
+        "/11.pq": TABLE.to_parquet(),
         "/splits.arff": _splits(),
     }
 
@@ -89,7 +106,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(200 if body else 412)
         self.send_header("Content-Type", "text/xml; charset=utf-8")
         self.end_headers()
-        self.wfile.write((body or _UNKNOWN).encode())
+        self.wfile.write(body if isinstance(body, bytes) else (body or _UNKNOWN).encode())
 
     def log_message(self, *arguments):
         pass

@@ -41,7 +41,8 @@ def _how_to_see(location: str) -> str:
     if location.startswith("http"):
         return f"See it at {location}"
     words = [_program("mlflow"), "ui"]
-    if location != f"sqlite:///{Path.cwd().as_posix()}/mlflow.db":
+    has_file_store = any(Path("mlruns").glob("*/meta.yaml"))  # which MLflow would show instead
+    if has_file_store or location != f"sqlite:///{Path.cwd().as_posix()}/mlflow.db":
         words += ["--backend-store-uri", location]
     return f"See it with: {shlex.join(words)}"
 

@@ -9,6 +9,7 @@ import pandas as pd
 from metacleo.errors import Notice
 from metacleo.loading import load_winner
 from metacleo.options import Progress, no_progress
+from metacleo.runtime.suspects import suspect_notices
 from metacleo.runtime.unseen_values import Tally, warn_of
 from metacleo.sources.batches import map_batches
 from metacleo.sources.destinations import check_output, write_output
@@ -47,7 +48,8 @@ def predict(
         predictor.unseen.check(tally, "add --allow-unseen (in Python, allow_unseen=True)")
     if output:
         write_output(result, output, if_exists)
-    on_notices(predictor.unseen.notices(tally))
+    suspects = suspect_notices(winner.summary.warnings, predictor.parser.columns)
+    on_notices(suspects + predictor.unseen.notices(tally))
     return result
 
 

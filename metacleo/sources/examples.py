@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from metacleo.errors import MetaCLEOError
+from metacleo.errors import MetaCLEOError, listed
 from metacleo.sources.fetching import has_own_split, is_named, own_split
 from metacleo.sources.frames import find_column, locate
 from metacleo.sources.locations import Data, public_words
@@ -45,13 +45,15 @@ class Examples:
         """
         table = read_source(source, **read_options)
         frame = table.as_written(as_text)
+        if len(table.labels) > 1 and not (target or table.target):
+            raise MetaCLEOError(f"Name one of its labels with --target: {listed(table.labels)}.")
         target = target or table.target or _unnamed_label(frame, label_is_last)
         label = find_column(target, frame.columns)
         if frame.shape[1] == 1:
             raise MetaCLEOError(
                 f"The table has no column to learn from beside the label {label!r}."
             )
-        X = frame.drop(columns=label)
+        X = frame.drop(columns=list(table.labels) if label in table.labels else label)
         weights = None if weight is None else X.pop(find_column(weight, X.columns))
         # A file's folder is nobody else's business.
         first, *others = public_words(source)

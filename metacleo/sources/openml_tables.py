@@ -1,85 +1,104 @@
 """Tables of OpenML: `openml:task/ID` and `openml:data/ID`."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
-from xml.parsers.expat import ExpatError
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from filelock import FileLock
 
 from metacleo.errors import MetaCLEOError
+from metacleo.sources.formats.columnar import read_parquet
+from metacleo.sources.formats.statistical import read_arff
+from metacleo.sources.frames import EXACT_FLOATS
+from metacleo.sources.places import writable
 from metacleo.sources.source_table import SourceTable, read_cached, write_cached
+
+if TYPE_CHECKING:
+    from metacleo.sources.openml_api import Server
 
 SCHEME = "openml:"
 PART = "openml part"  # a column of our copy of a task
 TRAINING, TEST = 1, 2
-_FACTS = ("name", "credit", "target")
+_FACTS = ("name", "credit", "target", "labels")
 _ADDRESS = re.compile(r"openml:(task|data)/([0-9]{1,9})", re.IGNORECASE)
+_SUPERVISED = {"1", "3"}  # the types of task: classification, and its learning curves
 
 
 def openml_table(address: str) -> SourceTable:
     """Without its id and ignored columns. A task's first split is in the column `PART`."""
     if not (found := _ADDRESS.fullmatch(address.strip())):
         raise MetaCLEOError("An OpenML address has the form openml:task/31 or openml:data/31.")
-    import openml  # it takes seconds, and creates folders
+    from openml import config  # it takes seconds, and creates folders
+
+    from metacleo.sources.openml_api import Server
 
     kind, number = found[1].lower(), int(found[2])
-    # Our own copy, since openml deletes what it has cached whenever a call fails.
-    copy = Path(openml.config.get_cache_directory(), "metacleo", f"{kind}-{number}.parquet")
+    copy = Path(config.get_cache_directory(), "metacleo", f"{kind}-{number}.parquet")
+    if not copy.exists():
+        server = Server(config.server, config.apikey, config.connection_n_retries)
+        table = _task(server, number) if kind == "task" else _data(server, str(number))
+        with writable(copy) as draft:
+            write_cached(draft, table.frame, {fact: getattr(table, fact) for fact in _FACTS})
     try:
-        with FileLock(copy.with_name("lock")):
-            if not copy.exists():
-                table = _task(openml, number) if kind == "task" else _data(openml, number)
-                facts = {fact: getattr(table, fact) for fact in _FACTS}
-                write_cached(draft := copy.with_suffix(".part"), table.frame, facts)
-                draft.replace(copy)
         frame, facts = read_cached(copy)
-        return SourceTable(frame, **{fact: facts[fact] for fact in _FACTS if fact in facts})
-    except MetaCLEOError:
-        raise
-    except (
-        openml.exceptions.PyOpenMLError,
-        # What openml lets through from a dead server, a damaged answer or an unknown sort of task.
-        OSError,
-        ExpatError,
-        LookupError,
-        ValueError,
-        NotImplementedError,
-    ) as error:
-        cause = " ".join(str(error).split())[:300]
-        raise MetaCLEOError(f"OpenML did not deliver it: {cause}") from None
+    except (OSError, ValueError) as error:
+        raise MetaCLEOError(f"Its copy {str(copy)!r} is damaged. Delete it.") from error
+    return SourceTable(frame, **{fact: facts[fact] for fact in _FACTS if fact in facts})
 
 
-def _task(openml: Any, number: int) -> SourceTable:
-    task = openml.tasks.get_task(number)
-    if not isinstance(task, openml.tasks.OpenMLClassificationTask):
-        raise MetaCLEOError(f"This task is {task.task_type}, not classification.")
-    table = _data(openml, task.dataset_id)
-    training, test = task.get_train_test_split_indices(fold=0, repeat=0)
+def _task(server: Server, number: int) -> SourceTable:
+    task = server.describe(f"task/{number}")
+    if task.one("task_type_id") not in _SUPERVISED:
+        raise MetaCLEOError(f"This task is {task.one('task_type')}, not classification.")
+    table = _data(server, task.one("data_set_id"))
+    splits = _arff(server.fetch(task.one("data_splits_url")))
     part = np.zeros(len(table.frame), np.int8)
-    part[training], part[test] = TRAINING, TEST
-    return replace(table, frame=table.frame.assign(**{PART: part}), target=task.target_name)
+    try:
+        first = splits[(splits.filter(["repeat", "fold", "sample"]) == 0).all(axis="columns")]
+        part[first["rowid"].astype(int)] = np.where(first["type"] == "TEST", TEST, TRAINING)
+    except LookupError, ValueError:
+        raise MetaCLEOError("The task's split does not fit its table.") from None
+    frame = table.frame.assign(**{PART: part})
+    return replace(table, frame=frame, target=task.one("target_feature"))
 
 
-def _data(openml: Any, number: int) -> SourceTable:
-    dataset = openml.datasets.get_dataset(number)
-    frame, *_ = dataset.get_data(dataset_format="dataframe")
-    frame = pd.DataFrame({name: _plain(column) for name, column in frame.items()})
-    creators = [dataset.creator] if isinstance(dataset.creator, str) else dataset.creator or []
-    target = dataset.default_target_attribute
+def _data(server: Server, number: str) -> SourceTable:
+    about, frame = server.describe(f"data/{number}"), None
+    for url in about.all("parquet_url"):
+        with suppress(MetaCLEOError):  # many tables name a Parquet file that was never made
+            frame = read_parquet(server.fetch(url)).frame
+    if frame is None:
+        frame = _arff(server.fetch(about.one("url"), *about.all("md5_checksum")))
+    unused = _columns(about.all("row_id_attribute") + about.all("ignore_attribute"), frame)
+    frame = pd.DataFrame({name: _plain(frame[name]) for name in frame if name not in unused})
+    labels = _columns(about.all("default_target_attribute"), frame)
     return SourceTable(
-        frame.reset_index(drop=True),
-        name=dataset.name,
-        credit=", ".join(creators)[:300],
-        target=target if target in frame else None,
+        frame,
+        name=about.one("name"),
+        credit=", ".join(about.all("creator"))[:300],
+        target=labels[0] if len(labels) == 1 else None,
+        labels=labels,
     )
 
 
+def _columns(entries: list[str], frame: pd.DataFrame) -> list[str]:
+    """An entry may list several, with commas."""
+    names = (n for entry in entries for n in ([entry] if entry in frame else entry.split(",")))
+    return [name for name in map(str.strip, names) if name in frame]
+
+
+def _arff(content: bytes) -> pd.DataFrame:
+    return read_arff(content.decode(errors="replace").encode()).frame
+
+
 def _plain(column: pd.Series) -> pd.Series:
-    """The same types whether OpenML sent ARFF or Parquet."""
-    if isinstance(column.dtype, pd.SparseDtype):
-        column = column.sparse.to_dense()
-    return column.astype("int64") if column.dtype == "uint8" else column
+    """The same types whether OpenML sent ARFF or Parquet. Nominal values have no order."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.cat.as_unordered()
+    is_whole = (
+        column.dtype.kind in "uf" and ((column % 1 == 0) & (column.abs() < EXACT_FLOATS)).all()
+    )
+    return column.astype("int64") if is_whole else column

@@ -1,7 +1,7 @@
 """A table with what its source says of it, and how a cache keeps such facts beside the rows."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -21,6 +21,7 @@ class SourceTable:
     name: str = ""
     credit: str = ""
     target: str | None = None
+    labels: Sequence[str] = ()  # all that it calls labels: none is a feature for another
     written: Mapping[str, pa.ChunkedArray] = field(default_factory=dict)  # a text file's columns
     notes: tuple[str, ...] = ()  # what was guessed about the file
 

@@ -2,7 +2,11 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+
+import mlflow
+from sqlalchemy import URL
 
 from metacleo.switches import SharedSwitch
 from metacleo.tracking.failures import StoreFailure, worded_failures
@@ -13,13 +17,26 @@ _SETTINGS = {
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_UV_AUTO_DETECT": "false",  # a uv.lock nearby would replace a model's requirements
 }
+_STORE = "MLFLOW_TRACKING_URI"
 _added: dict[str, str] = {}  # those that are in the environment now, and are not the user's
 
 
+def tracking_uri() -> str:
+    """MLflow's own, except that it would prefer an old file store in this folder to `mlflow.db`."""
+    uri = mlflow.get_tracking_uri()
+    if mlflow.is_tracking_uri_set() or uri.startswith("sqlite:"):
+        return uri
+    return str(URL.create("sqlite", database=Path("mlflow.db").resolve().as_posix()))
+
+
 @contextmanager
-def mlflow_calls() -> Iterator[None]:
+def mlflow_calls(in_users_store: bool = False) -> Iterator[None]:
     """Our settings, except where the user has set a value, and failures worded for a user."""
-    with _shared_settings(), worded_failures():
+    with (
+        _shared_settings(),
+        nullcontext() if in_users_store else _shared_store(),
+        worded_failures(),
+    ):
         yield
 
 
@@ -37,16 +54,23 @@ def users_setting(name: str) -> str | None:
 
 
 @contextmanager
-def _settings() -> Iterator[None]:
-    _added.update({name: value for name, value in _SETTINGS.items() if name not in os.environ})
-    os.environ.update(_added)
+def _in_environment(settings: dict[str, str]) -> Iterator[None]:
+    added = {name: value for name, value in settings.items() if name not in os.environ}
+    _added.update(added)
+    os.environ.update(added)
     try:
         yield
     finally:
-        for name, value in _added.items():
+        for name, value in added.items():
             if os.environ.get(name) == value:
                 del os.environ[name]
-        _added.clear()
+            del _added[name]
 
 
-_shared_settings = SharedSwitch(_settings)
+def _our_store() -> dict[str, str]:
+    """To resolve a `models:` URI, MLflow asks its default store, whichever client was called."""
+    return {} if (uri := tracking_uri()) == mlflow.get_tracking_uri() else {_STORE: uri}
+
+
+_shared_settings = SharedSwitch(lambda: _in_environment(_SETTINGS))
+_shared_store = SharedSwitch(lambda: _in_environment(_our_store()))

@@ -15,8 +15,10 @@ from sqlalchemy import NullPool, create_engine, make_url, text
 
 from metacleo.tracking.calls import mlflow_calls, users_setting
 from metacleo.tracking.failures import StoreFailure
+from metacleo.tracking.relocation import relocate, settle_default_experiment
 
 _PATIENCE_SECONDS = 4
+_OLDEST_SERVER = "3.0"
 _ANY_QUESTION = "/api/2.0/mlflow/experiments/search?max_results=1"
 
 
@@ -33,6 +35,7 @@ def connect(uri: str) -> MlflowClient:
             with FileLock(f"{database}.lock"):
                 if not database.exists():
                     _create(database)
+                relocate(database)
                 return MlflowClient(uri)
         if not uri.startswith("postgresql"):
             return MlflowClient(uri)
@@ -74,12 +77,25 @@ def _silence(uri: str) -> OSError | None:
 def _silence_to_mlflow(uri: str) -> OSError | None:
     """Any other fault, such as a refused login, is raised."""
     try:
-        MlflowClient(uri).search_experiments(max_results=1)
+        experiments = MlflowClient(uri).search_experiments(max_results=1)
     except MlflowException as error:
         if not isinstance(error.__context__, OSError):
             raise
         return error.__context__
+    _check_age(uri, experiments[0].experiment_id if experiments else "0")
     return None
+
+
+def _check_age(uri: str, experiment_id: str) -> None:
+    """By what it can do, since not every server tells its version."""
+    try:
+        MlflowClient(uri).search_logged_models([experiment_id], max_results=1)
+    except MlflowException as error:
+        if error.error_code == "ENDPOINT_NOT_FOUND":
+            raise StoreFailure(
+                f"The MLflow server at {uri} is too old: it has no logged models. metacleo needs "
+                f"a server of MLflow {_OLDEST_SERVER} or later."
+            ) from None
 
 
 def _create(database: Path) -> None:
@@ -87,4 +103,5 @@ def _create(database: Path) -> None:
     with TemporaryDirectory(prefix=".", dir=database.parent, ignore_cleanup_errors=True) as folder:
         new = Path(folder, "new.db")
         MlflowClient(make_url("sqlite://").set(database=new.as_posix()).render_as_string())
-        Path(shutil.copy(new, f"{new}.closed")).replace(database)
+        settle_default_experiment(closed := Path(shutil.copy(new, f"{new}.closed")), database)
+        closed.replace(database)

@@ -30,6 +30,10 @@ class Missing(StoreFailure):
     """The store has no such run, model or experiment."""
 
 
+class Undeleted(StoreFailure):
+    """Files are still there after MLflow was asked to delete them."""
+
+
 @contextmanager
 def worded_failures() -> Iterator[None]:
     try:

@@ -1,5 +1,7 @@
 """What `mlflow.pyfunc.load_model` makes of a winner. Models carry this and all that it imports."""
 
+import json
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,9 @@ from mlflow.exceptions import MlflowException
 from metacleo.errors import MetaCLEOError
 from metacleo.runtime.model_files import read_files
 from metacleo.runtime.predictor import Predictor
+from metacleo.runtime.suspects import suspect_notices
 from metacleo.runtime.unseen_values import Tally
+from metacleo.tracking.array_requests import with_array_columns
 from metacleo.tracking.csv_requests import with_csv_text
 
 ALLOW_UNSEEN = "allow_unseen"
@@ -27,7 +31,9 @@ class Served:
 
     def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
         try:
-            predictor, rows = self._predictor, with_csv_text(model_input, self._predictor.parser)
+            predictor = self._predictor
+            rows = with_array_columns(model_input, predictor.parser)
+            rows = with_csv_text(rows, predictor.parser)
             if len(rows) == 1 or (params or {}).get(ALLOW_UNSEEN):
                 return predictor.predict_frame(rows)
             tallies: list[Tally] = []
@@ -42,4 +48,8 @@ class Served:
 
 
 def load(folder: Path) -> Served:
-    return Served(Predictor.from_files(read_files(folder)))
+    predictor = Predictor.from_files(files := read_files(folder))
+    known = json.loads(files["summary.json"])["warnings"]
+    for told in suspect_notices(known, predictor.parser.columns):
+        warnings.warn(told["message"], stacklevel=1)
+    return Served(predictor)

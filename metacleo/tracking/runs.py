@@ -49,12 +49,11 @@ class RunData(BaseModel):
     def write(self, store: Store, run: Run, model_id: str | None = None) -> None:
         """Params that are there already, such as those of `mlflow run`, are kept."""
         run_id, now = run.info.run_id, int(time.time() * 1000)
-        store.client.log_batch(
+        store.log_batch(
             run_id,
             [Metric(key, value, now, 0, model_id) for key, value in self.metrics.items()],
             [Param(key, value) for key, value in self.params.items() if key not in run.data.params],
             [RunTag(key, value) for key, value in self.tags.items() if key not in run.data.tags],
-            synchronous=True,
         )
         for name, text in self.files.items():
             store.client.log_text(run_id, text, name)

@@ -2,36 +2,49 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import batched, zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import mlflow
 from mlflow.artifacts import download_artifacts, list_artifacts
-from mlflow.entities import Experiment, Run, ViewType
+from mlflow.entities import Experiment, Metric, Param, Run, RunTag, ViewType
+from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 from sqlalchemy import make_url
 
 from metacleo.errors import MetaCLEOError
+from metacleo.tracking.calls import tracking_uri
 from metacleo.tracking.connecting import check_server, connect, database_file
+from metacleo.tracking.databricks import experiment_path, is_unity_catalog
+from metacleo.tracking.failures import Undeleted
+from metacleo.tracking.relocation import artifact_root
 
 _PAGE = 1000
+_METRICS, _PARAMS = 800, 100  # the most in one request
 
 
 def require_server() -> None:
     """Refuses a dead server or a wrong login before any slow work, and creates nothing."""
-    check_server(mlflow.get_tracking_uri())
+    check_server(tracking_uri())
 
 
 def require_store() -> None:
     """Refuses, too, to make an empty SQLite store just to find nothing in it."""
     require_server()
-    database = database_file(mlflow.get_tracking_uri())
+    database = database_file(tracking_uri())
     if database and not database.exists():
         raise MetaCLEOError(
             f"There is no MLflow store at {database}. Run this in the folder where the model "
             "was suggested, or set MLFLOW_TRACKING_URI."
         )
+
+
+def find_models() -> None:
+    """Lets MLflow resolve a model's URI, also in a store that was moved."""
+    require_store()
+    if database_file(tracking_uri()):
+        Store()
 
 
 def existing_store() -> Store:
@@ -50,15 +63,14 @@ class Store:
     """The store at `uri`, by default MLflow's own; a SQLite store is created if need be."""
 
     def __init__(self, uri: str | None = None) -> None:
-        self.uri = uri or mlflow.get_tracking_uri()
+        self.uri = uri or tracking_uri()
         self.database = database_file(self.uri)
-        self.artifacts = self.database.parent / "mlruns" / "metacleo" if self.database else None
         if self.database:  # MLflow keeps one connection per URI, wherever the process moves
             self.uri = make_url(self.uri).set(database=self.database.as_posix()).render_as_string()
         self.client = connect(self.uri)
 
     def find_experiment(self, name: str) -> Experiment | None:
-        experiment = self.client.get_experiment_by_name(name)
+        experiment = self.client.get_experiment_by_name(experiment_path(self.uri, name))
         if experiment and experiment.lifecycle_stage != "active":
             raise MetaCLEOError(
                 f"The MLflow experiment {name!r} was deleted. Name another one, or restore it: "
@@ -70,10 +82,11 @@ class Store:
         """The experiment of that name, created if need be."""
         if found := self.find_experiment(name):
             return found
-        artifacts = str(self.artifacts) if self.artifacts else None
+        path = experiment_path(self.uri, name)
+        artifacts = artifact_root(self.database) if self.database else None
         tags = {"mlflow.experimentKind": "custom_model_development"}  # the UI opens on its runs
         try:
-            return self.client.get_experiment(self.client.create_experiment(name, artifacts, tags))
+            return self.client.get_experiment(self.client.create_experiment(path, artifacts, tags))
         except MlflowException:
             if found := self.find_experiment(name):  # another process was quicker
                 return found
@@ -88,6 +101,25 @@ class Store:
         return all_pages(
             partial(self.client.search_runs, [experiment_id], where, view, _PAGE, order)
         )
+
+    def versions_of(self, name: str, run_id: str) -> list[ModelVersion]:
+        """Unity Catalog searches by name only, and elsewhere a name may be unfit for a filter."""
+        by_name = is_unity_catalog()
+        where = f"name = '{name}'" if by_name else f"run_id = '{run_id}'"
+        found = all_pages(partial(self.client.search_model_versions, where))
+        return [one for one in found if one.run_id == run_id and (by_name or one.name == name)]
+
+    def log_batch(
+        self, run_id: str, metrics: list[Metric], params: list[Param], tags: list[RunTag]
+    ) -> None:
+        # Private: the public call gives the user's active model every metric that names none.
+        store = self.client._tracking_client.store
+        batches = (
+            batched(metrics, _METRICS, strict=False),
+            *(batched(some, _PARAMS, strict=False) for some in (params, tags)),
+        )
+        for batch in zip_longest(*batches, fillvalue=()):
+            store.log_batch(run_id, *map(list, batch))
 
     def download(self, artifact_uri: str, folder: Path) -> Path:
         return Path(download_artifacts(artifact_uri, dst_path=str(folder), tracking_uri=self.uri))
@@ -112,4 +144,8 @@ class Store:
         # Private: the only public way is `mlflow gc`, a command that purges the runs as well.
         from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
-        get_artifact_repository(artifact_uri, self.uri).delete_artifacts(path)
+        repository = get_artifact_repository(artifact_uri, self.uri)
+        repository.delete_artifacts(path)
+        # On Databricks that call may do nothing, and say nothing.
+        if any(path in (None, file.path) for file in repository.list_artifacts()):
+            raise Undeleted(f"MLflow did not delete the files in {artifact_uri}.")

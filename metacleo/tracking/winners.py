@@ -13,18 +13,27 @@ from mlflow.artifacts import download_artifacts
 from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
+from pandas.api.types import infer_dtype
 
 from metacleo.ensembles.winner import Winner
 from metacleo.errors import MetaCLEOError
 from metacleo.runtime.model_files import FORMAT_KEY, FORMAT_VERSION, replace_files, write_files
+from metacleo.runtime.predictor import Predictor
 from metacleo.tracking.calls import mlflow_calls
 from metacleo.tracking.carried_code import carried_code
 from metacleo.tracking.models import requirements
 from metacleo.tracking.pyfunc import ALLOW_UNSEEN
 from metacleo.tracking.runs import FORMAT, HOLDS_ROWS, PICKLED
-from metacleo.tracking.store import require_store
+from metacleo.tracking.store import find_models
 
 PENDING_FILE = "logbook.json"  # beside a model that is not logged yet
+_LABEL_TYPES = {
+    "string": "string",
+    "integer": "long",
+    "floating": "double",
+    "boolean": "boolean",
+    "datetime64": "datetime",
+}
 
 
 def winner_tags(winner: Winner) -> dict[str, str]:
@@ -51,7 +60,7 @@ def save_winner(winner: Winner, *, path: str, mlflow_model: Model | None = None)
             loader_module=loader,
             code_paths=[str(Path(folder, name)) for name in code],
             mlflow_model=mlflow_model,
-            signature=_signature(predictor.parser.columns, predictor.output_names, allow_unseen),
+            signature=_signature(predictor, allow_unseen),
             input_example=predictor.parser.example(),
             pip_requirements=requirements(bool(pickled), with_text_model=bool(predictor.encoder)),
             metadata={**(metadata or {}), FORMAT_KEY: FORMAT_VERSION}
@@ -86,7 +95,7 @@ def save_new(winner: Winner, folder: str | os.PathLike[str]) -> None:
         raise
 
 
-@mlflow_calls()
+@mlflow_calls(in_users_store=True)
 def log_winner(winner: Winner, name: str, **settings: Any) -> Any:
     """With MLflow's own tracking URI and active run."""
     flavor = SimpleNamespace(__name__="metacleo", save_model=partial(save_winner, winner))
@@ -97,15 +106,16 @@ def log_winner(winner: Winner, name: str, **settings: Any) -> Any:
 @mlflow_calls()
 def download_model(model_uri: str, folder: str) -> Path:
     if model_uri.startswith(("models:", "runs:")):
-        require_store()
+        find_models()
     return Path(download_artifacts(model_uri, dst_path=folder))
 
 
-def _signature(inputs: list[str], outputs: list[str], allow_unseen: bool) -> ModelSignature:
-    """MLflow's types reject values that our parsers can read, so it is left to check them."""
-    prediction, *probabilities = outputs
+def _signature(predictor: Predictor, allow_unseen: bool) -> ModelSignature:
+    """MLflow's types reject values that our parsers can read, so it is left to check the inputs."""
+    prediction, *numbers = predictor.output_names
+    label_type = _LABEL_TYPES.get(infer_dtype(predictor.classes), AnyType())
     return ModelSignature(
-        Schema([ColSpec(AnyType(), name, required=False) for name in inputs]),
-        Schema([ColSpec(AnyType(), prediction), *(ColSpec("double", p) for p in probabilities)]),
+        Schema([ColSpec(AnyType(), name, required=False) for name in predictor.parser.columns]),
+        Schema([ColSpec(label_type, prediction), *(ColSpec("double", name) for name in numbers)]),
         ParamSchema([ParamSpec(ALLOW_UNSEEN, "boolean", allow_unseen)]),
     )

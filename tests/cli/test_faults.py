@@ -84,7 +84,7 @@ def test_a_live_writer_is_waited_for_and_a_silent_one_is_not(store, monkeypatch)
     monkeypatch.setattr(lease, "_BEAT_SECONDS", 0.1)
     repository, record = open_repository(), SmallSeed().record(SmallSeed().tasks()[0].task_id)
     task_id, experiment_id = record.summary.task_id, repository.experiment_id
-    store.client.set_experiment_tag(experiment_id, f"metacleo.writing.{task_id}.elsewhere.1.a", "0")
+    store.client.set_experiment_tag(experiment_id, "metacleo.writing.elsewhere.0", f"{task_id} 1 a")
     second = Thread(target=repository.add, args=[record])
     with lease.sole_writer(store, experiment_id, task_id):
         second.start()

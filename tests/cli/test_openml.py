@@ -1,3 +1,4 @@
+import socket
 from pathlib import Path
 
 import pandas as pd
@@ -72,6 +73,24 @@ def test_a_task_brings_its_label_and_its_split(server):
 )
 def test_a_failure_is_named(server, address, cause):
     assert cause in refusal("profile", address)
+
+
+def test_a_sparse_table_with_dates_and_two_labels_keeps_the_other_label_out(server):
+    examples = Examples.read("openml:data/10", "left")
+    assert examples.X.to_dict("list") == {"day": ["2024-01-31", "2024-02-01"], "calls": [2.5, 0]}
+    assert examples.y.tolist() == ["yes", "no"]
+    assert "'left', 'late'" in refusal("profile", "openml:data/10")
+
+
+def test_parquet_is_preferred(server):
+    assert read_table("openml:data/11").equals(TABLE.drop(columns=["row", "note"]))
+
+
+def test_a_silent_server_is_given_up(server, monkeypatch):
+    monkeypatch.setattr("metacleo.sources.openml_api._SILENT_SECONDS", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as deaf:
+        monkeypatch.setattr("openml.config.server", f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        assert "silent" in refusal("profile", "openml:task/31")
 
 
 def test_a_dead_server_is_named_without_the_key(server):
