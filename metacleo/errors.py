@@ -1,18 +1,41 @@
 """What metacleo tells a user when something is wrong or worth knowing."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any, TypedDict
 
+_URI_SETTING = re.compile(r"(MLFLOW|AWS|OPENML)_\w*(URI|URL)\w*")
+_NO_LOGIN = r"(?!(?:models|runs|file|sqlite):)"  # their @ belongs to an alias or a path
+_WHOLE_LOGIN = re.compile(  # after a scheme, or in place of one
+    rf"^{_NO_LOGIN}(?:(\s*[\w+.-]{{2,}}:/+)(?:[^/]*:.*|[^/]*)|[^/:\\]{{2,}}:(?!/).*)@", re.DOTALL
+)
+_QUOTED_URI = re.compile(r"""(?<=(['"]))[\w+.-]{2,}:\S(?:(?!\1).)*(?=\1)""")
 _LOGIN = re.compile(r"(?<=://)(?:[^/\s]*:\S*@|[^/\s]*@)")
-_KEY = re.compile(r"((?:api_key|password|X-Amz-\w+|Signature)=)[^&\s'\"]+", re.IGNORECASE)
+_BARE_LOGIN = re.compile(rf"(?<![\w.+-]){_NO_LOGIN}[\w.%+-]{{2,}}:(?![/\\])\S+@(?=[\w\[])")
+_HARMLESS = "host|port|timeout|sslmode|driver|charset|mode|uri|versionId|max_results"
+_SETTING = re.compile(rf"([?&](?!(?:{_HARMLESS})=)[\w.%-]+=)[^&\s'\"]+")
+_KEY = re.compile(r"((?:api_key|password|pwd|token|secret|signature)=)[^&;\s'\"]+", re.IGNORECASE)
 _EXAMPLE = " For example: "
 
 
 def without_secrets(text: str) -> str:
-    """`text` without the login or key of any URI in it."""
-    return _KEY.sub(r"\1...", _LOGIN.sub("", text))
+    """`text` without the login or the keys of any URI in it, however that is spelled."""
+    for name, value in os.environ.items():  # only here is it known where such a URI ends
+        if _URI_SETTING.fullmatch(name) and value in text and (":" in value or "@" in value):
+            text = text.replace(value, public_uri(value))
+    text = _QUOTED_URI.sub(lambda quoted: public_uri(quoted[0]), text)
+    return _without_keys(_BARE_LOGIN.sub("", _LOGIN.sub("", text)))
+
+
+def public_uri(uri: str) -> str:
+    """Of a text that is one whole URI, whose password may hold any character."""
+    return _without_keys(_WHOLE_LOGIN.sub(r"\1", uri))
+
+
+def _without_keys(text: str) -> str:
+    return _KEY.sub(r"\1...", _SETTING.sub(r"\1...", text))
 
 
 class MetaCLEOError(ValueError):

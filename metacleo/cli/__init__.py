@@ -4,38 +4,14 @@ import atexit
 import gc
 import os
 import signal
-from typing import Any
 
 import click
 
-from metacleo.cli import lifecycle, predict, profile, repository, stored_models, suggest
-from metacleo.cli.terminal import show
-from metacleo.errors import MetaCLEOError
+from metacleo.cli import clean, lifecycle, predict, profile, repository, stored_models, suggest
+from metacleo.cli.commands import Commands
 
 
-class _Commands(click.Group):
-    def invoke(self, context: click.Context) -> Any:
-        try:
-            return super().invoke(context)
-        except MetaCLEOError as error:
-            show(f"Error: {error}", "red", stderr=True)
-            _show_notes(error)
-            context.exit(2)
-        except KeyboardInterrupt as interrupt:
-            show("Interrupted.", stderr=True)
-            _show_notes(interrupt)
-            context.exit(130)
-        except (SystemExit, BrokenPipeError) as ending:  # no traceback will show the notes
-            _show_notes(ending)
-            raise
-
-
-def _show_notes(error: BaseException) -> None:
-    for note in getattr(error, "__notes__", ()):
-        show(note, "bold", stderr=True)
-
-
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="metacleo")
 def main() -> None:
     """A table in, a tracked classifier ensemble with an honest score out."""
@@ -53,6 +29,7 @@ main.add_command(lifecycle.refine)
 main.add_command(lifecycle.register)
 main.add_command(lifecycle.retrain)
 main.add_command(lifecycle.log)
+main.add_command(clean.clean)
 main.add_command(stored_models.export)
 main.add_command(stored_models.upgrade)
 main.add_command(profile.profile)

@@ -19,6 +19,7 @@ _OPTIONS: dict[str, Callable[..., Any]] = {
     "report": click.option("--report", metavar="FILE", help="Write the HTML report here too."),
     "register": click.option("--register", metavar="NAME", help="Register the winner."),
     "promote": parameters.promote_option,
+    "new_label": parameters.new_label_option,
     "remember": click.option(
         "--remember/--no-remember",
         default=True,
@@ -28,7 +29,7 @@ _OPTIONS: dict[str, Callable[..., Any]] = {
     "experiment": click.option(
         "--experiment",
         metavar="NAME",
-        help=f"The MLflow experiment to log to.  [default: {EXPERIMENT}]",
+        help=f"The MLflow experiment to log to.  [default: the source's, or {EXPERIMENT}]",
     ),
     "repository_experiment": parameters.repository_experiment_option,
     "read_options": parameters.reading_options,
@@ -61,7 +62,8 @@ def run_fit(
     if as_json:
         show_json(result.as_json())
         return
-    show_notices(told for told in result.model.warnings_ if told["kind"] == "memory")
+    late = ("memory",) if result.objection else ("memory", "promotion")  # known only once logged
+    show_notices(told for told in result.model.warnings_ if told["kind"] in late)
     show_next_steps(result, data, keywords["read_options"], keywords["report"])
 
 

@@ -49,13 +49,14 @@ def refine(run_id: str, data: str | list[str], shared: dict[str, Any], **typed: 
 @click.argument("run_id")
 @click.argument("name")
 @parameters.promote_option
+@parameters.new_label_option
 @parameters.json_option
-def register(run_id: str, name: str, promote: bool, as_json: bool) -> None:
+def register(run_id: str, name: str, promote: bool, new_label: bool, as_json: bool) -> None:
     """Make a run's winner a version of the registered model NAME."""
     from metacleo.cli.next_steps import describe_version
     from metacleo.jobs import register as job
 
-    version = job.register(run_id, name, promote=promote)
+    version = job.register(run_id, name, promote=promote, new_label=new_label)
     if as_json:
         show_json({**vars(version), "model_uri": version.uri})
     else:
@@ -65,9 +66,14 @@ def register(run_id: str, name: str, promote: bool, as_json: bool) -> None:
 @click.command()
 @click.argument("model_uri")
 @parameters.data_argument
+@click.option(
+    "--window", metavar="SPAN", help="Keep only the latest rows: 90D, 8W, 12M, 2Y or a count."
+)
 @estimator_options(*_CHANGEABLE, "trust", "stored_rows", "time")
 @fitting_options
-def retrain(model_uri: str, data: str | list[str], shared: dict[str, Any], **typed: Any) -> None:
+def retrain(
+    model_uri: str, data: str | list[str], window: str | None, shared: dict[str, Any], **typed: Any
+) -> None:
     """Fit a model's recipe on new data, and compare old and new.
 
     A registered model gets a new version. --promote makes it the champion, unless it is worse.
@@ -77,20 +83,24 @@ def retrain(model_uri: str, data: str | list[str], shared: dict[str, Any], **typ
     def job(**keywords: Any) -> Any:
         from metacleo.jobs.retrain import retrain
 
-        return retrain(model_uri, data, options, **keywords)
+        return retrain(model_uri, data, options, window=window, **keywords)
 
     run_fit(job, data, **shared)
 
 
 @click.command()
 @click.argument("folder", type=parameters.FilePath())
+@click.option("--register", metavar="NAME", help="Register the model.")
+@parameters.promote_option
+@parameters.new_label_option
+@click.option("--experiment", metavar="NAME", help="The MLflow experiment to log to.")
 @parameters.json_option
-def log(folder: Path, as_json: bool) -> None:
-    """Log a fit that was saved in FOLDER because its job ended early."""
+def log(folder: Path, as_json: bool, **settings: Any) -> None:
+    """Log the model in FOLDER: a fit whose job ended early, or a winner from another store."""
     from metacleo.cli.next_steps import describe_version
     from metacleo.jobs import log as job
 
-    logged = job.log(folder)
+    logged = job.log(folder, **settings)
     if as_json:
         show_json(asdict(logged))
         return

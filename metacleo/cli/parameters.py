@@ -28,6 +28,9 @@ json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object and nothing else on stdout."
 )
 promote_option = click.option("--promote", is_flag=True, help="Make the version the champion.")
+new_label_option = click.option(
+    "--new-label", is_flag=True, help="Let it join a name whose versions predict another label."
+)
 repository_experiment_option = click.option(
     "--repository-experiment",
     metavar="NAME",

@@ -59,6 +59,7 @@ def predict(
             read_options=read_options,
             allow_unseen=allow_unseen,
             progress=progress,
+            on_version=lambda uri: show(f"{model_uri} is {uri}", stderr=True),
             on_notices=partial(show_notices, stderr=True),
         )
     if output:

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from metacleo.cli import parameters
+from metacleo.cli.commands import Commands
 from metacleo.cli.terminal import progress_display, show, show_json, show_notices, show_table
 from metacleo.errors import MetaCLEOError, without_secrets
 from metacleo.options import Options
@@ -13,7 +14,7 @@ from metacleo.options import Options
 _LISTED = ("name", "task_id", "rows", "columns", "classes")
 
 
-@click.group()
+@click.group(cls=Commands)
 def repository() -> None:
     """Manage the past tasks that suggestions start from."""
 

@@ -19,6 +19,7 @@ class OutputOptions:
     report: Place | None = None
     register: str | None = None  # the name in the model registry
     promote: bool = False
+    new_label: bool = False  # lets it join a name whose versions predict something else
     remember: bool = True
     experiment: str | None = None
     repository_experiment: str = REPOSITORY_EXPERIMENT

@@ -27,15 +27,17 @@ def predict(
     read_options: Mapping[str, Any] = {},
     allow_unseen: bool = False,
     progress: Progress = no_progress,
+    on_version: Callable[[str], None] = lambda uri: None,
     on_notices: Callable[[list[Notice]], None] = warn_of,
 ) -> pd.DataFrame:
     """The `keep` columns, `prediction` and a probability per class; also written to `output`.
 
     An `output` table in a database must be new, unless `if_exists` is "replace" or "append".
     Unless `allow_unseen`, it stops if most values of an important column are unseen or missing.
+    `on_version` is told the URI of the version that an alias stands for.
     """
     check_output(output, if_exists, data, read_options)
-    winner = load_winner(model_uri)
+    winner = load_winner(_pinned(model_uri, on_version))
     predictor = winner.predictor
     tallies: list[Tally] = []
 
@@ -51,6 +53,18 @@ def predict(
     suspects = suspect_notices(winner.summary.warnings, predictor.parser.columns)
     on_notices(suspects + predictor.unseen.notices(tally))
     return result
+
+
+def _pinned(model_uri: str, on_version: Callable[[str], None]) -> str:
+    if not model_uri.startswith("models:"):
+        return model_uri
+    from metacleo.tracking import aliases  # a folder needs no MLflow
+
+    if not (resolved := aliases.resolve(model_uri)):
+        return model_uri
+    on_version(resolved.uri)
+    aliases.record_in_launchers_run(resolved)
+    return resolved.uri
 
 
 def _of_last_rows(tallies: list[Tally], rows: int) -> Tally:

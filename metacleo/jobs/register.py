@@ -5,7 +5,7 @@ from metacleo.tracking.store import existing_store
 from metacleo.tracking.suggestion import find_suggestion
 
 
-def register(run_id: str, name: str, *, promote: bool = False) -> Version:
+def register(run_id: str, name: str, *, promote: bool = False, new_label: bool = False) -> Version:
     """The first version of a name is its champion; a later one is too only if promoted."""
     store = existing_store()
-    return register_run(store, find_suggestion(store, run_id), name, promote)
+    return register_run(store, find_suggestion(store, run_id), name, promote, new_label=new_label)

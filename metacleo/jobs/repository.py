@@ -11,7 +11,6 @@ from metacleo.errors import MetaCLEOError, unknown_name
 from metacleo.options import Progress, checked_options, no_progress
 from metacleo.repository.building.tasks import Built, TableSource, build_records, pool_cache
 from metacleo.repository.exchange import read_export, write_export
-from metacleo.repository.records import TaskSummary
 from metacleo.sources.fetching import is_named
 from metacleo.sources.files import read_yaml
 from metacleo.sources.locations import Data, Frame, Place, described
@@ -41,6 +40,12 @@ class Addition:
     error: str | None = None
     ensembles: int = 0
     holding_rows: int = 0  # how many of its models hold rows of the table
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    task_id: str
+    name: str
 
 
 def add_tables(
@@ -132,19 +137,21 @@ def export_tasks(file: Place, *, experiment: str = REPOSITORY_EXPERIMENT) -> int
     return len(records)
 
 
-def forget_task(task: str, *, experiment: str = REPOSITORY_EXPERIMENT) -> TaskSummary:
-    """Removes the task of that id or name for good."""
+def forget_task(task: str, *, experiment: str = REPOSITORY_EXPERIMENT) -> Forgotten:
+    """Removes the task of that id or name for good, with what is left of earlier ones so named."""
     repository = open_repository(experiment=experiment)
-    tasks = repository.tasks()
-    found = [one for one in tasks if task in (one.task_id, one.name)]
-    if not found:
-        raise unknown_name("task", task, [one.name for one in tasks])
+    tasks, unlisted = repository.tasks(), repository.unlisted()
+    found = [Forgotten(one.task_id, one.name) for one in tasks if task in (one.task_id, one.name)]
     if len(found) > 1:
         ids = ", ".join(one.task_id for one in found)
         raise MetaCLEOError(f"Several tasks are named {task!r}. Give one of their ids: {ids}.")
-    repository.forget(found[0].task_id)
-    for predictions in pool_cache().glob(f"{found[0].task_id}-*"):
-        shutil.rmtree(predictions)
+    found += [Forgotten(*pair) for pair in unlisted.items() if task in pair]
+    if not found:
+        raise unknown_name("task", task, [one.name for one in tasks])
+    for one in found:
+        for predictions in pool_cache().glob(f"{one.task_id}-*"):
+            shutil.rmtree(predictions)
+        repository.forget(one.task_id)
     return found[0]
 
 

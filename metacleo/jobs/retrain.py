@@ -10,18 +10,22 @@ from metacleo.errors import MetaCLEOError, Notice, notice
 from metacleo.fitting import FitResult, Start
 from metacleo.jobs.comparison import Comparison
 from metacleo.jobs.drift import drift_notices
+from metacleo.jobs.log import declined_notice
 from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.suggestion import Suggestion
 from metacleo.jobs.tracked_fit import Fitting, tracked_fit
+from metacleo.jobs.window import Window
 from metacleo.loading import load_winner
 from metacleo.options import Options, checked_options
 from metacleo.sources.examples import Examples, called_text
 from metacleo.sources.frames import locate
 from metacleo.sources.locations import Data
 from metacleo.sources.reading import overridden
-from metacleo.tracking.registry import other_champion
+from metacleo.tracking.labels import Label
+from metacleo.tracking.registry import champion_of, check_label
 from metacleo.tracking.store import Store
 
+_OLD = "the old model"
 _REGISTERED = re.compile(r"models:/([^/@]+)[/@].+")
 
 
@@ -30,11 +34,15 @@ def retrain(
     data: Data,
     options: Mapping[str, Any] = {},
     *,
+    window: str | None = None,
     read_options: Mapping[str, Any] = {},
     **outputs: Any,
 ) -> Suggestion:
-    """A registered model gets a new version. Its options hold unless `options` has others."""
-    wanted = OutputOptions(**outputs)
+    """A registered model gets a new version. Its options hold unless `options` has others.
+
+    A `window` such as "12M" keeps only the latest rows.
+    """
+    wanted, latest = OutputOptions(**outputs), None if window is None else Window.of(window)
     if wanted.register is None and (registered := _REGISTERED.fullmatch(model_uri)):
         wanted = replace(wanted, register=registered[1])
     wanted.check([data])
@@ -48,32 +56,51 @@ def retrain(
     read_options = overridden(setup.read_options, read_options)
     as_text = called_text(setup.options | dict(options))
     training = Examples.read(data, setup.target, setup.weight, read_options, as_text=as_text)
-    training = training.part(data, "training").with_columns(old.summary.kinds)
-    drift = drift_notices(old, training)
+    training, notices = training.part(data, "training"), []
     inherited = _for_columns(setup.options, list(training.X)) | {"refine_trials": 0}
     checked = checked_options(inherited | dict(options))
-    kept_defaults = _changed_defaults(old, checked)
-    rivals = {"the old model": old}
-    if wanted.register and wanted.promote:
-        champion = other_champion(Store(), wanted.register, old.summary.run_id)
-        rivals |= {"the champion": load_winner(champion)} if champion else {}
+    if latest:
+        training, told = latest.latest(training, checked, old.summary.time_columns)
+        notices.append(told)
+    training = training.with_columns(old.summary.kinds)
+    notices += drift_notices(old, training) + _changed_defaults(old, checked)
+    champion, rivals = _rivals(old, wanted)
     for rival in rivals.values():
         rival.predictor.parser.parse(training.X[:1])
 
     def compare(result: Suggestion, fit: FitResult) -> Suggestion:
-        compared = {name: Comparison.of(rival, training, fit) for name, rival in rivals.items()}
-        objections = [comparison.objection(name) for name, comparison in compared.items()]
-        if not fit.winner.score.beats_guessing:
-            objections.append("it is not clearly better than guessing")
-        objection, notices = next(filter(None, objections), None), drift + kept_defaults
-        if wanted.promote and objection:
-            notices.append(notice("promotion", f"The new model is not promoted: {objection}."))
-        result = replace(result, comparison=compared["the old model"], objection=objection)
-        return result.with_warnings(notices)
+        return _compared(result.with_warnings(notices), fit, training, rivals)
 
-    start = Start.after(old, checked)
-    fitting = Fitting(data, training, checked, read_options, start, old.summary.run_id)
+    start, source = Start.after(old, checked), old.summary.run_id
+    fitting = Fitting(data, training, checked, read_options, start, source, champion=champion)
     return tracked_fit(fitting, wanted, compare)
+
+
+def _rivals(old: Winner, wanted: OutputOptions) -> tuple[int | None, dict[str, Winner]]:
+    """The champion's version, if it is to be replaced, and the models to compare with."""
+    rivals = {_OLD: old}
+    if not (wanted.register and wanted.promote) or wanted.new_label:
+        return None, rivals
+    check_label(store := Store(), wanted.register, Label.of(old))
+    if not (champion := champion_of(store, wanted.register)):
+        return 0, rivals
+    if champion.run_id is None or champion.run_id != old.summary.run_id:
+        rivals["the champion"] = load_winner(f"models:/{wanted.register}/{champion.version}")
+    return int(champion.version), rivals
+
+
+def _compared(
+    result: Suggestion, fit: FitResult, training: Examples, rivals: dict[str, Winner]
+) -> Suggestion:
+    compared = {name: Comparison.of(rival, training, fit) for name, rival in rivals.items()}
+    objections = [comparison.objection(name) for name, comparison in compared.items()]
+    if not fit.winner.score.beats_guessing:
+        objections.append("it is not clearly better than guessing")
+    objection = next(filter(None, objections), None)
+    result = replace(result, comparison=compared[_OLD], objection=objection)
+    if objection and result.promotion_asked:
+        return result.with_warnings([declined_notice(objection)])
+    return result
 
 
 def _changed_defaults(old: Winner, options: Options) -> list[Notice]:

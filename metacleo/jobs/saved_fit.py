@@ -35,8 +35,8 @@ def read_pending(folder: Path) -> PendingRun:
         return PendingRun.model_validate_json((folder / PENDING_FILE).read_bytes())
     except (OSError, ValidationError) as error:
         raise MetaCLEOError(
-            f"{str(folder)!r} is not a folder in which this metacleo kept a fit: its "
-            f"{PENDING_FILE} is missing, damaged or newer."
+            f"{str(folder)!r} is not a folder that holds a model, or its {PENDING_FILE} is "
+            "damaged or from a newer metacleo."
         ) from error
 
 

@@ -24,6 +24,7 @@ class Suggestion:
     remembered: bool = False
     comparison: Comparison | None = None  # with the model that was retrained
     objection: str | None = None  # to promoting it
+    promotion_asked: bool = False
 
     @cached_property
     def model(self) -> MetaCLEOClassifier:
@@ -40,6 +41,14 @@ class Suggestion:
     @property
     def decision_rule(self) -> str:
         return self.winner.summary.decision_rule
+
+    @property
+    def promotion(self) -> dict[str, Any] | None:
+        """Once the winner is logged: whether it was promoted as asked, and if not, why."""
+        if not self.promotion_asked:
+            return None
+        reason = self.version.declined if self.version else "a column may give the label away"
+        return {"promoted": reason is None, "reason": reason}
 
     def with_warnings(self, more: list[Notice]) -> Self:
         warnings = self.winner.summary.warnings + more
@@ -68,6 +77,7 @@ class Suggestion:
             "neighbors": self.neighbors,
             "leaderboard": self.leaderboard,
             "registered": self.version and vars(self.version),
+            "promotion": self.promotion,
             "remembered": self.remembered,
             "comparison": self.comparison and vars(self.comparison),
             "seconds": self.seconds,

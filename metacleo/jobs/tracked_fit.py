@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -11,10 +12,12 @@ from metacleo.ensembles.caveats import unknown_label_notices
 from metacleo.ensembles.winner import Setup
 from metacleo.errors import MetaCLEOError, notice, without_cell
 from metacleo.fitting import FitResult, Start, fit_table, setup_of
+from metacleo.jobs.comparison import Comparison
 from metacleo.jobs.log import Logged, share
 from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.saved_fit import saved_until_logged
 from metacleo.jobs.suggestion import Suggestion
+from metacleo.loading import load_winner
 from metacleo.options import Options
 from metacleo.profiling.task_profile import task_profile
 from metacleo.report.page import render_report
@@ -25,8 +28,9 @@ from metacleo.sources.locations import Data, Place, described
 from metacleo.sources.places import writable
 from metacleo.switches import restoring_warning_filters, signals_held
 from metacleo.tracking.fit_repository import FitRepository
+from metacleo.tracking.labels import Label
 from metacleo.tracking.pending_run import PendingRun, candidate_data, result_data, start_data
-from metacleo.tracking.registry import suspicion
+from metacleo.tracking.registry import champion_of, check_label, suspicion
 from metacleo.tracking.runs import RunData, failing
 from metacleo.tracking.store import Store
 from metacleo.tracking.suggestion import SuggestionRun
@@ -37,9 +41,7 @@ _DRAWING = Lock()  # matplotlib's style is that of the whole process
 _NO_REPORT = notice(
     "report", "The job ended before its report, so the run has none and the task is not remembered."
 )
-_NO_REVIEW = notice(
-    "promotion", "The new model is not promoted: the job ended before it was compared."
-)
+_NO_REVIEW = "the job ended before it was compared"
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Fitting:
     start: Start = field(default_factory=Start)
     parent_run_id: str | None = None  # whose winner it starts from
     test: Examples | None = None
+    champion: int | None = None  # the version that `review` compares with, or 0
 
     def setup(self) -> Setup:
         setup = setup_of(self.training, self.options)
@@ -75,6 +78,7 @@ def tracked_fit(
             Store(),
             FitRepository(options.repository, outputs.repository_experiment),
         )
+        fitting = replace(fitting, champion=_champion(store, fitting, outputs))
         run = SuggestionRun.begin(store, outputs.experiment, fitting.start_data())
         stored = repository.stored
         linked = stored.experiment_id if stored and stored.store.uri == store.uri else None
@@ -90,7 +94,7 @@ def tracked_fit(
                 outputs.on_saved(saved.folder)
 
             result = _reviewed(fitting, outputs, fit, run, review)
-            _add_review(pending, outputs, fit, result)
+            _add_review(pending, fit, result)
             saved.update(pending)
             if outputs.on_result:
                 outputs.on_result(result)
@@ -101,11 +105,31 @@ def tracked_fit(
             saved.update(pending)
             model_uri = _complete(run, pending, result, saved.folder, outputs)
         pending.task = record
-        logged = _share(run, model_uri, pending, repository, outputs.report)
-    result = result.with_warnings(logged.warnings)
+        compare = partial(_objection_of_champion, fitting, fit)
+        logged = _share(run, model_uri, pending, repository, outputs.report, compare)
+    result = result.with_warnings([w for w in logged.warnings if w not in result.model.warnings_])
     return replace(
         result, model_uri=model_uri, version=logged.version, remembered=logged.remembered
     )
+
+
+def _champion(store: Store, fitting: Fitting, outputs: OutputOptions) -> int | None:
+    """The one that the user means to replace. Another label is refused before the fit."""
+    if not outputs.register:
+        return None
+    if not outputs.new_label:
+        check_label(store, outputs.register, Label(name=fitting.setup().target))
+    if fitting.champion is not None:
+        return fitting.champion
+    return int(champion.version) if (champion := champion_of(store, outputs.register)) else 0
+
+
+def _objection_of_champion(fitting: Fitting, fit: FitResult, champion_uri: str) -> str | None:
+    rival = "the champion that was promoted in the meantime"
+    try:
+        return Comparison.of(load_winner(champion_uri), fitting.training, fit).objection(rival)
+    except MetaCLEOError:
+        return f"it cannot be compared with {rival}"
 
 
 def _pending_run(
@@ -122,7 +146,6 @@ def _pending_run(
         candidate_data(row, diagnostics.recipes[row["candidate"]], repository_id)
         for row in fit.winner.summary.leaderboard
     ]
-    left_out = [_NO_REPORT] + [_NO_REVIEW] * (outputs.promote and awaits_review)
     return PendingRun(
         experiment=outputs.experiment,
         data=described(fitting.data),
@@ -131,10 +154,13 @@ def _pending_run(
         profile=diagnostics.profile,
         children=candidates + journal.unwritten,
         register_as=None if diagnostics.task.suspects else outputs.register,
-        promote=outputs.promote and not awaits_review,
+        promote=outputs.promote,
+        objection=_NO_REVIEW if awaits_review else None,
+        champion=fitting.champion,
+        new_label=outputs.new_label,
         task=None,
         repository_experiment=outputs.repository_experiment,
-        left_out=left_out,
+        left_out=[_NO_REPORT],
     )
 
 
@@ -148,6 +174,7 @@ def _reviewed(
     winner, test = fit.winner, fitting.test
     scores = winner.evaluate(test.X, test.y, test.weights) if test else None
     result = Suggestion(winner, run.run_id, run.location, fit.diagnostics.seconds, scores)
+    result = replace(result, promotion_asked=outputs.promote)
     if test:
         result = result.with_warnings(unknown_label_notices(winner.classes, test.y))
     result = review(result, fit) if review else result
@@ -156,14 +183,11 @@ def _reviewed(
     return result
 
 
-def _add_review(
-    pending: PendingRun, outputs: OutputOptions, fit: FitResult, result: Suggestion
-) -> None:
+def _add_review(pending: PendingRun, fit: FitResult, result: Suggestion) -> None:
     known = fit.winner.summary.warnings
     pending.warnings = [without_cell(w) for w in result.winner.summary.warnings if w not in known]
     pending.result = result_data(fit, result.extra_metrics(), None)
-    pending.promote = outputs.promote and result.objection is None
-    pending.left_out = [_NO_REPORT]
+    pending.objection = result.objection
 
 
 def _add_report(
@@ -219,9 +243,10 @@ def _share(
     pending: PendingRun,
     repository: FitRepository,
     report: Place | None,
+    compare: Callable[[str], str | None],
 ) -> Logged:
     try:
-        return share(run, model_uri, pending, repository)
+        return share(run, model_uri, pending, repository, compare)
     except KeyboardInterrupt as interrupt:
         interrupt.add_note(f"The model is logged at {model_uri}, in run {run.run_id}.")
         raise

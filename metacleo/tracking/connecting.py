@@ -13,6 +13,7 @@ from mlflow.exceptions import MlflowException
 from requests.adapters import HTTPAdapter, Retry
 from sqlalchemy import NullPool, create_engine, make_url, text
 
+from metacleo.tracking.addresses import check_address
 from metacleo.tracking.calls import mlflow_calls, users_setting
 from metacleo.tracking.failures import StoreFailure
 from metacleo.tracking.relocation import relocate, settle_default_experiment
@@ -24,6 +25,7 @@ _ANY_QUESTION = "/api/2.0/mlflow/experiments/search?max_results=1"
 
 def database_file(uri: str) -> Path | None:
     """The file of a SQLite store."""
+    check_address(uri)
     return Path(make_url(uri).database or "").resolve() if uri.startswith("sqlite:") else None
 
 
@@ -48,6 +50,7 @@ def connect(uri: str) -> MlflowClient:
 @cache
 def check_server(uri: str) -> None:
     """Fails within seconds if `uri` names a server that is down or refuses the login."""
+    check_address(uri)
     if not uri.startswith(("http:", "https:")):
         return
     with mlflow_calls():

@@ -1,6 +1,6 @@
-"""One writer of a task at a time, across machines.
+"""One writer of a task or of a registered model at a time, across machines.
 
-MLflow has no locks. So a writer raises a flag, an experiment tag, and goes on only if it then sees
+MLflow has no locks. So a writer raises a flag, which is a tag, and goes on only if it then sees
 no other. Of two that raise theirs at once, the later to look sees both.
 
 An older server cannot delete such a tag. So a machine's writers reuse a few keys, which a local
@@ -10,8 +10,10 @@ lock hands out, and the value names the task.
 import os
 import platform
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 from itertools import count
 from secrets import SystemRandom, token_hex
@@ -22,6 +24,7 @@ from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from metacleo.tracking.calls import if_possible, mlflow_calls
+from metacleo.tracking.databricks import version_tag
 from metacleo.tracking.failures import StoreFailure, worded_failures
 from metacleo.tracking.store import Store
 
@@ -30,10 +33,42 @@ _BEAT_SECONDS = 5
 _SILENT_SECONDS = 30  # a flag that has not moved for so long was left by a killed writer
 
 
+@dataclass(frozen=True)
+class _Tags:
+    """Those of whatever carries the flags."""
+
+    prefix: str
+    read: Callable[[], Mapping[str, str]]
+    set: Callable[[str, str], None]
+    delete: Callable[[str], None]
+
+
+def sole_writer(store: Store, experiment_id: str, task_id: str) -> AbstractContextManager[None]:
+    client = store.client
+    tags = _Tags(
+        _PREFIX,
+        lambda: client.get_experiment(experiment_id).tags,
+        partial(client.set_experiment_tag, experiment_id),
+        partial(client.delete_experiment_tag, experiment_id),
+    )
+    return _alone(tags, task_id)
+
+
+def sole_registrar(store: Store, name: str) -> AbstractContextManager[None]:
+    client = store.client
+    tags = _Tags(
+        version_tag(_PREFIX),
+        lambda: client.get_registered_model(name).tags,
+        partial(client.set_registered_model_tag, name),
+        partial(client.delete_registered_model_tag, name),
+    )
+    return _alone(tags, "versions")
+
+
 @contextmanager
-def sole_writer(store: Store, experiment_id: str, task_id: str) -> Iterator[None]:
+def _alone(tags: _Tags, subject: str) -> Iterator[None]:
     with _own_key() as key:
-        flag, done = _Flag(store, experiment_id, task_id, key), Event()
+        flag, done = _Flag(tags, subject, tags.prefix + key), Event()
         waving = Thread(target=flag.wave_until, args=[done], daemon=True)
         try:
             flag.raise_alone()
@@ -57,10 +92,10 @@ def _own_key() -> Iterator[str]:
                 with suppress(Timeout):
                     held.enter_context(FileLock(folder / str(number), timeout=0))
                     break
-            slot = f"{_digest(folder)}-{number}"
+            slot = f"{_digest(folder)}{number}"
         except OSError:  # a home folder that cannot be written
             slot = token_hex(8)
-        yield f"{_PREFIX}{_digest(platform.node())}.{slot}"
+        yield f"{_digest(platform.node())}_{slot}"
 
 
 def _digest(name: object) -> str:
@@ -68,9 +103,8 @@ def _digest(name: object) -> str:
 
 
 class _Flag:
-    def __init__(self, store: Store, experiment_id: str, task_id: str, key: str) -> None:
-        self._client, self._experiment_id = store.client, experiment_id
-        self._task_id, self._key = task_id, key
+    def __init__(self, tags: _Tags, subject: str, key: str) -> None:
+        self._tags, self._subject, self._key = tags, subject, key
         self._first_seen: dict[tuple[str, str], float] = {}
 
     def raise_alone(self) -> None:
@@ -94,21 +128,21 @@ class _Flag:
         with if_possible():
             try:
                 with mlflow_calls():
-                    self._client.delete_experiment_tag(self._experiment_id, key)
+                    self._tags.delete(key)
             except StoreFailure:
-                self._client.set_experiment_tag(self._experiment_id, key, _LOWERED)
+                self._tags.set(key, _LOWERED)
 
     def _wave(self) -> None:
-        value = f"{self._task_id} {os.getpid()} {token_hex(4)}"
-        self._client.set_experiment_tag(self._experiment_id, self._key, value)
+        value = f"{self._subject} {os.getpid()} {token_hex(4)}"
+        self._tags.set(self._key, value)
 
     def _sees_rival(self) -> bool:
-        tags = self._client.get_experiment(self._experiment_id).tags
+        tags = self._tags.read()
         rivals = {
             key: value
             for key, value in tags.items()
-            if key.startswith(_PREFIX) and key != self._key
-            if value.rsplit(" ", 2)[0] == self._task_id
+            if key.startswith(self._tags.prefix) and key != self._key
+            if value.rsplit(" ", 2)[0] == self._subject
         }
         abandoned = [key for key, value in rivals.items() if self._is_abandoned(key, value)]
         for key in abandoned:  # seen just now, so hardly raised anew in between
@@ -117,7 +151,7 @@ class _Flag:
 
     def _is_abandoned(self, key: str, value: str) -> bool:
         """Timed on our own clock, as the writer's may differ."""
-        is_here, process = key.startswith(self._key.rpartition(".")[0]), value.split()[-2]
+        is_here, process = key.startswith(self._key.rpartition("_")[0]), value.split()[-2]
         if is_here and not psutil.pid_exists(int(process)):
             return True
         now = time.monotonic()

@@ -44,7 +44,10 @@ class PendingRun(BaseModel):
     profile: dict[str, float]
     children: list[RunData]
     register_as: str | None
-    promote: bool
+    promote: bool  # as was asked
+    objection: str | None = None  # to promoting it
+    champion: int | None = None  # the version that it is meant to replace, or 0
+    new_label: bool = False
     task: TaskRecord | None  # to remember
     repository_experiment: str
     warnings: list[Any] = []  # found after the model was saved

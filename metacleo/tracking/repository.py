@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,12 +20,13 @@ from metacleo.tracking import REPOSITORY_EXPERIMENT
 from metacleo.tracking.cache_files import cache_file, forget_caches
 from metacleo.tracking.calls import mlflow_calls
 from metacleo.tracking.failures import NotAllowed
+from metacleo.tracking.forgetting import erase_task, written_names
 from metacleo.tracking.index import announce_addition, read_index
 from metacleo.tracking.lease import sole_writer
 from metacleo.tracking.runs import RECIPE_FILE, children, is_deleted, is_finished
 from metacleo.tracking.store import Store
 from metacleo.tracking.stored_results import read_results
-from metacleo.tracking.task_runs import ENSEMBLE_NAME, POOL_FILE, erase, task_runs, write_task
+from metacleo.tracking.task_runs import ENSEMBLE_NAME, POOL_FILE, task_runs, write_task
 
 # An experiment tag per imported seed task outlives its runs, which `mlflow gc` may purge.
 _IMPORTED = "metacleo.imported."
@@ -110,14 +112,18 @@ class MlflowRepository:
         return TaskRecord(summary=summary, ensembles=ensembles, pool=pool)
 
     @mlflow_calls()
+    def unlisted(self) -> dict[str, str]:
+        """By id, the names of the tasks that are not listed, of which something may be left."""
+        listed = set(self.catalogue().rows.task_id)
+        names = written_names(self.store, self.experiment_id)
+        return {task_id: name for task_id, name in names.items() if task_id not in listed}
+
+    @mlflow_calls()
     def forget(self, task_id: str) -> None:
-        parents = task_runs(self.store, self.experiment_id, task_id)
-        # The ensembles go first, so that a user who may not delete is refused before any change.
-        for child in (run for one in parents for run in children(self.store, one, ViewType.ALL)):
-            erase(self.store, child)
-        self.store.client.set_experiment_tag(self.experiment_id, _IMPORTED + task_id, _FORGOTTEN)
-        for parent in parents:
-            erase(self.store, parent)
+        store, experiment = self.store, self.experiment_id
+        mark = partial(store.client.set_experiment_tag, experiment, _IMPORTED + task_id, _FORGOTTEN)
+        with sole_writer(store, experiment, task_id):  # or a running `add` would go on writing
+            erase_task(store, experiment, task_id, mark)
         self.forget_cache()
 
     def import_seed_task(self, task_id: str) -> bool:

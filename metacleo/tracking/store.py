@@ -16,7 +16,7 @@ from sqlalchemy import make_url
 from metacleo.errors import MetaCLEOError
 from metacleo.tracking.calls import tracking_uri
 from metacleo.tracking.connecting import check_server, connect, database_file
-from metacleo.tracking.databricks import experiment_path, is_unity_catalog
+from metacleo.tracking.databricks import experiment_path
 from metacleo.tracking.failures import Undeleted
 from metacleo.tracking.relocation import artifact_root
 
@@ -102,12 +102,11 @@ class Store:
             partial(self.client.search_runs, [experiment_id], where, view, _PAGE, order)
         )
 
-    def versions_of(self, name: str, run_id: str) -> list[ModelVersion]:
-        """Unity Catalog searches by name only, and elsewhere a name may be unfit for a filter."""
-        by_name = is_unity_catalog()
-        where = f"name = '{name}'" if by_name else f"run_id = '{run_id}'"
+    def versions(self, name: str) -> list[ModelVersion]:
+        """Oldest first. A name with quotes is unfit for a filter."""
+        where = None if set(name) & set("'\"\\") else f"name = '{name}'"
         found = all_pages(partial(self.client.search_model_versions, where))
-        return [one for one in found if one.run_id == run_id and (by_name or one.name == name)]
+        return sorted((v for v in found if where or v.name == name), key=lambda v: int(v.version))
 
     def log_batch(
         self, run_id: str, metrics: list[Metric], params: list[Param], tags: list[RunTag]

@@ -19,7 +19,7 @@ from metacleo.tracking import EXPERIMENT, runs
 from metacleo.tracking.calls import mlflow_calls
 from metacleo.tracking.failures import Missing, NotAllowed
 from metacleo.tracking.models import log_model
-from metacleo.tracking.pending_run import PendingRun, run_page
+from metacleo.tracking.pending_run import SOURCE_RUN, PendingRun, run_page
 from metacleo.tracking.runs import RunData
 from metacleo.tracking.store import Store
 from metacleo.tracking.winners import copy_winner, save_winner
@@ -48,6 +48,8 @@ def begin_run(store: Store, experiment: str | None, start: RunData) -> Run:
     the one that `mlflow run` made for us."""
     named = experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME")
     run = None if experiment else _child_of_active_run(store, start.name) or _launchers_run(store)
+    if run is None and not named:
+        run = _beside_source(store, start)
     if run is None and not named:  # on a shared server it may be another user's
         with suppress(NotAllowed):
             run = _new_run(store, EXPERIMENT, start.name)
@@ -120,6 +122,16 @@ def _model_id(run: Run) -> str | None:
 @mlflow_calls()
 def _new_run(store: Store, experiment: str, name: str) -> Run:
     return store.client.create_run(store.experiment(experiment).experiment_id, run_name=name)
+
+
+def _beside_source(store: Store, start: RunData) -> Run | None:
+    """In the experiment of the run that it starts from, if that is here and open to the user."""
+    with suppress(Missing, NotAllowed), mlflow_calls():
+        if source := start.tags.get(SOURCE_RUN):
+            experiment_id = store.client.get_run(source).info.experiment_id
+            if store.client.get_experiment(experiment_id).lifecycle_stage == "active":
+                return store.client.create_run(experiment_id, run_name=start.name)
+    return None
 
 
 def _child_of_active_run(store: Store, name: str) -> Run | None:

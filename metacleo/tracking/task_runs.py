@@ -12,6 +12,7 @@ from metacleo.repository.remembering import rounded
 from metacleo.runtime.model_files import FORMAT_VERSION
 from metacleo.tracking import runs
 from metacleo.tracking.calls import if_possible
+from metacleo.tracking.erasing import erase
 from metacleo.tracking.models import log_model, recipe_model_saver
 from metacleo.tracking.runs import RunData, is_deleted, is_finished
 from metacleo.tracking.store import Store
@@ -98,21 +99,7 @@ def _write_ensemble(
         files=runs.recipe_file(recipe),
     )
     estimator = model if fitted else RecipeClassifier(recipe=recipe.model_dump(mode="json"))
+    # By its task's tags, a model is found even after its run was purged.
+    tags = {runs.TASK_NAME: task.name, TASK_ID: task.task_id, runs.FORMAT: str(FORMAT_VERSION)}
     with data.as_child(store, parent) as run:
-        log_model(
-            store, run, recipe_model_saver(estimator), holding | {runs.FORMAT: str(FORMAT_VERSION)}
-        )
-
-
-def erase(store: Store, run: Run) -> None:
-    """Deletes the run, and at once its models, files and summary, which MLflow would keep."""
-    run_id = run.info.run_id
-    where = f"source_run_id = '{run_id}'"
-    for model in store.client.search_logged_models([run.info.experiment_id], where):
-        store.delete_artifacts(model.artifact_location)
-        store.client.delete_logged_model(model.model_id)
-    store.delete_artifacts(run.info.artifact_uri)
-    if not is_deleted(run):
-        if SUMMARY in run.data.tags:
-            store.client.delete_tag(run_id, SUMMARY)
-        store.client.delete_run(run_id)
+        log_model(store, run, recipe_model_saver(estimator), holding | tags)

@@ -21,6 +21,7 @@ from metacleo.runtime.model_files import FORMAT_KEY, FORMAT_VERSION, replace_fil
 from metacleo.runtime.predictor import Predictor
 from metacleo.tracking.calls import mlflow_calls
 from metacleo.tracking.carried_code import carried_code
+from metacleo.tracking.labels import LABEL, Label
 from metacleo.tracking.models import requirements
 from metacleo.tracking.pyfunc import ALLOW_UNSEEN
 from metacleo.tracking.runs import FORMAT, HOLDS_ROWS, PICKLED
@@ -42,6 +43,7 @@ def winner_tags(winner: Winner) -> dict[str, str]:
         "metacleo.score": f"{winner.score:.6g}",
         "metacleo.metric": summary.metric,
         "metacleo.digest": str(summary.digest),
+        LABEL: Label.of(winner).model_dump_json(),
         FORMAT: str(FORMAT_VERSION),
         HOLDS_ROWS: str(summary.holds_rows).lower(),
     } | ({PICKLED: " ".join(summary.pickled_parts)} if summary.pickled_parts else {})

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import mlflow
@@ -8,9 +9,10 @@ import pytest
 from sklearn.datasets import load_iris
 
 from metacleo import MetaCLEOError
+from metacleo.jobs.repository import forget_task
 from metacleo.repository.records import PoolResults
 from metacleo.tracking import task_runs
-from metacleo.tracking.repository import MlflowRepository
+from metacleo.tracking.repository import MlflowRepository, open_repository
 from tests.stores import SmallSeed, runs_of
 
 SEED = SmallSeed()
@@ -159,3 +161,34 @@ def test_a_summary_that_mlflow_would_cut_is_refused(store, repository):
     with pytest.raises(MetaCLEOError, match="Shorten"):
         repository.add(renamed(FIRST, credit="x" * 8000))
     assert not runs_of(store, "task")
+
+
+@pytest.mark.parametrize("mishap", ["killed add", "killed forget", "deleted", "purged"])
+def test_forget_leaves_no_model_and_no_summary(store, tmp_path, monkeypatch, mishap):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    client, killed = (
+        mlflow.MlflowClient,
+        {"killed add": "log_outputs", "killed forget": "delete_tag"},
+    )
+    with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
+        if mishap in killed:
+            patch.setattr(client, killed[mishap], interrupt)
+        open_repository().add(renamed(FIRST, task_id="ab12", name="patients"))
+        if mishap == "killed forget":
+            forget_task("patients")
+    if mishap == "deleted":
+        (output,) = runs_of(store, "ensemble")[0].outputs.model_outputs
+        store.client.delete_logged_model(output.model_id)
+    if mishap not in killed:
+        for run in runs_of(store, "task") + runs_of(store, "ensemble"):
+            store.client.delete_run(run.info.run_id)
+            if mishap == "purged":  # as `mlflow gc` does
+                store.delete_artifacts(run.info.artifact_uri)
+                store.client._tracking_client.store._hard_delete_run(run.info.run_id)
+    assert forget_task("patients").task_id == "ab12"
+    assert not [path for path in (tmp_path / "mlruns").rglob("*") if path.is_file()]
+    assert not runs_of(store, "task") + runs_of(store, "ensemble")
+    deleted = runs_of(store, "task", mlflow.entities.ViewType.ALL)
+    assert not any("metacleo.summary" in run.data.tags for run in deleted)
