@@ -43,7 +43,7 @@ analyze
 
 
 def shaken_tasks(count: int) -> list[TaskSummary]:
-    tasks, rng, copies = SeedRepository().tasks(), np.random.default_rng(0), []
+    tasks, rng, copies = SeedRepository().tasks("classification"), np.random.default_rng(0), []
     for number in range(count):
         task = tasks[number % len(tasks)]
         profile = {k: float(f"{v * rng.normal(1, 0.05):.6g}") for k, v in task.profile.items()}
@@ -54,7 +54,7 @@ def shaken_tasks(count: int) -> list[TaskSummary]:
 
 
 def fill(repository: MlflowRepository, database: str) -> None:
-    repository.import_seed_task(SeedRepository().tasks()[0].task_id)
+    repository.import_seed_task(SeedRepository().tasks("classification")[0].task_id)
     copies = [{"id": t.task_id, "summary": t.model_dump_json()} for t in shaken_tasks(TASKS - 1)]
     with create_engine(database).begin() as connection:
         connection.execute(text("set session_replication_role = replica"))  # no checks of keys

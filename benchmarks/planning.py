@@ -48,7 +48,7 @@ def as_remembered(record: TaskRecord) -> TaskRecord:
 
 def fill() -> None:
     repository = open_repository()
-    whole, other = (SEED.record(task.task_id) for task in SEED.tasks()[:2])
+    whole, other = (SEED.record(task.task_id) for task in SEED.tasks("classification")[:2])
     for record in (whole, as_remembered(other)):
         repository.add(record.model_copy(update={"ensembles": []}))
     roots = repository.catalogue().rows.artifacts.dropna().tolist()

@@ -98,7 +98,11 @@ def nearest(replay: Replay) -> list[int]:
     """The members of the thesis's nearest task's top ensembles, recombined."""
     neighbor = next(thesis_neighbors(Catalogue.of(replay.past.tasks), replay.profile))
     best = ranked(SEED.ensembles(neighbor.task.task_id), RANKINGS[Options.ranking])[: Options.top_h]
-    return list(dict.fromkeys(SEED.pool.index(m) for each in best for m in each.recipe.members))
+    return list(
+        dict.fromkeys(
+            SEED.pool_for("classification").index(m) for each in best for m in each.recipe.members
+        )
+    )
 
 
 def foreseeing(replay: Replay) -> list[int]:
@@ -148,7 +152,11 @@ def main() -> None:
     parser.add_argument("--tuning", action="store_true", help="Leave out the race's families.")
     arguments, index = parser.parse_args(), task_index()
     left_out = set(index.family[index.race]) if arguments.tuning else ()
-    places = [place for place, task in enumerate(SEED.tasks()) if task.family not in left_out]
+    places = [
+        place
+        for place, task in enumerate(SEED.tasks("classification"))
+        if task.family not in left_out
+    ]
     for name in arguments.strategies:
         start = time.perf_counter()
         rows = np.array(Parallel(-1)(delayed(replayed)(name, place) for place in places))

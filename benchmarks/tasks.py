@@ -12,10 +12,24 @@ from sklearn.preprocessing import OrdinalEncoder
 ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT.parent / "shared" / "data"
 CACHE = ROOT / ".cache"
+AMOUNTS = "regression/"  # begins the name of a table with an amount to predict
 
 
 def task_index() -> pd.DataFrame:
     return pd.read_csv(DATA / "index.csv", index_col="name")
+
+
+def amounts_index() -> pd.DataFrame:
+    """The tables with an amount to predict. 15 of other families than the ladder's are raced."""
+    index = pd.read_csv(DATA / "regression" / "index.csv", index_col="name")
+    index = index.set_axis(AMOUNTS + index.index)
+    others = index[~index.family.isin(index.family[index.tabarena.notna()]) & ~index.synthetic]
+    raced = others.sample(frac=1, random_state=0).drop_duplicates("family").index[:15]
+    return index.assign(race=index.index.isin(raced))
+
+
+def family_of(name: str) -> str:
+    return (amounts_index() if name.startswith(AMOUNTS) else task_index()).family[name]
 
 
 def sample_of_families(condition: str, count: int) -> pd.Index:
@@ -30,9 +44,10 @@ def load(name: str) -> tuple[pd.DataFrame, pd.Series]:
 
 
 def train_and_test(name: str, seed: int = 0) -> list:
-    """X_train, X_test, y_train and y_test, with a stratified third to test."""
+    """X_train, X_test, y_train and y_test, with a third to test, stratified by class."""
     X, y = load(name)
-    return train_test_split(X, y, test_size=1 / 3, stratify=y, random_state=seed)
+    strata = None if name.startswith(AMOUNTS) else y
+    return train_test_split(X, y, test_size=1 / 3, stratify=strata, random_state=seed)
 
 
 def stock_forest() -> Pipeline:

@@ -1,20 +1,23 @@
-"""AutoML warm start: a table in, a tracked classifier ensemble with an honest score out."""
+"""AutoML warm start: a table in, a tracked ensemble with an honest score out."""
 
 import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from metacleo.classifier import MetaCLEOClassifier, load_model, log_model
+    from metacleo.classifier import MetaCLEOClassifier
     from metacleo.errors import MetaCLEOError
+    from metacleo.estimators import load_model, log_model
     from metacleo.profiling.complexity.measures import complexity
     from metacleo.profiling.meta_features import meta_features
     from metacleo.refinement.seeding import seed_study
+    from metacleo.regressor import MetaCLEORegressor
     from metacleo.sources.reading import read_table
 
 __all__ = [
     "MetaCLEOClassifier",
     "MetaCLEOError",
+    "MetaCLEORegressor",
     "complexity",
     "load_model",
     "log_model",
@@ -27,9 +30,10 @@ __all__ = [
 _HOMES = {
     "MetaCLEOClassifier": "classifier",
     "MetaCLEOError": "errors",
+    "MetaCLEORegressor": "regressor",
     "complexity": "profiling.complexity.measures",
-    "load_model": "classifier",
-    "log_model": "classifier",
+    "load_model": "estimators",
+    "log_model": "estimators",
     "meta_features": "profiling.meta_features",
     "read_table": "sources.reading",
     "seed_study": "refinement.seeding",

@@ -1,87 +1,20 @@
-"""The scikit-learn classifier, and storing one as an MLflow model."""
+"""The scikit-learn classifier."""
 
-import os
 from typing import Any, Self
 
-import pandas as pd
-from sklearn.utils.validation import check_is_fitted
-
-from metacleo.ensembles.estimator import PredictingEstimator
-from metacleo.ensembles.winner import Winner
-from metacleo.errors import MetaCLEOError
-from metacleo.fitting import fit_table
-from metacleo.learners.member import Member
-from metacleo.loading import load_winner
-from metacleo.options import Options, checked_options
-from metacleo.repository.catalogue import Repository
-from metacleo.repository.seed import SeedRepository
-from metacleo.sources.examples import Examples
-from metacleo.sources.frames import styles_of
-
-_ORIGINS = ["task", "run_id"]  # text or None
-_NEIGHBOR_COLUMNS = ["task", "task_id", "distance", "reason"]
+from metacleo.automl import AutoMLEstimator
+from metacleo.ensembles.estimator import PredictingClassifier
+from metacleo.options import ClassOptions
+from metacleo.targets.amount_labels import refuse_amounts
 
 
-class MetaCLEOClassifier(Options, PredictingEstimator):
-    """Retrains what worked on similar past tasks, and returns the best ensemble.
+class MetaCLEOClassifier(ClassOptions, PredictingClassifier, AutoMLEstimator):
+    """Retrains what worked on similar past tasks, and returns the best ensemble for a class.
 
-    The parameters are those of `metacleo.options.Options`. After `fit`:
-
-    - `score_`: the metric expected on new rows, with `.metric`, `.interval` and `.baseline`
-    - `ensemble_`: the winner, with its `.recipe` and `.weights`
-    - `leaderboard_`, `neighbors_`: the candidates and the similar tasks, as DataFrames
-    - `kinds_`, `warnings_`: what each column was taken for, and what is worth knowing
+    The parameters are those of `metacleo.options.ClassOptions`. `AutoMLEstimator` lists what a fit
+    reports.
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        options = checked_options(self.get_params(deep=False))
-        examples = Examples(X, y, sample_weight, styles_of(X))
-        return self.adopt(fit_table(examples, options, _open(options.repository)).winner)
-
-    def adopt(self, winner: Winner) -> Self:
-        summary = winner.summary
-        self.score_, self.kinds_ = winner.score, dict(summary.kinds)
-        self.warnings_ = list(summary.warnings)
-        board = pd.DataFrame(summary.leaderboard, dtype=object)
-        self.leaderboard_ = board.assign(
-            **board.drop(columns=_ORIGINS, errors="ignore").infer_objects()
-        )
-        self.neighbors_ = pd.DataFrame(summary.neighbors, columns=_NEIGHBOR_COLUMNS)
-        self.members_ = [Member.model_construct(**member) for member in summary.members]
-        return super().adopt(winner)
-
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Writes an MLflow model to a new or empty folder, for `metacleo.load_model`."""
-        check_is_fitted(self)
-        from metacleo.tracking.winners import save_new  # MLflow takes seconds to import
-
-        save_new(self.winner_, folder)
-
-
-def load_model(folder_or_uri: str | os.PathLike[str]) -> MetaCLEOClassifier:
-    """The fitted classifier in a folder, or at an MLflow URI such as `models:/churn@champion`."""
-    winner = load_winner(os.fspath(folder_or_uri))
-    return MetaCLEOClassifier(**winner.summary.setup.options).adopt(winner)
-
-
-def log_model(model: MetaCLEOClassifier, name: str = "model", **settings: Any) -> Any:
-    """Logs a fitted classifier as MLflow's own flavours do, and returns its `ModelInfo`.
-
-    `settings` are those of `mlflow.models.Model.log`, such as `registered_model_name` and `tags`.
-    """
-    if not isinstance(model, MetaCLEOClassifier):
-        raise MetaCLEOError(f"log_model takes a MetaCLEOClassifier, not a {type(model).__name__}.")
-    check_is_fitted(model)
-    from metacleo.tracking.winners import log_winner
-
-    return log_winner(model.winner_, name, **settings)
-
-
-def _open(repository: Any) -> Repository:
-    if repository is None:
-        return SeedRepository()
-    if hasattr(repository, "ensembles"):
-        return repository
-    from metacleo.tracking.fit_repository import FitRepository  # MLflow takes seconds to import
-
-    return FitRepository(str(repository))
+        refuse_amounts(y)
+        return super().fit(X, y, sample_weight)

@@ -136,13 +136,17 @@ def _winner(
     cases = KnownCases.of(task.table, {name: keys[task.positions] for name, keys in ids.items()})
     return replace(winner, fingerprint=fingerprint, cases=cases).with_summary(
         class_rows=(task.target.shares(task.y, task.weights) * len(task)).tolist(),
+        label_moments=task.target.moments(task.y, task.weights),
         time_columns=list(task.time_columns),
         latest_time=None if task.times is None else float(task.times[-5:].mean()),
-        setup=setup_of(examples, options),
+        setup=setup_of(examples, replace(options, task=task.target.kind)),
         digest=task.digest,
         score=choice.score.as_dict(),
         warnings=warnings,
         leaderboard=choice.leaderboard(),
         neighbors=choice.neighbors(),
-        members=[member.model_dump() for member in choice.members(SeedRepository().pool)],
+        members=[
+            member.model_dump()
+            for member in choice.members(SeedRepository().pool_for(task.target.kind))
+        ],
     )

@@ -5,13 +5,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from metacleo.errors import MetaCLEOError, unknown_name
 
-Metric = Literal[
-    "auto", "accuracy", "balanced_accuracy", "f1", "roc_auc", "average_precision", "log_loss"
+TaskKind = Literal["classification", "regression"]
+ClassMetric = Literal[
+    "accuracy", "balanced_accuracy", "f1", "roc_auc", "average_precision", "log_loss"
 ]
+AmountMetric = Literal["rmse", "mae", "r2", "rmsle", "poisson"]
+Metric = Literal["auto", ClassMetric, AmountMetric]
+METRICS = {"classification": get_args(ClassMetric), "regression": get_args(AmountMetric)}
 
 AUTO = "auto"
 REFINE_TRIALS = 30  # of the refine job
@@ -29,12 +33,14 @@ def _about(text: str, **bounds: float) -> dict[str, Any]:
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Options:
-    """What a user can set. Each field's metadata holds its help text and its bounds."""
+class SharedOptions:
+    """What a user can set for any label. A field's metadata holds its help and its bounds."""
 
     metric: Metric = field(
         default="auto",
-        metadata=_about("What to optimise; auto is accuracy, or balanced if a class is rare."),
+        metadata=_about(
+            "What to optimise; auto is accuracy, balanced if a class is rare, or rmse for amounts."
+        ),
     )
     time_budget: float = field(default=60, metadata=_about("Most seconds to spend fitting.", gt=0))
     strategy: Literal["auto", "nearest"] = field(
@@ -47,16 +53,6 @@ class Options:
     )
     refine_trials: int = field(
         default=0, metadata=_about("Optuna trials that start from the winner.", ge=0)
-    )
-    positive: Any = field(
-        default=None, metadata=_about("The class to flag; by default the rarer of two.")
-    )
-    cost_ratio: float | None = field(
-        default=None,
-        metadata=_about("How many false alarms cost as much as one missed positive.", gt=0),
-    )
-    flag_share: float | None = field(
-        default=None, metadata=_about("The share of rows to flag as positive.", gt=0, lt=1)
     )
     group: str | None = field(
         default=None, metadata=_about("Column of an entity whose rows must stay together.")
@@ -92,6 +88,50 @@ class Options:
     random_state: int | None = field(
         default=0, metadata=_about("Seed of every random choice.", ge=0, lt=2**31)
     )
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ClassOptions(SharedOptions):
+    """With those that only classes have."""
+
+    positive: Any = field(
+        default=None, metadata=_about("The class to flag; by default the rarer of two.")
+    )
+    cost_ratio: float | None = field(
+        default=None,
+        metadata=_about("How many false alarms cost as much as one missed positive.", gt=0),
+    )
+    flag_share: float | None = field(
+        default=None, metadata=_about("The share of rows to flag as positive.", gt=0, lt=1)
+    )
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Options(ClassOptions):
+    """All of them. An estimator knows its task, and a job can be told."""
+
+    task: Literal["auto", TaskKind] = field(
+        default="auto",
+        metadata=_about("Whether to predict a class or an amount; auto tells it from the label."),
+    )
+
+    def implied_task(self) -> TaskKind | None:
+        """What these options say of the task, or one error if they contradict each other."""
+        signs: dict[TaskKind, str] = {}
+        for kind in get_args(TaskKind):
+            if self.metric in METRICS[kind]:
+                signs[kind] = f"The metric {self.metric}"
+        for name in ("positive", "cost_ratio", "flag_share"):
+            if getattr(self, name) is not None:
+                signs["classification"] = f"The option {name}"
+        task = next(iter(signs), None) if self.task == "auto" else self.task
+        for kind, sign in signs.items():
+            if kind != task:
+                raise MetaCLEOError(
+                    f"{sign} is for {kind}, but the task is {task}. Its metrics are "
+                    f"{', '.join(METRICS[str(task)])}."
+                )
+        return task
 
     def about_columns(self) -> dict[str, Any]:
         """The options that `prepare_task` takes."""

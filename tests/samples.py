@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from metacleo.classifier import MetaCLEOClassifier
 from metacleo.ensembles.recipe import Recipe
+from metacleo.estimators import estimator_of
 from metacleo.fitting import Start, fit_table
 from metacleo.learners.member import Member
 from metacleo.options import Options
@@ -28,6 +28,20 @@ def customers(rows=300, seed=0, share=0.4):
     return X, pd.Series(np.where(risk > np.quantile(risk, 1 - share), "leaves", "stays"))
 
 
+def houses(rows=400, seed=0):
+    """Skewed prices in round thousands, which scatter more the higher they are."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {
+            "area": rng.lognormal(4.5, 0.45, rows).round(1),
+            "age": np.where(rng.random(rows) < 0.1, np.nan, rng.integers(0, 90, rows)),
+            "district": rng.choice(["harbour", "hill", "old town"], rows),
+        }
+    )
+    worth = 3 * X.area * np.where(X.district == "hill", 1.8, 1) * (1 - X.age.fillna(40) / 300)
+    return X, pd.Series(1000 * np.round(worth * rng.lognormal(0, 0.15, rows)), name="price")
+
+
 def reviews(rows=700, seed=0, classes=2):
     """Each class has many words of its own, and far commoner ones that say nothing drown them."""
     letters = np.random.default_rng(0).choice(list("abcdefghijklmnopqrstuvwxyz"), (330, 5))
@@ -44,7 +58,7 @@ def fitted(X, y, recipe=None, journal=None, **options):
     """The whole result of a fit, perhaps of a given recipe, and the estimator that it makes."""
     examples = Examples(X, y, None, {})
     fit = fit_table(examples, Options(**options), SeedRepository(), Start(recipe), journal)
-    return fit, MetaCLEOClassifier(**options).adopt(fit.winner)
+    return fit, estimator_of(fit.winner, **options)
 
 
 def recipe_of(*learners, fusion="simple_average"):

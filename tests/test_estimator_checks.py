@@ -4,10 +4,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from metacleo import MetaCLEOClassifier
+from metacleo import MetaCLEOClassifier, MetaCLEORegressor
 
 
-@parametrize_with_checks([MetaCLEOClassifier(time_budget=8, n_jobs=1)])
+@parametrize_with_checks(
+    [MetaCLEOClassifier(time_budget=8, n_jobs=1), MetaCLEORegressor(time_budget=1.5, n_jobs=1)]
+)
 def test_scikit_learn_check(estimator, check):
     check(estimator)
 

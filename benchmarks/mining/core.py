@@ -27,7 +27,7 @@ def error(y: np.ndarray, probabilities: np.ndarray) -> float:
 
 class Bench:
     def __init__(self, fits: list[Fits]) -> None:
-        self.fits, pool = fits, SeedRepository().pool
+        self.fits, pool = fits, SeedRepository().pool_for("classification")
         # Only the pool's members have predicted costs. The others show what the core misses.
         self.offered = [place for place, member in enumerate(candidates()) if member in pool]
         self.grams = [residual_gram(f.out_of_fold, f.y, f.weights) for f in fits]

@@ -37,7 +37,11 @@ class Fits(NamedTuple):
 
 def candidates() -> list[Member]:
     added = yaml.safe_load(Path(__file__).with_name("core_candidates.yaml").read_text())
-    pool = [member for member in SeedRepository().pool if member.learner in _LEARNERS.split()]
+    pool = [
+        member
+        for member in SeedRepository().pool_for("classification")
+        if member.learner in _LEARNERS.split()
+    ]
     return pool + [Member(**member) for member in added]
 
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from benchmarks.race.track import Entry, Fitted, run
+from benchmarks.race.track import ON_AMOUNTS, Entry, Fitted, run
 from benchmarks.tasks import stock_forest
 
 # On two cores and in a minute, stacking and parallel folds only cost this preset time.
@@ -22,6 +22,7 @@ def autogluon(metric: str, options: dict, entry: Entry) -> Callable[[], Fitted]:
 
     table = entry.X.assign(__label__=entry.y)
     kind = "binary" if entry.y.nunique() == 2 else "multiclass"
+    kind = "regression" if metric == "rmse" else kind
 
     def fit() -> Fitted:
         model = TabularPredictor("__label__", kind, metric, str(entry.folder), verbosity=0)
@@ -32,7 +33,7 @@ def autogluon(metric: str, options: dict, entry: Entry) -> Callable[[], Fitted]:
     return fit
 
 
-def flaml(entry: Entry) -> Callable[[], Fitted]:
+def flaml(task: str, metric: str, entry: Entry) -> Callable[[], Fitted]:
     from flaml import AutoML
 
     def renamed(X: pd.DataFrame) -> pd.DataFrame:
@@ -40,7 +41,7 @@ def flaml(entry: Entry) -> Callable[[], Fitted]:
         return X.set_axis([f"column_{place}" for place in range(X.shape[1])], axis="columns")
 
     def fit() -> Fitted:
-        model = AutoML(task="classification", metric="accuracy", verbose=0, seed=0)
+        model = AutoML(task=task, metric=metric, verbose=0, seed=0)
         model.fit(renamed(entry.X), entry.y, time_budget=20 * entry.share)
         return Fitted(
             lambda X: model.predict(renamed(X)), lambda X: model.predict_proba(renamed(X))
@@ -79,10 +80,12 @@ def forest(entry: Entry) -> Callable[[], Fitted]:
 PEERS = {
     "AutoGluon best": partial(autogluon, "accuracy", _BEST),
     "AutoGluon medium": partial(autogluon, "accuracy", {"presets": "medium_quality"}),
-    "FLAML": flaml,
+    "FLAML": partial(flaml, "classification", "accuracy"),
     "CatBoost": catboost,
     "random forest": forest,
     "AutoGluon best, log loss": partial(autogluon, "log_loss", _BEST),
+    "AutoGluon medium" + ON_AMOUNTS: partial(autogluon, "rmse", {"presets": "medium_quality"}),
+    "FLAML" + ON_AMOUNTS: partial(flaml, "regression", "rmse"),
 }
 
 if __name__ == "__main__":

@@ -13,18 +13,26 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from filelock import FileLock
-from sklearn.metrics import log_loss
+from sklearn.metrics import log_loss, root_mean_squared_error
 
-from benchmarks.tasks import CACHE, ROOT, task_index, train_and_test
+from benchmarks.tasks import (
+    AMOUNTS,
+    CACHE,
+    ROOT,
+    amounts_index,
+    family_of,
+    task_index,
+    train_and_test,
+)
 
 RESULTS = Path(__file__).with_name("results.csv")
-_WARM_UP = "wine"
+ON_AMOUNTS = ", amounts"  # ends the name of a contestant in the race on amounts
 _SINGLE_ROWS = 5
 _GIVE_UP_SECONDS = 180
 
 
 class Entry(NamedTuple):
-    """What a contestant is given. Labels are the numbers from 0."""
+    """What a contestant is given. Classes are the numbers from 0."""
 
     X: pd.DataFrame
     y: pd.Series
@@ -35,7 +43,7 @@ class Entry(NamedTuple):
 
 class Fitted(NamedTuple):
     predict: Callable[[pd.DataFrame], np.ndarray]
-    predict_proba: Callable[[pd.DataFrame], np.ndarray]
+    predict_proba: Callable[[pd.DataFrame], np.ndarray] | None = None
 
 
 # Prepares, off the clock, and returns the fit to time.
@@ -52,7 +60,8 @@ def write_results(results: pd.DataFrame) -> None:
 
 def tasks_left(name: str) -> list[str]:
     done = set(read_results().query("contestant == @name").task)
-    return [task for task in task_index().query("race").index if task not in done]
+    index = amounts_index() if name.endswith(ON_AMOUNTS) else task_index()
+    return [task for task in index.query("race").index if task not in done]
 
 
 def run(contestants: Mapping[str, Contestant]) -> None:
@@ -60,7 +69,8 @@ def run(contestants: Mapping[str, Contestant]) -> None:
         tasks = tasks_left(name)
         if tasks:  # imports are not fitting time
             with _machine():
-                measure(contestant, _WARM_UP, share=0.1)
+                warm_up = AMOUNTS + "bodyfat" if name.endswith(ON_AMOUNTS) else "wine"
+                measure(contestant, warm_up, share=0.1)
         for task in tasks:
             with _machine():
                 watchdog = Timer(_GIVE_UP_SECONDS, _give_up, (task, name))
@@ -90,16 +100,20 @@ def _give_up(task: str, name: str) -> None:
 
 def measure(contestant: Contestant, task: str, share: float = 1.0) -> dict[str, float]:
     X, X_test, y, y_test = train_and_test(task)
-    classes = pd.Index(sorted(y.unique()))
-    y, y_test = pd.Series(classes.get_indexer(y), y.index), classes.get_indexer(y_test)
+    if not task.startswith(AMOUNTS):
+        classes = pd.Index(sorted(y.unique()))
+        y, y_test = pd.Series(classes.get_indexer(y), y.index), classes.get_indexer(y_test)
     with TemporaryDirectory() as folder, chdir(folder):  # FLAML leaves files where it runs
-        fit = contestant(Entry(X, y, task_index().family[task], Path(folder), share))
+        fit = contestant(Entry(X, y, family_of(task), Path(folder), share))
         seconds, fitted = _timed(fit)
+        predicted = np.ravel(fitted.predict(X_test))
+        if task.startswith(AMOUNTS):
+            return {"error": root_mean_squared_error(y_test, predicted), "seconds": seconds}
         probabilities = np.asarray(fitted.predict_proba(X_test), float)
         probabilities /= probabilities.sum(axis=1, keepdims=True)
         single = [_timed(fitted.predict_proba, X_test[i : i + 1])[0] for i in range(_SINGLE_ROWS)]
         return {
-            "error": float(np.mean(np.ravel(fitted.predict(X_test)) != y_test)),
+            "error": float(np.mean(predicted != y_test)),
             "log_loss": float(log_loss(y_test, probabilities, labels=range(len(classes)))),
             "seconds": seconds,
             "row_seconds": float(np.median(single)),

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from metacleo.checks.amount_leaks import AmountLeakSearch
 from metacleo.checks.duplicates import arrange
 from metacleo.checks.entities import find_entities
 from metacleo.checks.interpolation import interpolated_rows, interpolation_notice
@@ -26,7 +27,8 @@ from metacleo.columns.parsed_table import ParsedTable
 from metacleo.columns.row_hashes import row_keys
 from metacleo.errors import MetaCLEOError, Notice
 from metacleo.targets.classes import Classes
-from metacleo.targets.labels import Labelled
+from metacleo.targets.labelled import Labelled
+from metacleo.targets.scores import are_amounts
 
 _MOST_TIMELINES = 3
 
@@ -56,7 +58,7 @@ class Checks:
 
     @property
     def suspects(self) -> list[str]:
-        """Kept columns that alone separate the classes almost perfectly."""
+        """Kept columns that give the label almost perfectly."""
         kept = [name for name in self._suspects if name in self.schema.columns]
         return kept if len(kept) < len(self.schema.columns) else []  # else the task is just easy
 
@@ -68,7 +70,7 @@ class Checks:
             *leaks,
             *(self._suspects[name] for name in self.suspects),
             *(told for told in self._findings if told not in leaks),
-            *self.target.notices(self._given.y),
+            *(self.classes.notices(self._given.y) if self.classes else []),
             *self._parsed.notices,
             *(self.time.gap_notices() if self.time else []),
         ]
@@ -84,8 +86,10 @@ class Checks:
             None if times is None else times[real],
         )
         self.arranged = replace(arranged, rows=np.flatnonzero(self._is_real)[arranged.rows])
-        self.target = Classes.of(self._given.classes, y[self.arranged.rows])
-        self._rows = self.arranged.rows[self.target.is_ordinary(y[self.arranged.rows])]
+        self._rows = rows = self.arranged.rows
+        self.classes = None if are_amounts(y) else Classes.of(self._given.classes, y[rows])
+        if self.classes:
+            self._rows = rows[self.classes.is_ordinary(y[rows])]
 
     def _leave_out(self, columns: Collection[str], reasons: Collection[Notice]) -> None:
         self._findings += reasons
@@ -100,17 +104,18 @@ class Checks:
 
     def _leave_out_interpolated_rows(self) -> None:
         y = self._given.y
-        if len(made := interpolated_rows(self.table, self.kinds, y, self._rows)):
+        if self.classes and len(made := interpolated_rows(self.table, self.kinds, y, self._rows)):
             self._findings.append(interpolation_notice(made, y, self._given.classes))
             self._is_real &= ~np.isin(keys := row_keys(self.table), keys[made])
             self._arrange()
 
     def _leave_out_leaks(self) -> dict[str, Notice]:
         given, presence = self._given, Presence(self._parsed, self.kinds)
-        search = LeakSearch(
-            self.table, presence, given.y, self._rows, given.classes, self._roles.trust
-        )
-        leaks, suspects = search.run()
+        where = self.table, presence, given.y, self._rows
+        if self.classes:
+            leaks, suspects = LeakSearch(*where, given.classes, self._roles.trust).run()
+        else:
+            leaks, suspects = AmountLeakSearch(*where, self._roles.trust).run()
         if leaks:
             self._leave_out(leaks, leaks.values())
         return suspects

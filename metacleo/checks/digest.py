@@ -9,7 +9,7 @@ import pandas as pd
 from metacleo.columns.row_hashes import hash_rows
 from metacleo.sources.frames import NUMERIC, dtype_kinds, number_block
 from metacleo.sources.values.cells import cells_of
-from metacleo.targets.labels import Labelled
+from metacleo.targets.labelled import Labelled
 
 DIGEST_LENGTH = 20
 
@@ -18,7 +18,7 @@ def table_digest(given: Labelled) -> str:
     """Of the labelled rows. Neither their order nor the names of the columns count."""
     frame, is_numeric = given.frame, np.isin(dtype_kinds(given.frame), list(NUMERIC))
     texts = [_text_hashes(frame.iloc[:, place]) for place in np.flatnonzero(~is_numeric)]
-    labels = _text_hashes(pd.Series(given.classes))[given.y]
+    labels = _text_hashes(pd.Series(given.classes))[given.y] if len(given.classes) else given.y
     blocks = [
         number_block(frame, np.flatnonzero(is_numeric).tolist()),
         np.column_stack([labels, given.weights, *texts]),

@@ -13,6 +13,7 @@ from metacleo.checks.time_columns import TimeColumn
 from metacleo.columns.identifiers import name_words, named_like_code, named_like_id
 from metacleo.columns.parsed_table import ParsedTable
 from metacleo.columns.table import Table
+from metacleo.targets.strata import strata_of
 
 _SAMPLE_CELLS = 2_000_000
 _MOST_CANDIDATES = 20
@@ -32,6 +33,7 @@ def find_entities(
     """The id-like columns that recur, then at most one that does not and is worth recognising."""
     evidence = np.sqrt(2 * np.log(1000 * len(kinds)))  # standard errors that chance hardly reaches
     recurring, new = [], []
+    labels, y = y, strata_of(y, 2)  # amounts are counted as high or low
     for name, values in _candidates(parsed, kinds, y, rows, exempt):
         is_filled = ~np.isnan(values)
         filled, codes = rows[is_filled], pd.factorize(values[is_filled], sort=True)[0]
@@ -63,7 +65,7 @@ def find_entities(
     for *_, constancy, name, filled, codes in new[:_MOST_MEASURED]:
         # Even where the other columns would do, a model leans on an id that tells the label.
         if constancy > 0.85 or is_worth_recognising(
-            parsed.table.without([name, *left_out]), y, filled, codes
+            parsed.table.without([name, *left_out]), labels, filled, codes
         ):
             return [*recurring, Entity(name, 1.0)]
     return recurring

@@ -52,9 +52,9 @@ class LeakSearch:
         ):
             if name not in self.trusted and name not in leaks:
                 if certain:
-                    leaks[name] = _leak_notice(name, reason)
+                    leaks[name] = leak_notice(name, reason)
                 else:
-                    suspects.setdefault(name, _suspect_notice(name, reason))
+                    suspects.setdefault(name, suspect_notice(name, reason))
         usable = set(self.table.sources) - set(leaks)
         suspects = {name: told for name, told in suspects.items() if name in usable}
         return leaks, {} if self._is_easy(sample, [*leaks, *suspects], len(suspects)) else suspects
@@ -164,7 +164,7 @@ def _recodes(values: np.ndarray, y: np.ndarray) -> bool:
     return bool(met.sum() == met.any(axis=0).sum() == met.any(axis=1).sum() == classes)
 
 
-def _leak_notice(name: str, reason: str) -> Notice:
+def leak_notice(name: str, reason: str) -> Notice:
     message = (
         f"Column {name!r} {reason}. It was probably recorded once the answer was known, so it is "
         "left out of the model and the score. If you will really have it before you know the "
@@ -173,7 +173,7 @@ def _leak_notice(name: str, reason: str) -> Notice:
     return notice("leak", message, name)
 
 
-def _suspect_notice(name: str, reason: str) -> Notice:
+def suspect_notice(name: str, reason: str) -> Notice:
     message = (
         f"Column {name!r} {reason}. That may be real, so it is kept. If it is only known once the "
         "answer is, the score is too good to be true: name it in --drop. If you will have it "

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from metacleo.columns.table import Table
+from metacleo.targets.scores import are_amounts
 
 _MOST_COLUMNS = 200
 _TREES = 16
@@ -20,11 +21,20 @@ def probe_rows(table: Table) -> int:
     return int(np.clip(_CELLS // min(table.width, _MOST_COLUMNS), *_ROWS))
 
 
+def _truth(y: np.ndarray) -> np.ndarray:
+    if are_amounts(y):  # by rank, so that a few huge values decide nothing
+        return np.searchsorted(np.sort(y), y)[:, None] / len(y)
+    sizes = np.bincount(y)
+    return (
+        y[:, None] == np.argsort(-sizes, kind="stable")[: 1 if len(sizes) == 2 else _MOST_CLASSES]
+    )
+
+
 @dataclass(frozen=True)
 class Probe:
     features: np.ndarray
     places: np.ndarray  # of its features among the table's
-    truth: np.ndarray  # a column for each of the largest classes, or one for two
+    truth: np.ndarray  # a column for each of the largest classes, or one for two or for amounts
 
     @classmethod
     def of(cls, table: Table, y: np.ndarray, needed: Collection[int] = ()) -> Self:
@@ -36,9 +46,7 @@ class Probe:
         lowest, highest = np.nan_to_num([np.fmin.reduce(chosen), np.fmax.reduce(chosen)])
         chosen = np.where(np.isnan(chosen), lowest - (highest - lowest) / 4, chosen)
         features = np.hstack([chosen, table.codes[:, places[places >= numbers] - numbers]])
-        sizes = np.bincount(y)
-        largest = np.argsort(-sizes, kind="stable")[: 1 if len(sizes) == 2 else _MOST_CLASSES]
-        return cls(features.astype(np.float32), places, (y[:, None] == largest).astype(np.float32))
+        return cls(features.astype(np.float32), places, _truth(y).astype(np.float32))
 
     def residuals(
         self, known: np.ndarray, held: np.ndarray, without: Collection[int] = ()

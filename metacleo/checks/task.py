@@ -15,13 +15,14 @@ from metacleo.columns.five_rows import min_rows_for
 from metacleo.columns.inference import parse_table
 from metacleo.columns.schema import Schema
 from metacleo.columns.table import Table
-from metacleo.errors import Notice
-from metacleo.options import AUTO, Options
+from metacleo.errors import MetaCLEOError, Notice
+from metacleo.options import AUTO, Options, TaskKind
 from metacleo.runtime.sentence_encoder import SentenceEncoder
 from metacleo.sources.examples import Examples
-from metacleo.targets.classes import Classes
-from metacleo.targets.decision import Goal
-from metacleo.targets.labels import labelled_rows
+from metacleo.targets.amount_labels import is_amount
+from metacleo.targets.amounts import Amounts
+from metacleo.targets.kinds import AnyGoal, Target
+from metacleo.targets.labelled import labelled_rows
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,11 @@ class Task:
     groups: np.ndarray | None  # rows with the same code must stay on one side of every split
     times: np.ndarray | None  # ascending
     dates: np.ndarray | None  # the times, or else a date that is too idle to decide the splits
-    target: Classes
+    target: Target
     schema: Schema  # without the columns that were left out
     kinds: dict[str, str]  # of every column given
     notices: list[Notice]
-    suspects: list[str]  # kept columns that alone separate the classes almost perfectly
+    suspects: list[str]  # kept columns that give the label almost perfectly
     group_column: str | None
     time_columns: tuple[str, ...]  # that `times` come from
     given_rows: int  # labelled rows, before copies were merged
@@ -54,7 +55,7 @@ class Task:
     def __len__(self) -> int:
         return len(self.y)
 
-    def goal(self, options: Options) -> Goal:
+    def goal(self, options: Options) -> AnyGoal:
         return self.target.goal(self.y, self.weights, options)
 
     def take(self, rows: np.ndarray | slice) -> Self:
@@ -84,6 +85,8 @@ def prepare_task(
     y: Any,
     sample_weight: Any = None,
     *,
+    task: TaskKind = "classification",
+    metric: object = AUTO,
     group: str | None = None,
     time: str | None = AUTO,
     column_kinds: Mapping[str, str] | None = None,
@@ -93,7 +96,7 @@ def prepare_task(
     styles: Mapping[str, str] = {},
 ) -> Task:
     """Parse a table, and take out of it whatever would make a score too good to be true."""
-    given = labelled_rows(X, y, sample_weight)
+    given = labelled_rows(X, y, sample_weight, task, styles)
     roles = Roles.of(given.frame, group, time, column_kinds, drop, trust)
     min_rows, digest = min_rows_for(stored_rows), table_digest(given)
     parsed = parse_table(given.frame, roles.kinds_to_parse, styles, min_rows)
@@ -111,15 +114,16 @@ def prepare_task(
     # Only now, since the checks must tell rare categories apart.
     schema, table = checks.schema.with_rare_categories_merged(checks.table, min_rows)
     arranged, rows = checks.arranged, checks.arranged.rows
-    task = Task(
+    target: Target = checks.classes or Amounts.of(given.y[rows], arranged.weights, metric)
+    checked = Task(
         table=table.take(rows),
-        y=given.y[rows],
+        y=target.scale.encode(given.y[rows]) if isinstance(target, Amounts) else given.y[rows],
         weights=arranged.weights,
         counts=arranged.counts,
         groups=arranged.groups,
         times=checks.time.filled[rows] if checks.time else None,
         dates=date.filled[rows] if (date := checks.time or checks.date) else None,
-        target=checks.target,
+        target=target,
         schema=schema,
         kinds=checks.kinds,
         notices=checks.notices + copy_notices(arranged.copies, len(given.y)) + given.notices,
@@ -134,9 +138,19 @@ def prepare_task(
         task_id=digest,
         min_rows=min_rows,
     )
-    return task if task.times is None else task.take(np.argsort(task.times, kind="stable"))
+    times = checked.times
+    return checked if times is None else checked.take(np.argsort(times, kind="stable"))
 
 
 def check_table(examples: Examples, options: Options) -> Task:
     X, y, weights = examples.X, examples.y, examples.weights
-    return prepare_task(X, y, weights, styles=examples.styles, **options.about_columns())
+    task = options.implied_task()
+    if options.task == AUTO and task != "regression" and is_amount(y, examples.styles):
+        if task:
+            raise MetaCLEOError(
+                "The label looks like an amount, but the options are those of classes. Leave them "
+                "out, or give --task classification if its values are codes of classes."
+            )
+        task = "regression"
+    about = {"task": task or "classification", "metric": options.metric, **options.about_columns()}
+    return prepare_task(X, y, weights, styles=examples.styles, **about)

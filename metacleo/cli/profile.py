@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from metacleo.cli.estimator_options import estimator_options
 from metacleo.cli.parameters import data_argument, json_option, reading_options, target_option
 from metacleo.cli.terminal import (
     progress_display,
@@ -23,12 +24,14 @@ if TYPE_CHECKING:
 @data_argument
 @target_option
 @click.option("--exact", is_flag=True, help="Compute complexity instead of predicting it.")
+@estimator_options("task")
 @json_option
 @reading_options
 def profile(
     data: str | list[str],
     target: str | None,
     exact: bool,
+    task: Any,
     as_json: bool,
     read_options: dict[str, Any],
 ) -> None:
@@ -37,12 +40,18 @@ def profile(
 
     with progress_display() as progress:
         result = job.profile(
-            data, target, exact=exact, read_options=read_options, progress=progress
+            data,
+            target,
+            exact=exact,
+            task=task or "auto",
+            read_options=read_options,
+            progress=progress,
         )
     if as_json:
         show_json(result.as_json())
         return
-    show(f"{result.rows:,} rows, {len(result.kinds):,} columns, {result.classes:,} classes")
+    label = f"{result.classes:,} classes" if result.classes else "an amount to predict"
+    show(f"{result.rows:,} rows, {len(result.kinds):,} columns, {label}")
     show_kinds(result.kinds)
     _show_meta_features(result.meta_features)
     _show_complexity(result)

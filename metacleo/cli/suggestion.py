@@ -5,10 +5,16 @@ from collections import Counter
 from metacleo.cli.terminal import show, show_kinds, show_notices, show_table
 from metacleo.jobs.suggestion import Suggestion
 from metacleo.metalearning.strategies import RECOMBINED
-from metacleo.targets.metrics import guess_of
+from metacleo.targets.metrics import guess_of, shown
+
+_TASKS = {
+    "classification": "Task: classification. If the label is an amount, give --task regression.",
+    "regression": "Task: regression. If the label holds classes, give --task classification.",
+}
 
 
 def show_result(result: Suggestion) -> None:
+    show(_TASKS[result.winner.summary.task])
     show_kinds(result.model.kinds_)
     neighbors = [[row["task"], row["distance"], row["reason"]] for row in result.neighbors]
     if neighbors:
@@ -23,15 +29,17 @@ def show_result(result: Suggestion) -> None:
 def _show_leaderboard(result: Suggestion) -> None:
     # No more columns than fit 80 characters; `--json` has them all.
     first_score = "brier" if result.model.score_.metric == "accuracy" else "score"
-    columns = ("candidate", "fusion", "members", first_score, "accuracy", "double_fault")
+    is_amount = result.winner.summary.task == "regression"
+    measures = ("r2", "ambiguity") if is_amount else ("accuracy", "double_fault")
+    columns = ("candidate", "fusion", "members", first_score, *measures)
     rows = []
     for row in result.leaderboard:
         if row["fitted_members"] < row["members"]:
             row["members"] = f"{row['fitted_members']} of {row['members']}"
         rows.append([row[column] for column in columns])
     show_table("Leaderboard, winner first", [column.replace("_", " ") for column in columns], rows)
-    first, *others = result.leaderboard
-    is_behind = any(row["brier"] < first["brier"] for row in others)
+    error, (first, *others) = result.winner.scorer.squared_error, result.leaderboard
+    is_behind = any(row[error] < first[error] for row in others)
     if is_behind and first["candidate"] == RECOMBINED:
         show("  The recombined candidate wins, as no other leads it by more than chance explains.")
 
@@ -45,10 +53,11 @@ def _show_winner(result: Suggestion) -> None:
     show(f"Winner: {result.leaderboard[0]['candidate']}, found in {result.seconds:.1f} s", "bold")
     show(f"  Members   {members}; fused by {recipe.fusion}")
     show(f"  Decision  {result.decision_rule}")
-    show(f"  Expected  {metric} {score:.3f} (95% interval {low:.3f} to {high:.3f})", "bold green")
-    show(f"  Baseline  {metric} {score.baseline:.3f}, by {guess_of(score.metric)}")
+    expected = f"{metric} {shown(score)} (95% interval {shown(low)} to {shown(high)})"
+    show(f"  Expected  {expected}", "bold green")
+    show(f"  Baseline  {metric} {shown(score.baseline)}, by {guess_of(score.metric)}")
     if result.comparison:
         show(f"  Compared  {result.comparison.describe()}")
     if result.test:
-        scores = (f"{name.replace('_', ' ')} {value:.3f}" for name, value in result.test.items())
+        scores = (f"{name.replace('_', ' ')} {shown(value)}" for name, value in result.test.items())
         show(f"  Test      {', '.join(scores)}")

@@ -9,7 +9,7 @@ from metacleo.checks.task import Task
 from metacleo.ensembles.fitted import FittedEnsemble
 from metacleo.errors import Notice, listed, notice
 from metacleo.targets.labels import UNKNOWN_LABEL, match_labels
-from metacleo.targets.metrics import guess_of
+from metacleo.targets.metrics import guess_of, shown
 from metacleo.training.score import Score
 from metacleo.training.validation import Validation
 
@@ -40,7 +40,7 @@ def fit_notices(validation: Validation, score: Score, metric_asked: str) -> list
 
 def _unscored_class_notices(validation: Validation) -> list[Notice]:
     task = validation.task
-    if not validation.splitter.looks_forward:
+    if not validation.splitter.looks_forward or task.target.kind == "regression":
         return []
     is_scored = np.isin(task.y, validation.y) | ~task.target.is_ordinary(task.y)
     names = task.target.names[np.unique(task.y[~is_scored])].tolist()
@@ -55,14 +55,16 @@ def shuffled_notices(later: Score, shuffled: Score | None) -> list[Notice]:
     if shuffled is None or shuffled.interval[0] <= later <= shuffled.interval[1]:
         return []
     message = (
-        f"On shuffled rows {later.metric.replace('_', ' ')} would be {shuffled:.3f}, but on later "
-        f"rows it is {later:.3f}. The score is the one on later rows."
+        f"On shuffled rows {later.metric.replace('_', ' ')} would be {shown(shuffled)}, but on "
+        f"later rows it is {shown(later)}. The score is the one on later rows."
     )
     return [notice("time", message)]
 
 
 def unknown_label_notices(classes: np.ndarray, labels: Any) -> list[Notice]:
     """For test rows of a class that training lacked."""
+    if not len(classes):
+        return []
     counts = Counter(map(str, np.asarray(labels)[match_labels(classes, labels) == UNKNOWN_LABEL]))
     message = (
         f"{counts.total():,} test rows have a label that no training row has, so they count as "
@@ -86,7 +88,7 @@ def text_model_notices(task: Task, ensemble: FittedEnsemble, is_given: bool) -> 
 def with_suspects_scored(task: Task, score: Score, without: Score) -> list[Notice]:
     """The task's notices; those about a suspect column also give the score without the suspects."""
     names = " and ".join(map(repr, task.suspects))
-    addition = f" Without {names}, {score.metric} is {without:.3f} instead of {score:.3f}."
+    addition = f" Without {names}, {score.metric} is {shown(without)} instead of {shown(score)}."
     return [
         notice(n["kind"], n["message"] + addition, n["column"])
         if n["kind"] == "leak" and n["column"] in task.suspects

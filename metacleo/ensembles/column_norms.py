@@ -13,6 +13,7 @@ from metacleo.columns.table import MISSING, Table
 from metacleo.ensembles.fitted import FittedEnsemble
 from metacleo.graph.operations import NUMPY
 from metacleo.runtime.unseen_values import ColumnNorm, UnseenValues
+from metacleo.targets.strata import strata_of
 from metacleo.training.folds import Fold
 
 _MOST_GROUPS = 20
@@ -38,11 +39,12 @@ class ColumnSurvey:
             return None
         table, rng = task.table, np.random.default_rng(0)
         # Rare classes get as many rows as the others, or their columns would seem idle.
-        chances = 1 / np.bincount(task.y)[task.y]
+        strata = strata_of(task.y, 4)
+        chances = 1 / np.bincount(strata)[strata]
         rows = rng.choice(len(task), _ROWS_TO_RANK, p=chances / chances.sum())
         sample, sources = table.take(rows), table.sources
         if len(sources) > _MOST_GROUPS:
-            sources = _by_relation(sample, task.y[rows])
+            sources = _by_relation(sample, strata[rows])
         groups = [[name] for name in sources[: _MOST_GROUPS - 1]] + [sources[_MOST_GROUPS - 1 :]]
         count = 2 * int(np.clip(_CELLS // table.width, *_ROWS))
         drawn = dict(zip(sources, rng.integers(len(rows), size=(len(sources), count)), strict=True))

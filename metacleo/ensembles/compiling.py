@@ -73,6 +73,8 @@ def compile_predictor(
         "predicted": ensemble.rule.forward(xp, probabilities, lots),
         "probabilities": probabilities,
     }
+    if intervals := ensemble.intervals:
+        outputs["reaches"] = intervals.reach.forward(xp, table, probabilities)
     main, width = xp.graph(outputs | ({"features": table.numbers} if topics else {}))
 
     pickled = []
@@ -85,9 +87,9 @@ def compile_predictor(
     graph = Graph(Stage(main.SerializeToString()), block_rows, tuple(pickled))
     is_encoder_read = any(one.name == "vectors_0" for one in main.graph.input)
     norms = survey.norms(ensemble) if survey else {}
-    return Predictor(
-        parser, classes, graph, lookup, n_jobs, norms, encoder if is_encoder_read else None
-    )
+    encoder = encoder if is_encoder_read else None
+    conformal = intervals.conformal if intervals else None
+    return Predictor(parser, classes, graph, lookup, n_jobs, norms, encoder, conformal)
 
 
 def _pickled_part(ensemble: FittedEnsemble, step: object, result: str) -> PickledPart:

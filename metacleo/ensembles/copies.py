@@ -1,14 +1,17 @@
 """Which training rows a model should recognise when they come again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from metacleo.checks.duplicates import copies_recur, expected_twins
 from metacleo.checks.task import Task
+from metacleo.columns.five_rows import smoothed
 from metacleo.columns.row_hashes import row_keys
 from metacleo.graph.operations import NUMPY, Array, Operations
 from metacleo.runtime.duplicate_lookup import DuplicateLookup
+from metacleo.targets.scores import are_amounts
+from metacleo.targets.strata import strata_of
 
 _FEWEST_ROWS = 50  # it takes some to tell copies from chance
 _FEWEST_COPIES = 10
@@ -30,7 +33,10 @@ class Copies:
 def with_copies(
     xp: Operations, probabilities: Array, copied: Array, lookup: DuplicateLookup
 ) -> Array:
-    labels = (copied[:, None] == np.arange(probabilities.shape[1])).astype(np.float64)
+    if len(lookup.amounts):
+        labels = xp.lookup(lookup.amounts[:, None], xp.maximum(copied, 0))
+    else:
+        labels = (copied[:, None] == np.arange(probabilities.shape[1])).astype(np.float64)
     reliability = float(lookup.reliability)
     recalled = probabilities * (1 - reliability) + labels * reliability
     return xp.where(copied[:, None] >= 0, recalled, probabilities)
@@ -45,11 +51,14 @@ def copies_of(task: Task) -> Copies | None:
     is_unusual = expected_twins(task.table, rows) < _CHANCE
     if not (kept := is_unusual & (sizes == 1)).any():
         return None
-    lookup = DuplicateLookup.of(keys[kept], task.y[rows[kept]], (agreeing + 1) / (task.copies + 2))
+    amounts, y = np.empty(0), task.y
+    if are_amounts(y):  # none of them is one row's own
+        amounts, y = np.unique(smoothed(y[:, None], task.min_rows)[:, 0], return_inverse=True)
+    lookup = DuplicateLookup.of(keys[kept], y[rows[kept]], (agreeing + 1) / (task.copies + 2))
     recalled = np.full(len(task), -1)
-    if copies_recur(task.counts, task.y):
+    if copies_recur(task.counts, strata_of(task.y, 2)):
         agrees = kept[patterns] & (task.counts > 1)
         disputes = (is_unusual & (sizes == 2))[patterns] & (task.counts == 1)
-        other_label = np.bincount(patterns, task.y)[patterns].astype(int) - task.y
-        recalled = np.select([agrees, disputes], [task.y, other_label], -1)
-    return Copies(lookup, recalled)
+        other_label = np.bincount(patterns, y)[patterns].astype(int) - y
+        recalled = np.select([agrees, disputes], [y, other_label], -1)
+    return Copies(replace(lookup, amounts=amounts), recalled)

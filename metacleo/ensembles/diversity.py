@@ -32,3 +32,18 @@ def diversity(correct: np.ndarray) -> dict[str, float]:
         "entropy": float(np.minimum(votes, members - votes).mean() / (members // 2)),
         "kohavi_wolpert": float((votes * (members - votes)).mean() / members**2),
     }
+
+
+def residual_diversity(residuals: np.ndarray, weights: np.ndarray) -> dict[str, float]:
+    """For amounts, from each member's residuals. More diverse is more ambiguous, less correlated.
+
+    The ambiguity (Krogh and Vedelsby 1995) is the members' variance about their mean, here as a
+    share of their mean squared error: what averaging them takes off it.
+    """
+    products = (residuals * weights) @ residuals.T
+    sizes = np.sqrt(np.diag(products)) + 1e-150
+    pairs = (products / np.outer(sizes, sizes))[np.triu_indices(len(sizes), k=1)]
+    return {
+        "ambiguity": float(np.clip(1 - products.mean() / np.mean(sizes**2), 0, 1)),
+        "residual_correlation": float(pairs.clip(-1, 1).mean()) if len(pairs) else 1.0,
+    }

@@ -1,10 +1,12 @@
-"""One recipe as a scikit-learn classifier: the model of a repository run."""
+"""scikit-learn's interface over a winner, and one recipe as an estimator."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Self
+from functools import partial
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -12,9 +14,10 @@ from metacleo.checks.task import prepare_task
 from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.selection import Selection
 from metacleo.ensembles.winner import Winner, winner_of
-from metacleo.options import Options
+from metacleo.options import METRICS, Options, TaskKind
+from metacleo.runtime.conformal import USUAL_COVERAGE
 from metacleo.runtime.model_files import verified, with_manifest
-from metacleo.runtime.predictor import Answers
+from metacleo.runtime.predictor import Predictor
 from metacleo.runtime.unseen_values import Tally, warn_of
 from metacleo.sources.frames import styles_of
 from metacleo.training.deadline import Deadline
@@ -29,34 +32,28 @@ _FROM_WINNER = (
 )
 
 
-class PredictingEstimator(ClassifierMixin, BaseEstimator):
+class PredictingEstimator(BaseEstimator):
     """scikit-learn's interface over a `Winner`."""
 
+    _task: ClassVar[TaskKind]
     allow_unseen = False
-
-    def predict(self, X: Any) -> np.ndarray:
-        predicted = self._answers(X).predicted
-        return self.classes_[predicted]
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        return self._answers(X).probabilities
 
     def adopt(self, winner: Winner) -> Self:
         """Become fitted."""
         summary = winner.summary
-        self.winner_, self.classes_, self.ensemble_ = winner, winner.classes, winner.ensemble
+        self.winner_, self.ensemble_ = winner, winner.ensemble
         self.n_features_in_ = len(summary.kinds)
         self.__dict__.pop("feature_names_in_", None)
         if summary.column_names is not None:
             self.feature_names_in_ = np.array(summary.column_names, object)
         return self
 
-    def _answers(self, X: Any) -> Answers:
+    def _checked[T](self, answer: Callable[[Predictor, Any, list[Tally]], T], X: Any) -> T:
         if not hasattr(self, "winner_"):
             check_is_fitted(self)
         predictor = self.winner_.predictor
         tallies: list[Tally] = []
-        answers, tally = predictor.answers(X, tallies), Tally.sum(tallies)
+        answers, tally = answer(predictor, X, tallies), Tally.sum(tallies)
         if not self.allow_unseen:
             predictor.unseen.check(tally, "call set_params(allow_unseen=True)")
         warn_of(predictor.unseen.notices(tally), stacklevel=4)
@@ -72,7 +69,8 @@ class PredictingEstimator(ClassifierMixin, BaseEstimator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         if files := self.__dict__.pop(_FILES, None):
-            self.adopt(replace(Winner.from_files(verified(files)), classes=self.classes_))
+            winner = Winner.from_files(verified(files))
+            self.adopt(replace(winner, classes=state.get("classes_", winner.classes)))
         elif "classes_" in state:
             from metacleo.migrations.estimators import winner_of_state
 
@@ -84,7 +82,37 @@ class PredictingEstimator(ClassifierMixin, BaseEstimator):
         return tags
 
 
-class RecipeClassifier(PredictingEstimator):
+class PredictingClassifier(ClassifierMixin, PredictingEstimator):
+    _task: ClassVar[TaskKind] = "classification"
+
+    def predict(self, X: Any) -> np.ndarray:
+        predicted = self._checked(Predictor.answers, X).predicted
+        return self.classes_[predicted]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self._checked(Predictor.answers, X).probabilities
+
+    def adopt(self, winner: Winner) -> Self:
+        self.classes_ = winner.classes
+        return super().adopt(winner)
+
+
+class PredictingRegressor(RegressorMixin, PredictingEstimator):
+    _task: ClassVar[TaskKind] = "regression"
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._checked(Predictor.answers, X).predicted
+
+    def predict_interval(self, X: Any, coverage: float = USUAL_COVERAGE) -> np.ndarray:
+        """For each row a lower and an upper end, which hold about `coverage` of new labels."""
+        check_is_fitted(self)
+        conformal = self.winner_.predictor.conformal
+        assert conformal
+        conformal.check(coverage)
+        return self._checked(partial(Predictor.with_intervals, coverage=coverage), X)[:, 1:]
+
+
+class _RecipeEstimator(PredictingEstimator):
     """Fits the members of `recipe`, a recipe's JSON form, and their fusion."""
 
     def __init__(self, recipe: dict[str, Any], n_jobs: int = -1, random_state: int = 0) -> None:
@@ -94,12 +122,30 @@ class RecipeClassifier(PredictingEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         recipe = Recipe.model_validate(self.recipe)
-        task = prepare_task(X, y, sample_weight, time=None, styles=styles_of(X))
+        task = prepare_task(X, y, sample_weight, task=self._task, time=None, styles=styles_of(X))
         with workers(self.n_jobs) as executor:
             validation = Validation(task, self.random_state, executor, Deadline())
             validation.add(dict.fromkeys(recipe.members, FitLimits()))
             validation.raise_failures()
             models = final_models(validation, recipe.members)
-            selection = Selection(validation, task.goal(Options(metric="accuracy")))
-            ensemble = selection.fitted(selection.scored(recipe), models)
+            selection = Selection(validation, task.goal(plain_options(self._task)))
+            scored = selection.scored(recipe)
+            ensemble = selection.with_intervals(selection.fitted(scored, models), scored)
         return self.adopt(winner_of(task, ensemble, selection.goal.scorer, X, self.n_jobs))
+
+
+class RecipeClassifier(PredictingClassifier, _RecipeEstimator):
+    """The model of a repository's run."""
+
+
+class RecipeRegressor(PredictingRegressor, _RecipeEstimator):
+    """The model of a repository's run, for an amount."""
+
+
+def recipe_estimator(task: TaskKind, recipe: dict[str, Any]) -> RecipeClassifier | RecipeRegressor:
+    return RecipeRegressor(recipe) if task == "regression" else RecipeClassifier(recipe)
+
+
+def plain_options(task: TaskKind) -> Options:
+    """Those by which a repository's ensembles are measured."""
+    return Options(task=task, metric=METRICS[task][0], time=None)

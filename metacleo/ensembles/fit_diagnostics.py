@@ -13,8 +13,10 @@ from metacleo.ensembles.member_results import MemberResults
 from metacleo.ensembles.recipe import Recipe
 from metacleo.graph.operations import NUMPY
 from metacleo.learners.views.scaling import LARGEST
+from metacleo.targets.kinds import AnyScorer
 from metacleo.targets.metrics import Outcome
 from metacleo.targets.scores import brier
+from metacleo.targets.strata import strata_of
 
 _MOST_COLUMNS = 30
 _ROWS_PER_COLUMN = 600
@@ -35,10 +37,11 @@ class FitDiagnostics:
     winner_rows: np.ndarray
     seconds: float
     members: MemberResults
+    scorer: AnyScorer  # of these outcomes, whose amounts are on the task's scale
 
     @without_autologging()
     def importances(self) -> dict[str, float]:
-        """How much the Brier score worsens on unseen rows when a column is shuffled.
+        """How much the squared error worsens on unseen rows when a column is shuffled.
 
         Of a wide table, only the columns most related to the label are measured.
         """
@@ -68,7 +71,9 @@ class FitDiagnostics:
         forest = ExtraTreesClassifier(30, max_features=0.3, min_samples_leaf=3, random_state=0)
         sample = self.task.take(slice(max(500, min(5000, 500_000 // table.width))))
         features = np.hstack([sample.table.numbers.clip(-LARGEST, LARGEST), sample.table.codes])
-        order = np.argsort(-forest.fit(features, sample.y).feature_importances_, kind="stable")
+        order = np.argsort(
+            -forest.fit(features, strata_of(sample.y, 4)).feature_importances_, kind="stable"
+        )
         sources = table.feature_sources
         return list(dict.fromkeys(sources[i] for i in order))[:_MOST_COLUMNS]
 

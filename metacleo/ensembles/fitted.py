@@ -6,11 +6,11 @@ from operator import add
 
 from metacleo.columns.table import Table
 from metacleo.ensembles.fusion import Fusion, GreedyWeights
+from metacleo.ensembles.intervals import Intervals
 from metacleo.ensembles.recipe import Recipe
 from metacleo.graph.operations import NUMPY, Array, Operations
 from metacleo.learners.views.cache import Matrices
-from metacleo.targets.calibration import Calibration
-from metacleo.targets.decision import Rule
+from metacleo.targets.kinds import AnyCalibration, AnyRule
 from metacleo.training.fitted_member import FittedMember
 
 
@@ -20,10 +20,11 @@ class FittedEnsemble:
 
     recipe: Recipe
     models: list[list[FittedMember]]  # per member: its refit, its fold models, or both
-    calibrations: list[Calibration]
+    calibrations: list[AnyCalibration]
     fusion: Fusion
-    calibration: Calibration
-    rule: Rule
+    calibration: AnyCalibration
+    rule: AnyRule
+    intervals: Intervals | None = None  # of an amount
 
     @property
     def weights(self) -> list[float] | None:
@@ -48,7 +49,7 @@ class FittedEnsemble:
 
 def member_probabilities(
     models: list[list[FittedMember]],
-    calibrations: list[Calibration],
+    calibrations: list[AnyCalibration],
     table: Table,
     xp: Operations = NUMPY,
 ) -> Array:
@@ -56,7 +57,7 @@ def member_probabilities(
     encoders = dict.fromkeys(model.encoders for of_member in models for model in of_member)
     views = {fitted: Matrices(table, fitted, xp) for fitted in encoders}
 
-    def mean(of_member: list[FittedMember], calibration: Calibration) -> Array:
+    def mean(of_member: list[FittedMember], calibration: AnyCalibration) -> Array:
         distinct = {id(model): model for model in of_member}  # one may be listed several times
         once = {
             k: calibration.forward(xp, m.forward(views[m.encoders])) for k, m in distinct.items()

@@ -6,30 +6,35 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from metacleo.ensembles.copies import Copies
-from metacleo.ensembles.diversity import diversity
+from metacleo.ensembles.diversity import diversity, residual_diversity
 from metacleo.ensembles.fitted import FittedEnsemble
 from metacleo.ensembles.fusion import FUSIONS, Fusion, GreedyWeights
+from metacleo.ensembles.intervals import Intervals
 from metacleo.ensembles.recipe import Recipe
 from metacleo.graph.operations import NUMPY
 from metacleo.learners.member import Member
-from metacleo.targets.calibration import Calibration
-from metacleo.targets.decision import Goal, Rule
+from metacleo.targets.kinds import AnyCalibration, AnyGoal, AnyRule, AnyScorer
 from metacleo.targets.lots import lots_of
-from metacleo.targets.metrics import Outcome, Scorer
-from metacleo.targets.scores import residuals
+from metacleo.targets.metrics import Outcome
+from metacleo.targets.scores import are_amounts, brier, residuals
 from metacleo.training.fitted_member import FittedMember
 from metacleo.training.score import Score
 from metacleo.training.validation import Validation
 
-_REPORTED = ("accuracy", "balanced_accuracy", "precision", "brier", "log_loss")
+_OF_CLASSES = ["accuracy", "balanced_accuracy", "precision", "brier", "log_loss"]
+_OF_AMOUNTS = ("rmse", "mae", "r2")
 _FEWEST_CONTEMPORARIES = 50
 _STANDARD_ERRORS = 2.5
 
 
-def ensemble_metrics(scorer: Scorer, outcome: Outcome, members: np.ndarray) -> dict[str, float]:
+def ensemble_metrics(scorer: AnyScorer, outcome: Outcome, members: np.ndarray) -> dict[str, float]:
     """How accurate an ensemble was on some rows, and how diverse its members were."""
-    accuracies = {name: scorer.measure(name, outcome) for name in _REPORTED}
-    return accuracies | diversity(members.argmax(axis=2) == outcome.y)
+    if are_amounts(outcome.y):
+        names = [*_OF_AMOUNTS, scorer.squared_error]
+        diverse = residual_diversity(members[:, :, 0] - outcome.y, outcome.weights)
+    else:
+        names, diverse = _OF_CLASSES, diversity(members.argmax(axis=2) == outcome.y)
+    return {name: scorer.measure(name, outcome) for name in names} | diverse
 
 
 @dataclass(frozen=True)
@@ -38,9 +43,9 @@ class ScoredRecipe:
 
     recipe: Recipe
     supports: np.ndarray  # the fusion's output
-    base: Calibration | None  # that later rows temper, when looking forward
-    calibration: Calibration
-    rule: Rule
+    base: AnyCalibration | None  # that later rows temper, when looking forward
+    calibration: AnyCalibration
+    rule: AnyRule
     outcome: Outcome
     metrics: dict[str, float]
 
@@ -58,7 +63,7 @@ class Selection:
     def __init__(
         self,
         validation: Validation,
-        goal: Goal,
+        goal: AnyGoal,
         rows: np.ndarray | slice = slice(None),
         copies: Copies | None = None,
     ) -> None:
@@ -71,8 +76,7 @@ class Selection:
         self.places = all_places[self._scored]  # of an outcome's rows, in the task
         self._splitter = validation.splitter.take(self.places)
         self._y, self._weights = task.y[self.places], task.weights[self.places]
-        is_absent = np.bincount(self._y, minlength=len(task.target)) == 0
-        self._lacks_class = bool((is_absent & goal.scorer.counted).any())
+        self._lacks_class = not np.isin(np.flatnonzero(goal.scorer.counted), self._y).all()
 
     def scored(self, recipe: Recipe) -> ScoredRecipe:
         method = FUSIONS[recipe.fusion]
@@ -93,13 +97,13 @@ class Selection:
         """With what the lookup of copies adds, for some `places` in the task."""
         return self.copies.applied(probabilities, places) if self.copies else probabilities
 
-    def rule(self, probabilities: np.ndarray, places: np.ndarray) -> Rule:
+    def rule(self, probabilities: np.ndarray, places: np.ndarray) -> AnyRule:
         task = self.validation.task
         return self.goal.rule(
             probabilities, task.y[places], task.weights[places], self.lots(places)
         )
 
-    def outcome(self, probabilities: np.ndarray, places: np.ndarray, rule: Rule) -> Outcome:
+    def outcome(self, probabilities: np.ndarray, places: np.ndarray, rule: AnyRule) -> Outcome:
         task, predicted = self.validation.task, rule(probabilities, self.lots(places))
         return Outcome(task.y[places], task.weights[places], probabilities, predicted)
 
@@ -119,7 +123,10 @@ class Selection:
             ]
         )
 
-    def accuracy(self, supports: np.ndarray) -> float:
+    def fitness(self, supports: np.ndarray) -> float:
+        """The accuracy, or for amounts the negated squared error."""
+        if are_amounts(self._y):
+            return -brier(supports, self._y, self._weights)
         return float(np.average(supports.argmax(axis=1) == self._y, weights=self._weights))
 
     def honest_score(self, recipes: Sequence[ScoredRecipe], by: str) -> tuple[Score, Outcome]:
@@ -165,7 +172,7 @@ class Selection:
         def losses(place: int) -> tuple[float, float]:
             outcome = recipes[place].outcome.take(rows)
             first = -scorer.sign * scorer(outcome) if by == "score" else 0.0
-            return first, scorer.measure("brier", outcome)
+            return first, scorer.measure(scorer.squared_error, outcome)
 
         places = sorted(range(len(recipes)), key=losses)
         if by == "brier" and not _is_clearly_better(recipes[places[0]], recipes[0], rows):
@@ -192,6 +199,12 @@ class Selection:
             scored.calibration,
             scored.rule,
         )
+
+    def with_intervals(self, ensemble: FittedEnsemble, scored: ScoredRecipe) -> FittedEnsemble:
+        if not are_amounts(self._y):
+            return ensemble
+        intervals = Intervals.fit(self.validation, scored.outcome, self.places)
+        return replace(ensemble, intervals=intervals)
 
     def fusion(self, recipe: Recipe) -> Fusion:
         return FUSIONS[recipe.fusion]().fit(self._members(recipe), self._all_y, self._all_weights)

@@ -1,7 +1,7 @@
 """A fitted model as it is kept and stored: its predictor, and what is known of its fit."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from threading import Lock
@@ -17,14 +17,18 @@ from metacleo.ensembles.fitted import FittedEnsemble
 from metacleo.ensembles.recipe import Ensemble, Recipe
 from metacleo.errors import MetaCLEOError, without_cell
 from metacleo.learners.member import Member
+from metacleo.options import TaskKind
 from metacleo.runtime.duplicate_lookup import DuplicateLookup
 from metacleo.runtime.known_cases import KnownCases
 from metacleo.runtime.model_files import Files, from_npz, to_json, to_npz
 from metacleo.runtime.predictor import Predictor
 from metacleo.runtime.training_fingerprint import TrainingFingerprint
 from metacleo.sources.frames import column_names
+from metacleo.targets.amount_labels import read_amounts
+from metacleo.targets.amount_metrics import AmountScorer
+from metacleo.targets.kinds import AnyScorer
 from metacleo.targets.labels import NO_LABEL, UNKNOWN_LABEL, match_labels
-from metacleo.targets.metrics import METRICS, Outcome, Scorer
+from metacleo.targets.metrics import Outcome, Scorer
 from metacleo.training.score import Score
 
 
@@ -49,6 +53,8 @@ class Summary(BaseModel):
     positive: int | None
     counted: list[bool]  # the classes that are no strays
     cost_ratio: float | None = None
+    task: TaskKind = "classification"
+    is_signed: bool = False  # whether an amount was ever negative
     holds_rows: bool
     pickled_parts: list[str]
     column_names: list[str] | None  # exactly as a DataFrame had them
@@ -57,6 +63,7 @@ class Summary(BaseModel):
     run_id: str | None = None
     digest: str | None = None
     class_rows: list[float] = []  # how many rows each class had, by their weights
+    label_moments: tuple[float, float, int] | None = None  # an amount's mean, deviation and rows
     time_columns: list[str] = []  # that ordered the rows
     latest_time: float | None = None  # the mean of the last five
     score: dict[str, Any] | None = None  # the arguments of `Score.known`
@@ -105,8 +112,11 @@ class Winner:
         return Score.known(**self.summary.score or {})
 
     @property
-    def scorer(self) -> Scorer:
+    def scorer(self) -> AnyScorer:
+        """For amounts, it takes labels in their own unit."""
         about = self.summary
+        if about.task == "regression":
+            return AmountScorer(about.metric, is_signed=about.is_signed)
         return Scorer(about.metric, about.positive, np.array(about.counted), about.cost_ratio)
 
     def checked_recipe(self) -> Recipe:
@@ -120,22 +130,29 @@ class Winner:
     def with_summary(self, **changes: Any) -> Self:
         return replace(self, summary=self.summary.model_copy(update=changes))
 
-    def evaluate(self, X: Any, y: Any, sample_weight: Any = None) -> dict[str, float]:
+    def evaluate(
+        self, X: Any, y: Any, sample_weight: Any = None, styles: Mapping[str, str] = {}
+    ) -> dict[str, float]:
         """Every metric on the labelled rows. A label unknown to the model counts as an error."""
-        codes = match_labels(self.classes, y)
-        weights = np.ones(len(codes)) if sample_weight is None else np.asarray(sample_weight, float)
-        if not (codes >= 0).any():
+        scorer = self.scorer
+        if isinstance(scorer, AmountScorer):
+            labels = read_amounts(y, styles)
+            has_label = is_known = ~np.isnan(labels)
+        else:
+            scorer, codes = scorer.with_extra_class(), match_labels(self.classes, y)
+            labels = np.where(codes == UNKNOWN_LABEL, len(self.classes), codes)
+            has_label, is_known = codes != NO_LABEL, codes >= 0
+        if not is_known.any():
             raise MetaCLEOError("No row has one of the labels that the model was trained on.")
-        predicted, probabilities = self.predictor.answers(X)
-        outcome = Outcome(
-            np.where(codes == UNKNOWN_LABEL, len(self.classes), codes),
-            weights,
-            np.pad(probabilities, ((0, 0), (0, 1))),
-            predicted,
-        ).take(np.flatnonzero((codes != NO_LABEL) & (weights > 0)))
-        scorer = self.scorer.with_extra_class()
-        metrics = [*METRICS, *["cost"] * bool(scorer.cost_ratio)]
-        return {metric: scorer.measure(metric, outcome) for metric in metrics}
+        weights = (
+            np.ones(len(labels)) if sample_weight is None else np.asarray(sample_weight, float)
+        )
+        predicted, answers = self.predictor.answers(X)
+        if len(self.classes):
+            answers = np.pad(answers, ((0, 0), (0, 1)))
+        outcome = Outcome(labels, weights, answers, predicted)
+        outcome = outcome.take(np.flatnonzero(has_label & (weights > 0)))
+        return {metric: scorer.measure(metric, outcome) for metric in scorer.defined_on(outcome)}
 
     def summary_file(self) -> dict[str, bytes]:
         summary = self.summary.model_dump()
@@ -162,7 +179,7 @@ class Winner:
 def winner_of(
     task: Task,
     ensemble: FittedEnsemble,
-    scorer: Scorer,
+    scorer: AnyScorer,
     X: Any,
     n_jobs: int | None,
     lookup: DuplicateLookup | None = None,
@@ -178,6 +195,8 @@ def winner_of(
         positive=scorer.positive,
         counted=scorer.counted.tolist(),
         cost_ratio=scorer.cost_ratio,
+        task=task.target.kind,
+        is_signed=isinstance(scorer, AmountScorer) and scorer.is_signed,
         holds_rows=task.min_rows == 1 or ensemble.recipe.stores_rows,
         pickled_parts=ensemble.pickled_parts,
         column_names=column_names(X),

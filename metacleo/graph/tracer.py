@@ -99,7 +99,8 @@ class Tracer:
 
     abs, sqrt = _function("Abs", np.abs), _function("Sqrt", np.sqrt)
     exp, log = _function("Exp", np.exp), _function("Log", np.log)
-    tanh, isnan = _function("Tanh", np.tanh), _function("IsNaN", np.isnan)
+    tanh, sin = _function("Tanh", np.tanh), _function("Sin", np.sin)
+    isnan = _function("IsNaN", np.isnan)
     floor, rint = _function("Floor", np.floor), _function("Round", np.rint)
     minimum, maximum = _function("Min", np.minimum), _function("Max", np.maximum)
 

@@ -25,7 +25,9 @@ def tree_probabilities(xp: Operations, model: Trees | ObliviousTrees, x: Array) 
         x, trees = _without_categories(xp, x.astype(np.float64), list(map(_branched, model.trees)))
         parts = (_sums(xp, x, group, len(model.start)) for group in _groups(trees))
     scores: Array = reduce(add, parts) + model.start
-    if isinstance(model, ObliviousTrees) or not model.gives_probabilities:
+    if model.sums == "amounts":
+        return scores
+    if model.sums == "logits":
         return xp.softmax(scores[:, 0] if len(model.start) == 1 else scores)
     return scores if len(model.start) > 1 else xp.hstack([1 - scores, scores]).clip(0, 1)
 

@@ -1,8 +1,11 @@
 """Decision trees as arrays, whichever library grew them."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
+
+type Sums = Literal["logits", "probabilities", "amounts"]  # what the leaves add up to
 
 
 @dataclass(frozen=True)
@@ -47,11 +50,11 @@ class Tree:
 
 @dataclass(frozen=True)
 class Trees:
-    """Their leaves add up to scores. A single score is that of the second of two classes."""
+    """Their leaves add up to scores. A single one is an amount, or of the second of two classes."""
 
     trees: list[Tree]
     start: np.ndarray  # of each score
-    gives_probabilities: bool = False  # otherwise a softmax follows
+    sums: Sums = "logits"
 
 
 @dataclass(frozen=True)
@@ -62,3 +65,4 @@ class ObliviousTrees:
     borders: list[list[float]]  # the bit is set for a value above, and not for a gap
     leaves: list[np.ndarray]  # for each tree, leaves x scores
     start: np.ndarray
+    sums: Sums = "logits"

@@ -1,6 +1,6 @@
 """A retrained model beside an older one, on cases that neither was trained on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -11,7 +11,7 @@ from metacleo.ensembles.winner import Winner
 from metacleo.fitting import FitResult
 from metacleo.runtime.known_cases import id_keys
 from metacleo.sources.examples import Examples
-from metacleo.targets.metrics import Outcome, sign_of
+from metacleo.targets.metrics import Outcome, Scorer, shown, sign_of
 from metacleo.training.score import spread_of
 from metacleo.training.splitting import Splitter
 
@@ -31,7 +31,7 @@ class Comparison:
     @classmethod
     def of(cls, old: Winner, examples: Examples, fit: FitResult) -> Self:
         """The new model's answers are out of fold, from models of fewer rows than the final one."""
-        diagnostics, scorer = fit.diagnostics, fit.winner.scorer
+        diagnostics, scorer = fit.diagnostics, fit.diagnostics.scorer
         task, places = diagnostics.task, diagnostics.winner_rows
         given = examples.X.iloc[task.positions]
         fresh = np.flatnonzero(_are_new_to(old, given, task, places))
@@ -39,15 +39,9 @@ class Comparison:
             return cls(scorer.metric, len(fresh))
         new = diagnostics.winner_outcome.take(fresh)
         predicted, probabilities = old.predictor.answers(given.iloc[places[fresh]])
-        # A class that only the old model knows gets a column of its own, and is always wrong.
-        columns = task.target.encode(old.classes)
-        columns[columns < 0] = len(task.target)
-        widened = np.zeros((len(fresh), len(task.target) + 1))
-        widened[:, columns] = probabilities
-        before, wider = (
-            Outcome(new.y, new.weights, widened, columns[predicted]),
-            scorer.with_extra_class(),
-        )
+        before, wider = Outcome(new.y, new.weights, probabilities, predicted), scorer
+        if isinstance(scorer, Scorer):
+            before, wider = _in_classes_of(task, old.classes, before), scorer.with_extra_class()
         variance, reach = spread_of(
             lambda rows: scorer(new.take(rows)) - wider(before.take(rows)),
             Splitter.of(task, 0).take(places[fresh]),
@@ -68,14 +62,23 @@ class Comparison:
         return too_few if skill > 0 and gain - self.margin < -max(skill / 2, self.margin) else None
 
     def describe(self) -> str:
-        if self.old is None:
+        if self.old is None or self.new is None or self.margin is None:
             found = f"Only {self.rows} validation rows are" if self.rows else "No validation row is"
             return f"{found} new to the old model, so the two cannot be compared."
         return (
             f"On {self.rows:,} rows that neither trained on, {self.metric.replace('_', ' ')} is "
-            f"{self.old:.3f} for the old model and {self.new:.3f} for the new. Chance explains a "
-            f"difference of up to {self.margin:.3f}."
+            f"{shown(self.old)} for the old model and {shown(self.new)} for the new. Chance "
+            f"explains a difference of up to {shown(self.margin)}."
         )
+
+
+def _in_classes_of(task: Task, classes: np.ndarray, outcome: Outcome) -> Outcome:
+    """A class that only the old model knows gets a column of its own, and is always wrong."""
+    columns = task.target.encode(classes)
+    columns[columns < 0] = len(task.target)
+    widened = np.zeros((len(outcome.y), len(task.target) + 1))
+    widened[:, columns] = outcome.probabilities
+    return replace(outcome, probabilities=widened, predicted=columns[outcome.predicted])
 
 
 def _are_new_to(old: Winner, given: pd.DataFrame, task: Task, places: np.ndarray) -> np.ndarray:

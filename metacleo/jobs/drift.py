@@ -1,12 +1,15 @@
 """How a new table differs from the one that a model was fitted on."""
 
 import numpy as np
-from scipy.stats import chi2_contingency
+from scipy.stats import chi2_contingency, ttest_ind_from_stats
 
 from metacleo.ensembles.winner import Winner
 from metacleo.errors import Notice, notice
 from metacleo.sources.examples import Examples
+from metacleo.targets.amount_labels import read_amounts
 from metacleo.targets.labels import NO_LABEL, UNKNOWN_LABEL, match_labels
+from metacleo.targets.metrics import shown
+from metacleo.targets.scale import Scale
 
 _FEWEST_ROWS = 100
 _SIGNIFICANT = 0.001
@@ -24,7 +27,25 @@ def drift_notices(old: Winner, examples: Examples) -> list[Notice]:
         for name, index in old.fingerprint.drift(table.take(rows)).items()
         if old.summary.kinds[name] != "date" and name not in old.summary.time_columns
     ]
-    return _label_drift(old, examples, rows) + of_columns
+    of_label = _amount_drift if old.summary.task == "regression" else _label_drift
+    return of_label(old, examples, rows) + of_columns
+
+
+def _amount_drift(old: Winner, examples: Examples, rows: np.ndarray) -> list[Notice]:
+    amounts = read_amounts(examples.y, examples.styles)[rows]
+    weights = np.ones(len(rows)) if examples.weights is None else np.asarray(examples.weights)[rows]
+    is_labelled = ~np.isnan(amounts) & (weights > 0)
+    if not old.summary.label_moments or is_labelled.sum() < 2:
+        return []
+    now = Scale.of(amounts[is_labelled], weights[is_labelled].astype(float))
+    test = ttest_ind_from_stats(
+        *old.summary.label_moments, now.centre, now.spread, is_labelled.sum(), equal_var=False
+    )
+    mean, spread, _ = old.summary.label_moments
+    if abs(now.centre - mean) < _LEAST_CHANGE * spread or test.pvalue > _SIGNIFICANT:
+        return []
+    message = f"The label has drifted: its mean was {shown(mean)}, and is now {shown(now.centre)}."
+    return [notice("drift", message, old.summary.setup.target)]
 
 
 def _label_drift(old: Winner, examples: Examples, rows: np.ndarray) -> list[Notice]:

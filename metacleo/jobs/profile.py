@@ -3,28 +3,30 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
 from metacleo.columns.inference import parse_table
 from metacleo.columns.table import Table
 from metacleo.errors import Notice, notice
-from metacleo.options import Progress, no_progress
+from metacleo.options import Progress, TaskKind, no_progress
 from metacleo.profiling.complexity.hardness import Hardness, hardness
 from metacleo.profiling.complexity.measures import table_complexity
+from metacleo.profiling.complexity.regression import regression_complexity
 from metacleo.profiling.inputs import measurable, table_as_given
 from metacleo.profiling.meta_features import table_meta_features
 from metacleo.repository.seed import SeedRepository
 from metacleo.sources.examples import Examples
 from metacleo.sources.locations import Data
-from metacleo.targets.labels import labelled_rows
+from metacleo.targets.labelled import labelled_rows, task_of
 
 
 @dataclass(frozen=True)
 class TableProfile:
     rows: int
-    classes: int
+    task: TaskKind
+    classes: int | None
     kinds: dict[str, str]
     meta_features: dict[str, float]  # NaN where undefined
     exact: bool
@@ -37,6 +39,7 @@ class TableProfile:
         readings = self.hardness.readings
         return {
             "rows": self.rows,
+            "task": self.task,
             "classes": self.classes,
             "kinds": self.kinds,
             "meta_features": {
@@ -59,21 +62,27 @@ def profile(
     target: str | None,
     *,
     exact: bool = False,
+    task: Literal["auto", TaskKind] = "auto",
     read_options: Mapping[str, Any] = {},
     progress: Progress = no_progress,
 ) -> TableProfile:
     """Profile the table at `data`. Nothing is logged or written."""
     examples = Examples.read(data, target, None, read_options)
-    given = labelled_rows(examples.X, examples.y, None)
+    kind = task_of(examples.y, examples.styles) if task == "auto" else task
+    given = labelled_rows(examples.X, examples.y, None, kind, examples.styles)
     progress("Measuring", 0, 0)
     kinds, table, column_notices = _parsed(given.frame, examples.styles)
     features = table_meta_features(table, given.y)
-    complexity = table_complexity(table, given.y, predicted=not exact)
-    others = [task.profile for task in SeedRepository().tasks()]
+    if kind == "regression":
+        exact, complexity = True, regression_complexity(table, given.y)
+    else:
+        complexity = table_complexity(table, given.y, predicted=not exact)
+    others = [past.profile for past in SeedRepository().tasks(kind)]
     sampling = [notice("sample", note) for note in complexity.notes]
     return TableProfile(
         rows=len(table),
-        classes=int(features["nr_class"]),
+        task=kind,
+        classes=len(given.classes) or None,
         kinds=kinds,
         meta_features=features,
         exact=exact,

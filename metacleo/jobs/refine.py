@@ -16,7 +16,7 @@ from metacleo.options import REFINE_TRIALS, checked_options
 from metacleo.sources.examples import Examples, called_text
 from metacleo.sources.locations import Data, described
 from metacleo.sources.reading import overridden
-from metacleo.targets.labels import labelled_rows
+from metacleo.targets.labelled import labelled_rows
 from metacleo.tracking.store import existing_store
 from metacleo.tracking.suggestion import find_suggestion, winner_id
 
@@ -34,7 +34,9 @@ def refine(
     wanted.check([data])
     winner = load_winner(f"models:/{winner_id(find_suggestion(existing_store(), run_id))}")
     setup = winner.summary.setup
-    checked = checked_options({**setup.options, "refine_trials": REFINE_TRIALS, **options})
+    checked = checked_options(
+        {**setup.options, "task": winner.summary.task, "refine_trials": REFINE_TRIALS, **options}
+    )
     wanted.progress("Reading the table", 0, 0)
     read_options = overridden(setup.read_options, read_options)
     # A fit in Python was given these columns with their types.
@@ -56,7 +58,8 @@ def refine(
 def _was_fitted_on(winner: Winner, examples: Examples) -> bool:
     digest = str(winner.summary.digest)
     if len(digest) == DIGEST_LENGTH:
-        return digest == table_digest(labelled_rows(examples.X, examples.y, examples.weights))
+        given = examples.X, examples.y, examples.weights, winner.summary.task, examples.styles
+        return digest == table_digest(labelled_rows(*given))
     from metacleo.migrations.digests import format_1_digests_by
 
     with suppress(MetaCLEOError):  # the model cannot even read another table

@@ -58,6 +58,7 @@ def retrain(
     training = Examples.read(data, setup.target, setup.weight, read_options, as_text=as_text)
     training, notices = training.part(data, "training"), []
     inherited = _for_columns(setup.options, list(training.X)) | {"refine_trials": 0}
+    inherited["task"] = old.summary.task
     checked = checked_options(inherited | dict(options))
     if latest:
         training, told = latest.latest(training, checked, old.summary.time_columns)

@@ -18,6 +18,7 @@ from metacleo.sources.databases import is_database
 from metacleo.sources.examples import Examples, called_text
 from metacleo.sources.fetching import has_own_split
 from metacleo.sources.locations import Data, described
+from metacleo.targets.amount_labels import read_amounts
 from metacleo.targets.labels import NO_LABEL
 
 
@@ -58,10 +59,15 @@ def suggest(
 
 def _check_scorable(test: Examples, task: Task) -> None:
     task.schema.parser.parse(test.X)
-    codes = task.target.encode(test.y)
-    if (codes < 0).all():
-        raise MetaCLEOError("None of its labels is a class of the training table.")
+    if task.target.kind == "regression":
+        has_label = ~np.isnan(read_amounts(test.y, test.styles))
+        if not has_label.any():
+            raise MetaCLEOError("None of its rows has a label.")
+    else:
+        has_label = (codes := task.target.encode(test.y)) != NO_LABEL
+        if (codes < 0).all():
+            raise MetaCLEOError("None of its labels is a class of the training table.")
     if test.weights is not None:
-        weights = pd.to_numeric(test.weights[codes != NO_LABEL], errors="coerce")
+        weights = pd.to_numeric(test.weights[has_label], errors="coerce")
         if not (weights.between(0, np.inf, "left").all() and weights.any()):
             raise MetaCLEOError("Its weights must be numbers, not negative and not all zero.")

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
-from metacleo.classifier import MetaCLEOClassifier
 from metacleo.ensembles.winner import Winner
 from metacleo.errors import Notice
+from metacleo.estimators import Estimator, estimator_of
 from metacleo.jobs.comparison import Comparison
 from metacleo.tracking.registry import Version
 
@@ -27,8 +27,8 @@ class Suggestion:
     promotion_asked: bool = False
 
     @cached_property
-    def model(self) -> MetaCLEOClassifier:
-        return MetaCLEOClassifier(**self.winner.summary.setup.options).adopt(self.winner)
+    def model(self) -> Estimator:
+        return estimator_of(self.winner)
 
     @property
     def neighbors(self) -> list[dict[str, Any]]:
@@ -64,6 +64,7 @@ class Suggestion:
         return {
             "run_id": self.run_id,
             "model_uri": self.model_uri,
+            "task": summary.task,
             "metric": score.metric,
             "score": float(score),
             "interval": [float(bound) for bound in score.interval],

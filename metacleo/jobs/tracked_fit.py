@@ -172,7 +172,7 @@ def _reviewed(
     review: Callable[[Suggestion, FitResult], Suggestion] | None,
 ) -> Suggestion:
     winner, test = fit.winner, fitting.test
-    scores = winner.evaluate(test.X, test.y, test.weights) if test else None
+    scores = winner.evaluate(test.X, test.y, test.weights, test.styles) if test else None
     result = Suggestion(winner, run.run_id, run.location, fit.diagnostics.seconds, scores)
     result = replace(result, promotion_asked=outputs.promote)
     if test:

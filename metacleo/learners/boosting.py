@@ -5,17 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from metacleo.graph.operations import softmax
-from metacleo.learners.definition import TREE_VIEWS, Learner, Lesson, Range
+from metacleo.learners.definition import BOTH_TASKS, TREE_VIEWS, Learner, Lesson, Range
 from metacleo.learners.rounds import Rounds
-from metacleo.learners.tree_models import CatBoost, LightGBM
+from metacleo.learners.tree_models import CatBoost, LightGBM, answers_of
 
 _FIRST_CHECKPOINT = 12
 
 
 def _most_rounds(lesson: Lesson, of_all_classes: int) -> int:
     """A round's cost grows with the classes, and other learners do better on very many."""
-    return max(30, of_all_classes // lesson.n_classes)
+    return max(30, of_all_classes // max(2, lesson.n_classes))
 
 
 def _column_share(lesson: Lesson, wanted: float) -> float:
@@ -29,14 +28,15 @@ def _fit_lightgbm(lesson: Lesson, *, min_data_in_leaf: int, **params: Any) -> Li
     import lightgbm
 
     rows, rounds = len(lesson.y), lesson.rounds
-    binary = lesson.n_classes == 2
+    objective = {1: "l2", 2: "binary"}.get(lesson.n_classes, "multiclass")
     params |= {
-        "objective": "binary" if binary else "multiclass",
-        "num_class": 1 if binary else lesson.n_classes,
+        "objective": objective,
+        "num_class": lesson.n_classes if objective == "multiclass" else 1,
         "min_data_in_leaf": max(1, min(min_data_in_leaf, rows // (4 * lesson.n_classes))),
-        "max_bin": int(np.clip(rows // 16, 31, 255)),  # small tables pay for bins, not rows
+        # Small tables pay for bins, not rows.
+        "max_bin": int(np.clip(rows // (6 if lesson.of_amounts else 16), 31, 255)),
         "feature_fraction": _column_share(lesson, params["feature_fraction"]),
-        "max_delta_step": 4.0,  # rare classes would otherwise take wild steps
+        "max_delta_step": 0 if lesson.of_amounts else 4.0,  # or rare classes take wild steps
         "bagging_freq": 1,
         "force_row_wise": True,
         "num_threads": 1,
@@ -60,10 +60,10 @@ def _fit_lightgbm(lesson: Lesson, *, min_data_in_leaf: int, **params: Any) -> Li
                 added = booster.predict(rounds.validation, scored, raw_score=True, num_threads=1)
                 scores = scores + added
                 scored = booster.current_iteration()
-            rounds.record(softmax(scores))
+            rounds.record(answers_of(scores, lesson.of_amounts))
     for _ in range(booster.current_iteration() - (rounds.best or rounds.done)):
         booster.rollback_one_iter()
-    return LightGBM(booster.free_dataset())
+    return LightGBM(booster.free_dataset(), lesson.of_amounts)
 
 
 @dataclass
@@ -80,8 +80,9 @@ def _fit_catboost(lesson: Lesson, **params: Any) -> CatBoost:
 
     rounds = lesson.rounds
     params |= {
-        "loss_function": "Logloss" if lesson.n_classes == 2 else "MultiClass",
-        "border_count": int(np.clip(len(lesson.y) // 32, 24, 128)),
+        "loss_function": {1: "RMSE", 2: "Logloss"}.get(lesson.n_classes, "MultiClass"),
+        "border_count": int(np.clip(len(lesson.y) // (8 if lesson.of_amounts else 32), 24, 128)),
+        "boost_from_average": False,  # its checkpoints add up without a start
         "rsm": _column_share(lesson, params["rsm"]),
         "leaf_estimation_iterations": 1,
         "bootstrap_type": "No",
@@ -95,8 +96,8 @@ def _fit_catboost(lesson: Lesson, **params: Any) -> CatBoost:
     if rounds.validation is None:
         booster = catboost.CatBoost(params | {"iterations": rounds.fixed})
         rounds.done = booster.fit(data, callbacks=callbacks).tree_count_
-        return CatBoost(booster)
-    known = rounds.validation_y >= 0
+        return CatBoost(booster, lesson.of_amounts)
+    known = (rounds.validation_y >= 0) | lesson.of_amounts
     watched = catboost.Pool(rounds.validation[known], rounds.validation_y[known], thread_count=1)
     booster = catboost.CatBoost(params | {"iterations": _most_rounds(lesson, 1400)})
     booster.fit(
@@ -106,9 +107,9 @@ def _fit_catboost(lesson: Lesson, **params: Any) -> CatBoost:
     for count in rounds.checkpoints(_FIRST_CHECKPOINT, booster.tree_count_):
         scores += booster.predict(validation, "RawFormulaVal", rounds.done, count, thread_count=1)
         rounds.done = count
-        rounds.record(softmax(np.asarray(scores)))
+        rounds.record(answers_of(np.asarray(scores), lesson.of_amounts))
     booster.shrink(rounds.best)
-    return CatBoost(booster)
+    return CatBoost(booster, lesson.of_amounts)
 
 
 LIGHTGBM = Learner(
@@ -123,6 +124,7 @@ LIGHTGBM = Learner(
         "extra_trees": (False, True),
     },
     ("native", *TREE_VIEWS, "worded"),
+    tasks=BOTH_TASKS,
 )
 
 CATBOOST = Learner(
@@ -135,4 +137,5 @@ CATBOOST = Learner(
         "random_strength": Range(0.1, 5.0, log=True, default=0.7, bounds=(0, 100)),
     },
     TREE_VIEWS,
+    tasks=BOTH_TASKS,
 )

@@ -2,9 +2,11 @@
 
 from metacleo.learners.boosting import CATBOOST, LIGHTGBM
 from metacleo.learners.classic import CLASSIC_LEARNERS
+from metacleo.learners.gaussian_process import GAUSSIAN_PROCESS
 from metacleo.learners.kernel_ridge import KERNEL_RIDGE
 from metacleo.learners.mlp import MLP
 from metacleo.learners.rbf_svm import RBF_SVM
+from metacleo.learners.ridge import RIDGE
 from metacleo.learners.text_svm import TEXT_SVM
 from metacleo.registry import Registry
 
@@ -17,7 +19,9 @@ LEARNERS = Registry(
         "lightgbm": LIGHTGBM,
         "catboost": CATBOOST,
         "kernel_ridge": KERNEL_RIDGE,
+        "gaussian_process": GAUSSIAN_PROCESS,
         "mlp": MLP,
+        "ridge": RIDGE,
         "text_svm": TEXT_SVM,
     },
 )

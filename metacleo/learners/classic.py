@@ -1,6 +1,7 @@
 """The learners that scikit-learn provides."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,8 +9,17 @@ import numpy as np
 from sklearn import discriminant_analysis, ensemble, linear_model, naive_bayes, svm, tree
 from sklearn.utils.validation import has_fit_parameter
 
+from metacleo.columns.five_rows import smoothed
 from metacleo.learners.array_models import GaussianBayes, Linear, Neighbors, Quadratic
-from metacleo.learners.definition import DENSE_VIEWS, TREE_VIEWS, Learner, Lesson, Range, Step
+from metacleo.learners.definition import (
+    BOTH_TASKS,
+    DENSE_VIEWS,
+    TREE_VIEWS,
+    Learner,
+    Lesson,
+    Range,
+    Step,
+)
 from metacleo.learners.tree_models import AdaBoost, Forest, HistogramBoosting
 
 Keep = Callable[[Any], Step]  # what is kept of a fitted estimator
@@ -33,12 +43,26 @@ def _adaboost(max_depth: int, **params: Any) -> Any:
     return ensemble.AdaBoostClassifier(stump, **params)
 
 
-def _fit_forest(make: Any, lesson: Lesson, *, max_features: float, **params: Any) -> Step:
+def _fit_trees(classifier: Any, regressor: Any, lesson: Lesson, **params: Any) -> Step:
+    if not lesson.of_amounts:
+        return _fit(classifier, Forest, lesson, **params)
+    del params["criterion"]
+    # A small leaf would otherwise hold one row's label.
+    lesson = replace(
+        lesson, y=smoothed(lesson.y[:, None], min(lesson.min_rows, len(lesson.y)))[:, 0]
+    )
+    return _fit(regressor, partial(Forest, of_amounts=True), lesson, **params)
+
+
+def _fit_forest(
+    classifier: Any, regressor: Any, lesson: Lesson, *, max_features: float, **params: Any
+) -> Step:
     """`max_features` is an exponent of the width: 0.5 is the usual square root."""
     tried = max(1, round(lesson.X.shape[1] ** max_features))
     # Every node holds a value per class, so tall tables need a bound on the nodes.
     leaves = max(params.pop("min_samples_leaf"), len(lesson.y) * lesson.n_classes // 400_000)
-    return _fit(make, Forest, lesson, max_features=tried, min_samples_leaf=leaves, **params)
+    params |= {"max_features": tried, "min_samples_leaf": leaves}
+    return _fit_trees(classifier, regressor, lesson, **params)
 
 
 def _fit_knn(lesson: Lesson, *, n_neighbors: int, weights: str) -> Step:
@@ -92,7 +116,7 @@ CLASSIC_LEARNERS = {
         keeps_class_means=True,
     ),
     "decision_tree": Learner(
-        _fitting(tree.DecisionTreeClassifier, Forest),
+        partial(_fit_trees, tree.DecisionTreeClassifier, tree.DecisionTreeRegressor),
         {
             "max_depth": Range(2, 30, log=True, default=8, bounds=(1, 100)),
             "min_samples_leaf": Range(1, 50, log=True, default=7, bounds=(1, 10_000)),
@@ -100,18 +124,21 @@ CLASSIC_LEARNERS = {
         },
         TREE_VIEWS,
         max_rows=200_000,
+        tasks=BOTH_TASKS,
     ),
     "extra_trees": Learner(
-        partial(_fit_forest, ensemble.ExtraTreesClassifier),
+        partial(_fit_forest, ensemble.ExtraTreesClassifier, ensemble.ExtraTreesRegressor),
         _FOREST_SPACE,
         TREE_VIEWS,
         max_rows=100_000,
+        tasks=BOTH_TASKS,
     ),
     "random_forest": Learner(
-        partial(_fit_forest, ensemble.RandomForestClassifier),
+        partial(_fit_forest, ensemble.RandomForestClassifier, ensemble.RandomForestRegressor),
         _FOREST_SPACE,
         TREE_VIEWS,
         max_rows=100_000,
+        tasks=BOTH_TASKS,
     ),
     "gradient_boosting": Learner(
         # Its own early stopping would split rows without regard to groups and time.

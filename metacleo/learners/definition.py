@@ -14,7 +14,10 @@ from metacleo.columns.text_column import TextColumn
 from metacleo.errors import MetaCLEOError, unknown_name
 from metacleo.graph.operations import Array, Operations
 from metacleo.learners.rounds import Rounds
+from metacleo.options import TaskKind
+from metacleo.targets.scores import are_amounts
 
+BOTH_TASKS: tuple[TaskKind, ...] = ("classification", "regression")
 TREE_VIEWS = ("ordinal", "encoded", "arithmetic", "crossed", "oblique", "rotated")
 DENSE_VIEWS = (
     "standard",
@@ -65,19 +68,23 @@ class Lesson:
     """What one fit learns from. Every class occurs in `y`, and any prefix is a fair sample."""
 
     X: np.ndarray  # float32 and shared: never write to it
-    y: np.ndarray
+    y: np.ndarray  # class codes, or standardised amounts
     weights: np.ndarray  # their mean is 1
-    n_classes: int
+    n_classes: int  # 1 for amounts
     categorical: list[int]  # columns of `X` that hold category codes
     seed: int
     rounds: Rounds  # tells an iterative learner how long to go on
     min_rows: int = 1  # whatever the model keeps of `X` must sum up so many rows
     texts: Mapping[str, TextColumn] = field(default_factory=dict)  # of the same rows
 
+    @property
+    def of_amounts(self) -> bool:
+        return are_amounts(self.y)
+
 
 class Model(Protocol):
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        """Rough probabilities, which are calibrated afterwards."""
+        """Rough probabilities, or one column of amounts. They are calibrated afterwards."""
 
 
 class Step(Protocol):
@@ -109,6 +116,7 @@ class Learner:
     holds_interpreter: bool = False  # its steps are so small that two threads are slower than one
     keeps_class_means: bool = False  # those of a tiny class would be its rows
     revision: int = 1  # raise it when results change, so that the stored ones no longer count
+    tasks: tuple[TaskKind, ...] = ("classification",)
 
     def check(self, view: str, params: Mapping[str, Any]) -> None:
         if view not in self.views:

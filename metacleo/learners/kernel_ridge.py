@@ -1,4 +1,4 @@
-"""Kernel ridge regression on one-hot labels: Nystrom on centres that each sum up some rows.
+"""Kernel ridge regression on amounts or one-hot labels, with centres that each sum up some rows.
 
 Where rows may be stored they are the centres, and a short table is solved exactly.
 """
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from metacleo.graph.operations import Array, Operations
-from metacleo.learners.definition import DENSE_VIEWS, Learner, Lesson, Range
+from metacleo.learners.definition import BOTH_TASKS, DENSE_VIEWS, Learner, Lesson, Range
 from metacleo.learners.kernels import (
     Kernel,
     solve_exactly,
@@ -16,7 +16,7 @@ from metacleo.learners.kernels import (
     squared_distances,
     typical_distance,
 )
-from metacleo.targets.scores import class_shares, one_hot
+from metacleo.targets.scores import mean_answer, right_answers
 
 # Up to this many rows per centre, the exact solution is the cheaper one.
 _EXACT_ROWS_PER_CENTRE = 3
@@ -24,49 +24,54 @@ _CENTRES_AT_ONCE = 256
 
 
 @dataclass
-class _KernelRidge:
+class KernelRidge:
     kernel: Kernel
-    scale: float
+    scale: float | np.ndarray  # of all columns, or of each
     centres: np.ndarray
     coefficients: np.ndarray
-    shares: np.ndarray
+    shares: np.ndarray  # of the classes, or the mean amount
 
     def forward(self, xp: Operations, X: Array) -> Array:
         def fit_of(rows: Array) -> Array:
             total = self.shares
             for start in range(0, len(self.centres), _CENTRES_AT_ONCE):
                 part = slice(start, start + _CENTRES_AT_ONCE)
-                similar = self.kernel.forward(xp, rows, self.centres[part].astype(np.float64))
+                similar = self.kernel.forward(
+                    xp, rows, self.centres[part].astype(np.float64), self.centres.dtype
+                )
                 total = similar @ self.coefficients[part] + total
             return total
 
         fitted = xp.by_blocks(fit_of, X.astype(np.float64) / self.scale, _CENTRES_AT_ONCE)
+        if len(self.shares) == 1:
+            return fitted
         positive = fitted + xp.sqrt(fitted * fitted + 0.01 * self.shares)  # a smooth floor at zero
         return positive / positive.sum(axis=1, keepdims=True)
 
 
 def _fit(
     lesson: Lesson, *, shape: str, bandwidth: float, ridge: float, centres: int
-) -> _KernelRidge:
+) -> KernelRidge:
     kernel = Kernel(shape)
     scale = bandwidth * typical_distance(lesson.X, manhattan=shape == "manhattan")
     X = lesson.X / np.float32(scale)
-    shares = class_shares(lesson.y, lesson.weights, lesson.n_classes)
-    targets = one_hot(lesson.y, lesson.n_classes) - shares
+    shares = mean_answer(lesson.y, lesson.weights, lesson.n_classes)
+    targets = right_answers(lesson.y, lesson.n_classes) - shares
     ridges = ridge / lesson.weights
     if lesson.min_rows > 1 or len(X) > _EXACT_ROWS_PER_CENTRE * centres:
         sample = slice(centres * lesson.min_rows)
-        points = _group_means(X[sample], lesson.y[sample], lesson.min_rows)
+        classes = np.zeros(len(X), int) if lesson.of_amounts else lesson.y
+        points = group_means(X[sample], classes[sample], lesson.min_rows)
         coefficients = solve_on_centres(kernel, X, points, ridges, targets)
-        return _KernelRidge(kernel, scale, points, coefficients, shares)
+        return KernelRidge(kernel, scale, points, coefficients, shares)
     try:
         coefficients = solve_exactly(kernel, X, ridges, targets)
     except np.linalg.LinAlgError:  # single precision was too coarse for this ridge
         coefficients = solve_exactly(kernel, X.astype(np.float64), ridges, targets)
-    return _KernelRidge(kernel, scale, X, coefficients.astype(np.float64), shares)
+    return KernelRidge(kernel, scale, X, coefficients.astype(np.float64), shares)
 
 
-def _group_means(X: np.ndarray, y: np.ndarray, size: int) -> np.ndarray:
+def group_means(X: np.ndarray, y: np.ndarray, size: int) -> np.ndarray:
     """The means of disjoint groups of `size` near rows, of one class wherever it has enough."""
     if size == 1:
         return X.copy()
@@ -103,4 +108,5 @@ KERNEL_RIDGE = Learner(
     },
     DENSE_VIEWS,
     max_rows=100_000,
+    tasks=BOTH_TASKS,
 )

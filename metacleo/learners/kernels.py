@@ -61,10 +61,15 @@ def solve_exactly(
 
 
 def solve_on_centres(
-    kernel: Kernel, X: np.ndarray, centres: np.ndarray, ridges: np.ndarray, targets: np.ndarray
+    kernel: Kernel,
+    X: np.ndarray,
+    centres: np.ndarray,
+    ridges: np.ndarray,
+    targets: np.ndarray,
+    jitter: float = 1e-3,
 ) -> np.ndarray:
     """The Nystrom approximation: every row is fitted, but only `centres` carry coefficients."""
-    normal = kernel(centres, centres).astype(np.float64) + 1e-3 * np.eye(len(centres))
+    normal = kernel(centres, centres).astype(np.float64) + jitter * np.eye(len(centres))
     moments = np.zeros((len(centres), targets.shape[1]))
     for start in range(0, len(X), 2048):
         block = slice(start, start + 2048)

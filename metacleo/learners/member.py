@@ -1,14 +1,19 @@
-"""A base classifier as plain data."""
+"""One model of an ensemble as plain data."""
 
 import json
 from functools import cached_property
 from hashlib import sha256
-from typing import Any, Self
+from operator import is_none
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from metacleo.learners.catalogue import LEARNERS
 from metacleo.learners.definition import Learner, Range
+from metacleo.options import TaskKind
+
+# The member learns the amount's logarithm, or what a linear model leaves of it, or both.
+Transform = Literal["log", "residual", "log_residual"]
 
 
 class Member(BaseModel):
@@ -19,6 +24,7 @@ class Member(BaseModel):
     learner: str
     view: str
     params: dict[str, bool | int | float | str] = {}
+    transform: Transform | None = Field(default=None, exclude_if=is_none)  # of an amount
 
     @model_validator(mode="after")
     def _lies_within_its_bounds(self) -> Self:
@@ -52,13 +58,15 @@ class Member(BaseModel):
     @cached_property
     def name(self) -> str:
         """The learner and a digest of the settings, the same wherever the member appears."""
-        settings = json.dumps([self.view, self.params], sort_keys=True)
+        settings = json.dumps(
+            [self.view, self.params, *filter(None, [self.transform])], sort_keys=True
+        )
         return f"{self.learner}-{sha256(settings.encode()).hexdigest()[:6]}"
 
     def __hash__(self) -> int:
         return hash(self.name)
 
 
-def added_members() -> list[Member]:
+def added_members(task: TaskKind) -> list[Member]:
     """One for each learner of another package, of which past tasks know nothing."""
-    return [Member.middle(name) for name in LEARNERS.added]
+    return [Member.middle(name) for name in LEARNERS.added if task in LEARNERS[name].tasks]

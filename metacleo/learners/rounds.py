@@ -8,7 +8,7 @@ from time import monotonic
 
 import numpy as np
 
-from metacleo.targets.scores import brier
+from metacleo.targets.scores import are_amounts, brier
 
 _CHECKPOINT_GROWTH = 1.25
 _PATIENCE_GROWTH = 1.5
@@ -62,7 +62,9 @@ class Rounds:
         self.losses[self.done] = loss
         if not np.isfinite(loss):
             raise FloatingPointError("its training diverged")
-        to_beat = self.losses.get(self.best, np.inf) * (1 - _RELATIVE_GAIN) - _ABSOLUTE_GAIN
+        to_beat = self.losses.get(self.best, np.inf) * (1 - _RELATIVE_GAIN)
+        # An amount's error may be tiny and still matter.
+        to_beat -= 0 if are_amounts(self.validation_y) else _ABSOLUTE_GAIN
         if loss < to_beat:
             self.best = self.done
         if self.keeps_every_checkpoint:

@@ -9,18 +9,28 @@ from typing import Any
 import numpy as np
 
 from metacleo.graph.operations import Array, Operations, softmax
-from metacleo.graph.trees import ObliviousTrees, Tree, Trees
+from metacleo.graph.trees import ObliviousTrees, Sums, Tree, Trees
+
+
+def answers_of(scores: np.ndarray, of_amounts: bool) -> np.ndarray:
+    """From a booster's raw scores."""
+    return scores[:, None] if of_amounts else softmax(scores)
 
 
 @dataclass
 class _TreeModel:
     native: Any
+    of_amounts: bool = False
 
     def forward(self, xp: Operations, X: Array) -> Array:
         return xp.trees(self, X)
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        return self.native.predict_proba(X)
+        return self.native.predict(X)[:, None] if self.of_amounts else self.native.predict_proba(X)
+
+    @property
+    def _sums(self) -> Sums:
+        return "amounts" if self.of_amounts else "logits"
 
 
 class Forest(_TreeModel):
@@ -37,11 +47,11 @@ class Forest(_TreeModel):
     def trees(self) -> Trees:
         grown = self._trees()
         shares = [tree.value[:, 0] / len(grown) for tree in grown]
-        if (classes := shares[0].shape[1]) == 2:
-            trees = [_sklearn_tree(t, s[:, 1]) for t, s in zip(grown, shares, strict=True)]
-            return Trees(trees, np.zeros(1), gives_probabilities=True)
+        if (classes := shares[0].shape[1]) <= 2:
+            trees = [_sklearn_tree(t, s[:, -1]) for t, s in zip(grown, shares, strict=True)]
+            return Trees(trees, np.zeros(1), "amounts" if self.of_amounts else "probabilities")
         trees = list(map(_sklearn_tree, grown, shares, strict=True))
-        return Trees(trees, np.zeros(classes), gives_probabilities=True)
+        return Trees(trees, np.zeros(classes), "probabilities")
 
     def _trees(self) -> list[Any]:
         return [one.tree_ for one in getattr(self.native, "estimators_", [self.native])]
@@ -84,14 +94,14 @@ class LightGBM(_TreeModel):
         return 2 * int(self.native.feature_importance("split", -1).sum()) + self.native.num_trees()
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        return softmax(self.native.predict(X, raw_score=True, num_threads=1))
+        return answers_of(self.native.predict(X, raw_score=True, num_threads=1), self.of_amounts)
 
     def trees(self) -> Trees:
         """From its text format, which is several times quicker to get than its JSON."""
         scores = self.native.num_model_per_iteration()
         blocks = self.native.model_to_string().partition("end of trees")[0].split("\nTree=")[1:]
         trees = [_lightgbm_tree(block, place % scores) for place, block in enumerate(blocks)]
-        return Trees(trees, np.zeros(scores))
+        return Trees(trees, np.zeros(scores), self._sums)
 
 
 def _lightgbm_tree(block: str, score: int) -> Tree:
@@ -122,7 +132,7 @@ class CatBoost(_TreeModel):
         return 2 * int(self.native.get_tree_leaf_counts().sum())
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        return softmax(self.native.predict(X, "RawFormulaVal", thread_count=1))
+        return answers_of(self.native.predict(X, "RawFormulaVal", thread_count=1), self.of_amounts)
 
     def trees(self) -> ObliviousTrees:
         with TemporaryDirectory() as folder:
@@ -139,4 +149,5 @@ class CatBoost(_TreeModel):
             [[split["border"] for split in levels] for levels in splits],
             leaves,
             np.broadcast_to(np.array(start or 0, float), leaves[0].shape[1]),
+            self._sums,
         )

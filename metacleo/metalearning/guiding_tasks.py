@@ -7,11 +7,13 @@ from typing import Self
 import numpy as np
 
 from metacleo.checks.sketch import column_sketch
+from metacleo.options import TaskKind
 from metacleo.repository.catalogue import Catalogue
 from metacleo.training.splitting import SplitKind
 from metacleo.training.validation import Validation
 
 TRAITS = ("can_cor.mean", "attr_ent.mean", "attr_conc.mean", "class_conc.mean", "C1")
+AMOUNT_TRAITS = (*TRAITS[:-1], "label_skewness", "label_mode_share")
 _SIZES = ("nr_inst", "nr_attr", "nr_class", "nr_cat")
 _MOST_POOLS = 300  # tasks on which the whole pool was measured
 _MOST_FITS = 32  # remembered ones
@@ -27,11 +29,13 @@ class NewTask:
     profile: Mapping[str, float] = field(default_factory=dict)
     column_sketch: tuple[int, ...] = ()
     validation: SplitKind = "shuffled"
+    task: TaskKind = "classification"
 
     @classmethod
     def of(cls, validation: Validation, profile: Mapping[str, float]) -> Self:
         task = validation.task
-        return cls(task.task_id, profile, column_sketch(task.kinds), validation.splitter.kind)
+        sketch, kind = column_sketch(task.kinds), task.target.kind
+        return cls(task.task_id, profile, sketch, validation.splitter.kind, kind)
 
 
 def guiding_tasks(tasks: Catalogue, new: NewTask) -> tuple[Catalogue, frozenset[str]]:
@@ -40,6 +44,7 @@ def guiding_tasks(tasks: Catalogue, new: NewTask) -> tuple[Catalogue, frozenset[
     Whole pools on shuffled folds, as in the seed, guide every plan. Any other result counts only
     for a task that is validated in the same way.
     """
+    tasks = tasks.of_kind(new.task)
     rows = tasks.rows
     is_other = (rows.task_id != new.task_id).to_numpy()
     is_alike = is_other & (rows.validation == new.validation).to_numpy()

@@ -65,6 +65,7 @@ class ModelSearch:
         averaged = () if self.options.max_latency_ms else averaged_members(validation, members)
         models = final_models(validation, members, averaged)
         ensemble = choice.selection.fitted(choice.winner, models)
+        ensemble = choice.selection.with_intervals(ensemble, choice.winner)
         return with_share_flagged(ensemble, choice.selection, choice.winner)
 
 
@@ -127,4 +128,5 @@ class Choice:
             winner_rows=self.selection.places,
             seconds=validation.deadline.elapsed,
             members=MemberResults.of(validation),
+            scorer=self.selection.goal.scorer,
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
 from typing import Self
 
+from metacleo.checks.task import Task
 from metacleo.learners.member import Member
 from metacleo.metalearning.past_results import PastResults
 from metacleo.metalearning.ranking import RANKINGS, ranked
@@ -27,12 +28,12 @@ class Neighborhood:
     def of(
         cls,
         repository: Repository,
-        task_id: str,
+        task: Task,
         find: Callable[[Catalogue], Iterator[Neighbor]],
         options: Options,
     ) -> Self:
         """From the nearest task that still has ensembles. A table is not its own neighbour."""
-        tasks = repository.catalogue().without(task_id)
+        tasks = repository.catalogue().of_kind(task.target.kind).without(task.task_id)
         neighbors = find(tasks) if tasks else iter(())
         for neighbor in neighbors:
             records = repository.ensembles(neighbor.task.task_id)

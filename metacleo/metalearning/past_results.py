@@ -48,7 +48,8 @@ class PastResults:
     def of(cls, repository: Repository, new: NewTask = _ANY_TASK) -> PastResults:
         """What the repository knows that bears on the new task."""
         seed = SeedRepository()
-        pool = {key: member for key, member in _keyed(seed.pool).items() if key in seed.keys}
+        keys, members = seed.keys(new.task), _keyed(seed.pool_for(new.task))
+        pool = {key: member for key, member in members.items() if key in keys}
         tasks, relatives = guiding_tasks(repository.catalogue(), new)
         results = repository.results(tasks)
         if sum(_is_whole(one, pool) for one in results) < _FEWEST_WHOLE:
@@ -63,7 +64,7 @@ class PastResults:
     def combined(cls, results: list[TaskResults], pool: dict[str, Member]) -> PastResults:
         """Other packages' members join the `pool`, which is by key, once a task has fitted them."""
         results = [one for one in results if not pool.keys().isdisjoint(one.keys)]
-        added = _keyed(added_members())
+        added = _keyed(added_members(results[0].task.task))
         tries = {key: sum(key in one.keys for one in results) for key in added}
         members, size = pool | {key: added[key] for key in added if tries[key]}, len(pool)
         values, grams = _aligned(results, list(members))

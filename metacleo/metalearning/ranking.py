@@ -7,14 +7,27 @@ from metacleo.repository.records import EnsembleRecord
 
 Ranking = Callable[[Mapping[str, float]], float]
 
+
+def _accuracy(metrics: Mapping[str, float]) -> float:
+    return metrics["r2" if "r2" in metrics else "accuracy"]
+
+
+def _double_fault(metrics: Mapping[str, float]) -> float:
+    """For amounts, the part of the members' squared error that two of them share."""
+    if "r2" not in metrics:
+        return metrics["double_fault"]
+    members_error = (1 - metrics["r2"]) / max(1 - metrics["ambiguity"], 1e-9)
+    return members_error * metrics["residual_correlation"]
+
+
 RANKINGS: Registry[Ranking] = Registry(
     "ranking",
     "metacleo.rankings",
     {
-        "double_fault": lambda metrics: 1 - metrics["double_fault"],
-        "accuracy": lambda metrics: metrics["accuracy"],
-        "mean": lambda metrics: (metrics["accuracy"] + 1 - metrics["double_fault"]) / 2,
-        "disagreement": lambda metrics: metrics["disagreement"],
+        "double_fault": lambda metrics: 1 - _double_fault(metrics),
+        "accuracy": _accuracy,
+        "mean": lambda metrics: (_accuracy(metrics) + 1 - _double_fault(metrics)) / 2,
+        "disagreement": lambda metrics: metrics["ambiguity" if "r2" in metrics else "disagreement"],
     },
 )
 

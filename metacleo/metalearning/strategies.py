@@ -30,6 +30,7 @@ from metacleo.training.validation import FitLimits, Validation
 
 _MEMBER_MEGABYTES = 900
 _RUNNERS_UP = 10
+_LEAST_ERROR = 1e-6  # of an amount's variance
 RECOMBINED = "recombined"
 RETRAINED = "retrained"
 
@@ -59,7 +60,7 @@ class Searcher:
         self._validation, self._repository = validation, repository
         self._options, self._progress = options, progress
         RANKINGS[options.ranking]  # a wrong name is refused before any work
-        task = validation.task
+        task, self._kind = validation.task, validation.task.target.kind
         profiled = quick_profile if options.strategy == "auto" else task_profile
         self._profile = profiled(task.table, task.y)
         with validation.deadline.paused():  # a slow server is not fitting time
@@ -108,7 +109,8 @@ class Searcher:
             self._fit_all(member for member in members if member not in self._validation.members)
         if strangers := [m for m in self._past.untried if m not in self._validation.members]:
             self._fit_all(strangers)
-        recombined = [self._recombined(), *map(self._recombined, FUSIONS.added)]
+        added = [name for name in FUSIONS.added if self._kind in FUSIONS[name].tasks]
+        recombined = [self._recombined(), *map(self._recombined, added)]
         return self._search(around, [*recombined, *self._inherited(around)], "brier")
 
     def _learned(self, tasks: Catalogue) -> Iterator[Neighbor]:
@@ -117,9 +119,8 @@ class Searcher:
 
     def _consult(self, find: Callable[[Catalogue], Iterator[Neighbor]]) -> Neighborhood:
         self._progress("Finding similar tasks", 0, 0)
-        task_id = self._validation.task.task_id
         with self._validation.deadline.paused():  # a slow server is not fitting time
-            return Neighborhood.of(self._repository, task_id, find, self._options)
+            return Neighborhood.of(self._repository, self._validation.task, find, self._options)
 
     def _search(self, around: Neighborhood, candidates: list[Candidate], chosen_by: str) -> Search:
         observed = self._observed() if self._options.refine_trials else None
@@ -134,7 +135,7 @@ class Searcher:
 
     def _validate_less(self) -> None:
         validation = self._validation
-        validation.keep_folds(folds_for_known_members(validation.task, validation.folds))
+        validation.keep_folds(folds_for_known_members(validation.splitter, validation.folds))
         self._planner = self._new_planner()
 
     def _new_planner(self) -> Planner:
@@ -161,7 +162,8 @@ class Searcher:
 
     def _fit_core(self) -> None:
         observed = self._observed()
-        is_flawless = observed and observed.gram.diagonal().min() < BRIER_FLOOR
+        least = BRIER_FLOOR if self._kind == "classification" else _LEAST_ERROR
+        is_flawless = observed and observed.gram.diagonal().min() < least
         # Its gains are in how rows are ranked, and hardly change which class is likeliest.
         if is_flawless or self._validation.task.goal(self._options).scorer.metric == "accuracy":
             return

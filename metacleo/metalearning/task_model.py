@@ -14,7 +14,7 @@ from scipy.linalg import cho_factor, cho_solve
 from metacleo.ensembles.gram import spread_weights
 from metacleo.learners.kernels import squared_distances
 from metacleo.metalearning.gaps import BRIER_FLOOR
-from metacleo.metalearning.guiding_tasks import TRAITS, percentiles
+from metacleo.metalearning.guiding_tasks import AMOUNT_TRAITS, TRAITS, percentiles
 from metacleo.metalearning.past_results import PastResults, among, log_brier
 from metacleo.training.shape import Shape
 
@@ -60,7 +60,9 @@ class Outline:
 
         with np.errstate(all="ignore"):
             ratios = [values(a) / values(b) for a, b in _TRAIT_RATIOS]
-        traits = np.column_stack([*map(values, TRAITS), *ratios])
+        traits = np.column_stack(
+            [*map(values, TRAITS if shape.classes > 1 else AMOUNT_TRAITS), *ratios]
+        )
         return cls(
             shapes,
             _unit(np.column_stack(sizes), past),

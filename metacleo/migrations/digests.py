@@ -21,7 +21,7 @@ from metacleo.columns.topics import Topics
 from metacleo.options import AUTO, Options
 from metacleo.runtime.predictor import Predictor
 from metacleo.sources.examples import Examples
-from metacleo.targets.labels import Labelled, labelled_rows
+from metacleo.targets.labelled import Labelled, labelled_rows
 
 _MOST_LEAKS = 10
 

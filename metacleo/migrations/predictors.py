@@ -27,7 +27,7 @@ from metacleo.migrations.former_modules import Former
 from metacleo.runtime.duplicate_lookup import DuplicateLookup
 from metacleo.targets.calibration import Calibration
 from metacleo.targets.decision import Rule
-from metacleo.training.fitted_member import ClassShares, FittedMember, ModelHandle
+from metacleo.training.fitted_member import FittedMember, MeanAnswer, ModelHandle
 from metacleo.training.score import Score
 
 FORMER_DEFAULTS = {"stored_rows": True, "time": None}
@@ -118,7 +118,7 @@ def _model(old: Any) -> Any:
         case "_Network":
             return _Network(**vars(old))
         case "_ClassShares":
-            return ClassShares(old.shares)
+            return MeanAnswer(old.shares)
     return _ESTIMATORS.get(type(old.estimator).__name__, array_models.Linear.of)(old.estimator)
 
 

@@ -10,7 +10,7 @@ from metacleo.columns.inference import parse_table
 from metacleo.columns.table import Table
 from metacleo.errors import MetaCLEOError
 from metacleo.sources.frames import NUMERIC, dtype_kinds, styles_of
-from metacleo.targets.labels import labelled_rows
+from metacleo.targets.labelled import labelled_rows
 
 
 def labelled_table(X: Any, y: Any) -> tuple[Table, np.ndarray]:

@@ -14,6 +14,8 @@ from metacleo.profiling.information import information_theory
 from metacleo.profiling.inputs import labelled_table
 from metacleo.profiling.sample import ROWS, Sample, sample_rows
 from metacleo.registry import Registry
+from metacleo.targets.scores import are_amounts
+from metacleo.targets.strata import strata_of
 
 META_FEATURES: Registry[Callable[[Sample], Mapping[str, float]]] = Registry(
     "meta-feature group",
@@ -48,10 +50,30 @@ def meta_features(X: Any, y: Any) -> pd.Series:
 
 
 def table_meta_features(table: Table, y: np.ndarray, min_rows: int = 1) -> dict[str, float]:
-    sample = Sample(table, y, sample_rows(table, y, ROWS), min_rows=min_rows)
+    classes = as_classes(y)
+    sample = Sample(table, classes, sample_rows(table, classes, ROWS), min_rows=min_rows)
     with without_autologging():
-        return {
+        features = {
             name: float(value) if np.isfinite(value) else np.nan
             for group in META_FEATURES
             for name, value in META_FEATURES[group](sample).items()
         }
+    return described(features, y)
+
+
+def as_classes(y: np.ndarray) -> np.ndarray:
+    """The meta-features need classes, so an amount is cut into its lower and upper half."""
+    return strata_of(y, 2)
+
+
+def described(features: dict[str, float], y: np.ndarray) -> dict[str, float]:
+    """For an amount, the label's own shape takes the place of the classes' number and sizes."""
+    if not are_amounts(y):
+        return features
+    scores, counts = (y - y.mean()) / y.std(), np.unique_counts(y).counts
+    return {k: v for k, v in features.items() if not k.startswith(("nr_class", "freq_class"))} | {
+        "label_skewness": float(np.mean(scores**3)),
+        "label_kurtosis": float(np.mean(scores**4) - 3),
+        "label_mode_share": float(counts.max() / len(y)),
+        "label_distinct_share": len(counts) / len(y),
+    }

@@ -9,29 +9,28 @@ from metacleo.columns.table import Table
 from metacleo.profiling.canonical import canonical_correlations
 from metacleo.profiling.complexity.exact import class_balance
 from metacleo.profiling.complexity.measures import table_complexity
+from metacleo.profiling.complexity.regression import regression_complexity
 from metacleo.profiling.general import general
 from metacleo.profiling.information import information_theory
-from metacleo.profiling.meta_features import table_meta_features
+from metacleo.profiling.meta_features import as_classes, described, table_meta_features
 from metacleo.profiling.sample import ROWS, Sample, sample_rows
+from metacleo.targets.scores import are_amounts
 
 
 def task_profile(table: Table, y: np.ndarray) -> dict[str, float]:
     """Every meta-feature and complexity measure that is defined for the task."""
     features = table_meta_features(table, y, MIN_ROWS)  # it is stored, whatever the options
+    if are_amounts(y):
+        return _finite(features | regression_complexity(table, y).measures)
     return _finite(features | table_complexity(table, y, predicted=True).measures)
 
 
 def quick_profile(table: Table, y: np.ndarray) -> dict[str, float]:
     """The part of `task_profile` that takes milliseconds and does not import pymfe."""
-    sample = Sample(table, y, sample_rows(table, y, ROWS))
-    return _finite(
-        {
-            **general(sample),
-            **canonical_correlations(sample),
-            **information_theory(sample),
-            **class_balance(y),
-        }
-    )
+    classes = as_classes(y)
+    sample = Sample(table, classes, sample_rows(table, classes, ROWS))
+    features = general(sample) | canonical_correlations(sample) | information_theory(sample)
+    return _finite(described(features, y) | ({} if are_amounts(y) else class_balance(y)))
 
 
 def _finite(values: Mapping[str, float]) -> dict[str, float]:

@@ -25,7 +25,15 @@ if TYPE_CHECKING:
     from optuna import Study
 
 REFINED = "refined"
-_LEARNERS = ("lightgbm", "mlp", "kernel_ridge", "extra_trees", "logistic_regression", "catboost")
+_LEARNERS = (
+    "lightgbm",
+    "mlp",
+    "kernel_ridge",
+    "extra_trees",
+    "logistic_regression",
+    "catboost",
+    "gaussian_process",
+)
 _MOST_FROM_ELSEWHERE = 8
 _MOST_MEMBERS = 60
 # These decide how long a study runs and where it starts, but not what a trial is worth.
@@ -85,9 +93,10 @@ def _begun(choice: Choice, options: Options, earlier: StudyRecord | None) -> Stu
     if earlier and earlier.name == name:
         return earlier
     own = [m.learner for m in winner.members if m.reads_text or m.learner in LEARNERS.added]
+    usual = [name for name in _LEARNERS if validation.task.target.kind in LEARNERS[name].tasks]
     attributes = {
         "objective": objective,
-        "learners": list(dict.fromkeys([*_LEARNERS, *own])),
+        "learners": list(dict.fromkeys([*usual, *own])),
         "start": winner.model_dump(mode="json"),
     }
     return StudyRecord(

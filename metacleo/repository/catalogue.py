@@ -11,6 +11,7 @@ import pandas as pd
 
 from metacleo.checks.sketch import SKETCH_SIZE, version_overlap
 from metacleo.errors import Notice
+from metacleo.options import TaskKind
 from metacleo.repository.records import EnsembleRecord, TaskSummary
 from metacleo.repository.task_results import TaskResults
 
@@ -23,8 +24,8 @@ _PROFILE = "mf."
 
 @dataclass(frozen=True)
 class Catalogue:
-    # `task_id`, `about` (the summary as JSON, less its profile), `validation`, `given_rows`,
-    # `remembered_at`, the sketches and the profile. A repository may add columns of its own.
+    # `task_id`, `about` (the summary as JSON, less its profile), `task`, `validation`,
+    # `given_rows`, `remembered_at`, the sketches and the profile. A repository may add columns.
     table: pd.DataFrame
     places: np.ndarray  # the table's rows that belong to it; a part shares the table, which is wide
 
@@ -34,6 +35,7 @@ class Catalogue:
         texts = {
             "task_id": [task.task_id for task in tasks],
             "about": [task.model_dump_json(exclude={"profile"}) for task in tasks],
+            "task": [task.task for task in tasks],
             "validation": [*map(_validation, tasks)],
         }
         numbers = [(task.rows, task.remembered_at) for task in tasks]
@@ -69,6 +71,9 @@ class Catalogue:
 
     def take(self, places: np.ndarray) -> Self:
         return type(self)(self.table, self.places[places])
+
+    def of_kind(self, task: TaskKind) -> Self:
+        return self.take(np.flatnonzero(self.rows.task == task))
 
     def without(self, task_id: str) -> Self:
         return self.take(np.flatnonzero(self.rows.task_id != task_id))

@@ -8,7 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator,
 
 from metacleo.checks.sketch import SKETCH_SIZE
 from metacleo.ensembles.recipe import Recipe
-from metacleo.learners.member import Member
+from metacleo.learners.member import Member, Transform
+from metacleo.options import TaskKind
 from metacleo.training.shape import Shape
 from metacleo.training.splitting import SplitKind
 
@@ -39,13 +40,17 @@ class TaskSummary(_Record):
     rows: PositiveInt
     rows_used: PositiveInt  # the rows that its members were fitted on
     columns: int = Field(ge=0)
-    classes: PositiveInt
+    classes: PositiveInt | None  # none for an amount
     profile: dict[str, float]  # undefined values are absent
     sketch: tuple[_Hash, ...] = Field((), max_length=SKETCH_SIZE)  # of its column names
     remembered_at: float = 0  # Unix time, if a suggestion added it
     # Since format 2:
     column_sketch: tuple[_Hash, ...] = Field((), max_length=SKETCH_SIZE, exclude_if=not_)
     validation: SplitKind | None = Field(None, exclude_if=is_none)  # of its members' results
+
+    @property
+    def task(self) -> TaskKind:
+        return "classification" if self.classes else "regression"
 
 
 class EnsembleRecord(_Record):
@@ -59,7 +64,10 @@ class EnsembleRecord(_Record):
     @field_validator("metrics")
     @classmethod
     def _can_be_ranked(cls, metrics: dict[str, float]) -> dict[str, float]:
-        if not all(0 <= metrics.get(name, -1) <= 1 for name in _RANKED_BY):
+        if "r2" in metrics:
+            if not metrics.keys() >= {"ambiguity", "residual_correlation"}:
+                raise ValueError("ambiguity and residual_correlation must stand beside r2")
+        elif not all(0 <= metrics.get(name, -1) <= 1 for name in _RANKED_BY):
             raise ValueError(f"{', '.join(_RANKED_BY)} must lie between 0 and 1")
         return metrics
 
@@ -72,6 +80,7 @@ class StoredMember(_Record):
     learner: str
     view: str
     params: dict[str, bool | int | float | str] = {}
+    transform: Transform | None = Field(default=None, exclude_if=is_none)
 
     @property
     def name(self) -> str:
@@ -88,7 +97,7 @@ class PoolResults(_Record):
     # Of their learners. Format 1 has none, and its results are all of revision 1.
     revisions: list[PositiveInt] | None = Field(None, exclude_if=is_none)
     shape: dict[str, Annotated[float, Field(ge=0, le=1e9)]]  # what the costs were measured on
-    accuracy: _Amounts | None = None  # on held-out rows
+    accuracy: _Amounts | None = None  # on held-out rows; for amounts R², or 0 if less
     rounds: _Amounts  # an iterative learner's, per fold
     fit_seconds: _Amounts  # per fold: on the reference machine, or on that of a remembered fit
     predict_seconds: _Amounts | None = None  # per 1,000 rows
@@ -111,6 +120,12 @@ class PoolResults(_Record):
             if values and name in GRAMS and not _is_gram(np.array(values)):
                 raise ValueError(f"{name} is not a Gram matrix of residuals")
         return self
+
+
+def bounded(gram: np.ndarray) -> list[list[float]]:
+    """An amount's error has no limit, so the worst members' residuals are scaled down to one."""
+    factors = np.sqrt(2 / np.maximum(gram.diagonal(), 2))
+    return (gram * np.outer(factors, factors)).tolist()
 
 
 def _is_gram(matrix: np.ndarray) -> bool:

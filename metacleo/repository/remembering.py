@@ -16,6 +16,7 @@ from metacleo.repository.records import (
     StoredMember,
     TaskRecord,
     TaskSummary,
+    bounded,
 )
 from metacleo.repository.task_results import current_revisions
 from metacleo.sources.examples import Examples
@@ -31,7 +32,7 @@ def summary_of(
         rows=task.given_rows,
         rows_used=rows_used,
         columns=len(task.table.sources),
-        classes=len(task.target),
+        classes=len(task.target.names) or None,
         profile=rounded(profile),
         sketch=task.sketch,
         column_sketch=column_sketch(task.kinds),
@@ -71,7 +72,7 @@ def _results(members: MemberResults) -> PoolResults:
         shape=members.shape._asdict(),
         rounds=members.rounds,
         fit_seconds=members.fit_seconds,
-        selection_gram=members.gram.tolist(),
+        selection_gram=bounded(members.gram),
     )
 
 

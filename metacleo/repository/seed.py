@@ -4,13 +4,14 @@ import json
 from collections.abc import Collection
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from metacleo.ensembles.recipe import Recipe
 from metacleo.errors import MetaCLEOError, Notice
 from metacleo.learners.member import Member
+from metacleo.options import TaskKind
 from metacleo.repository.catalogue import Catalogue
 from metacleo.repository.records import (
     GRAMS,
@@ -66,24 +67,44 @@ class _Files:
 _files = cache(_Files)
 
 
+def folder_of(task: TaskKind, seed_folder: Path) -> Path:
+    return seed_folder / task if task == "regression" else seed_folder
+
+
 class SeedRepository:
-    """The seed tasks, less any families that an evaluation must not see."""
+    """The seed tasks, less any families that an evaluation must not see.
+
+    Each kind of task has a pool of its own, and so a folder of its own.
+    """
 
     def __init__(self, without_families: Collection[str] = (), folder: Path = SEED_FOLDER) -> None:
         self.without_families, self.folder = without_families, folder
         self.notices: list[Notice] = []
 
-    @property
-    def pool(self) -> list[Member]:
-        return _files(self.folder).pool
+    def pool_for(self, task: TaskKind) -> list[Member]:
+        return _files(folder_of(task, self.folder)).pool
 
-    @property
-    def keys(self) -> tuple[str, ...]:
+    def keys(self, task: TaskKind) -> tuple[str, ...]:
         """Those of the pool's results."""
-        return _files(self.folder).keys
+        return _files(folder_of(task, self.folder)).keys
 
-    def tasks(self) -> list[TaskSummary]:
-        return [t for t in _files(self.folder).tasks if t.family not in self.without_families]
+    @cached_property
+    def _homes(self) -> dict[str, _Files]:
+        folders = (folder_of(task, self.folder) for task in get_args(TaskKind))
+        kinds = [_files(folder) for folder in folders if (folder / "tasks.json").exists()]
+        return {task_id: files for files in kinds for task_id in files.positions}
+
+    def _results(self, task_id: str) -> TaskResults:
+        files = self._homes[task_id]
+        return files.results[files.positions[task_id]]
+
+    def tasks(self, kind: TaskKind | None = None) -> list[TaskSummary]:
+        every = (files.tasks[files.positions[key]] for key, files in self._homes.items())
+        return [
+            task
+            for task in every
+            if task.family not in self.without_families and kind in (None, task.task)
+        ]
 
     @property
     def ids_by_digest(self) -> dict[str, str]:
@@ -101,7 +122,7 @@ class SeedRepository:
         return Catalogue.of(self.tasks())
 
     def ensembles(self, task_id: str) -> list[EnsembleRecord]:
-        files = _files(self.folder)
+        files = self._homes[task_id]
         return [
             EnsembleRecord(
                 name=stored["name"],
@@ -114,12 +135,10 @@ class SeedRepository:
         ]
 
     def results(self, tasks: Catalogue) -> list[TaskResults]:
-        files = _files(self.folder)
-        return [files.results[files.positions[key]] for key in tasks.rows.task_id.tolist()]
+        return [*map(self._results, tasks.rows.task_id.tolist())]
 
     def record(self, task_id: str) -> TaskRecord:
-        files = _files(self.folder)
-        results = files.results[files.positions[task_id]]
+        files, results = self._homes[task_id], self._results(task_id)
         lists = zip(
             PER_MEMBER + GRAMS, results.values.tolist() + results.grams.tolist(), strict=True
         )
@@ -133,8 +152,10 @@ class SeedRepository:
 
 
 def write_seed(records: list[TaskRecord], folder: Path = SEED_FOLDER) -> None:
-    """Write records that were all built with one pool."""
+    """Write records that were all built with one pool, and so for one kind of task."""
     records = sorted(records, key=lambda record: record.summary.name)
+    task = records[0].summary.task
+    folder = folder_of(task, folder)
     results = [record.pool for record in records if record.pool]
     pool = [Member(**member.model_dump()) for member in results[0].members]
     index = {
@@ -143,7 +164,7 @@ def write_seed(records: list[TaskRecord], folder: Path = SEED_FOLDER) -> None:
         "revisions": results[0].revisions,
         "tasks": [record.summary.model_dump(exclude=_LEFT_OUT) for record in records],
         "shapes": [result.shape for result in results],
-        "ids_by_digest": SeedRepository().ids_by_digest,
+        "ids_by_digest": SeedRepository().ids_by_digest if task == "classification" else {},
     }
     ensembles = [[_outline(e, pool) for e in record.ensembles] for record in records]
     arrays: dict[str, Any] = {

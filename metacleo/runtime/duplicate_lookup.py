@@ -1,6 +1,6 @@
 """Where a table's rows come again as exact copies, a copy gets the label it had before."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from secrets import token_hex
 from typing import Self
 
@@ -16,6 +16,7 @@ class DuplicateLookup:
     labels: np.ndarray
     salt: np.ndarray  # one text
     reliability: np.ndarray  # one number: how often copies agreed on their label
+    amounts: np.ndarray = field(default_factory=lambda: np.empty(0))  # what `labels` stand for
 
     @classmethod
     def of(cls, row_keys: np.ndarray, labels: np.ndarray, reliability: float) -> Self:

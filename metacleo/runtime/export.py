@@ -13,13 +13,17 @@ from metacleo.columns.table import MISSING
 from metacleo.errors import MetaCLEOError
 from metacleo.graph.operations import Array, Operations
 from metacleo.graph.tracer import EXAMPLE_ROWS, Tracer
+from metacleo.runtime.conformal import USUAL_COVERAGE
 from metacleo.runtime.model_files import to_json
 from metacleo.runtime.predictor import Predictor
 from metacleo.sources.values.cells import GAPS, cells_of
 from metacleo.sources.values.dates import DAY
 
 _OURS = "metacleo/"  # before every name that is not a user's column or an output
-_OUTPUTS = ("prediction", "probabilities")
+_OUTPUTS = {
+    "classification": ("prediction", "probabilities"),
+    "regression": ("prediction", "lower", "upper"),
+}
 _DATE = (
     r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])([T ]([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?)?"
 )
@@ -29,7 +33,7 @@ _TEXTS = np.full((EXAMPLE_ROWS, 1), "", object)
 def standalone_graph(predictor: Predictor) -> bytes:
     _check_exportable(predictor)
     model = onnx.compose.add_prefix(onnx.load_from_string(predictor.graph.main.content), _OURS)
-    before, after, graph = _parsing(predictor), _labelling(predictor.classes), model.graph
+    before, after, graph = _parsing(predictor), _labelling(predictor), model.graph
     nodes = [*before.node, *graph.node, *after.node]
     constants = [*before.initializer, *graph.initializer, *after.initializer]
     graph.CopyFrom(onnx.helper.make_graph(nodes, "metacleo", before.input, after.output, constants))
@@ -62,7 +66,7 @@ def _check_exportable(predictor: Predictor) -> None:
                 f"The model cannot be exported, since it knows the rarest levels of {name!r} only "
                 "by their hashes. Fit it with --stored-rows, or give that column as numbers."
             )
-        if name in _OUTPUTS or name.startswith(_OURS):
+        if name in _OUTPUTS[predictor.task] or name.startswith(_OURS):
             raise MetaCLEOError(
                 f"The model cannot be exported, since the file needs the name {name!r} for itself. "
                 "Rename that column and fit again."
@@ -94,15 +98,20 @@ def _parsing(predictor: Predictor) -> onnx.GraphProto:
     return xp.graph({_OURS + name: value for name, value in outputs.items()})[0].graph
 
 
-def _labelling(classes: np.ndarray) -> onnx.GraphProto:
+def _labelling(predictor: Predictor) -> onnx.GraphProto:
     xp: Operations = Tracer(f"{_OURS}labels/")
-    places = xp.input(f"{_OURS}predicted", np.zeros(EXAMPLE_ROWS, np.int64))
-    probabilities = xp.input(f"{_OURS}probabilities", np.zeros((EXAMPLE_ROWS, len(classes))))
-    if classes.dtype.kind not in "biuf":
-        classes = np.array([str(name) for name in classes], object)
-    return xp.graph(dict(zip(_OUTPUTS, (xp.lookup(classes, places), probabilities), strict=True)))[
-        0
-    ].graph
+    classes, conformal = predictor.classes, predictor.conformal
+    predicted = xp.input(f"{_OURS}predicted", np.zeros(EXAMPLE_ROWS, float if conformal else int))
+    if conformal:
+        reaches = xp.input(f"{_OURS}reaches", np.zeros((EXAMPLE_ROWS, 2)))
+        ends = conformal.intervals(predicted, reaches, USUAL_COVERAGE, xp)
+        outputs = [predicted, ends[:, 0], ends[:, 1]]
+    else:
+        if classes.dtype.kind not in "biuf":
+            classes = np.array([str(name) for name in classes], object)
+        probabilities = xp.input(f"{_OURS}probabilities", np.zeros((EXAMPLE_ROWS, len(classes))))
+        outputs = [xp.lookup(classes, predicted), probabilities]
+    return xp.graph(dict(zip(_OUTPUTS[predictor.task], outputs, strict=True)))[0].graph
 
 
 def _codes(xp: Operations, column: Array, vocabulary: Vocabulary) -> Array:

@@ -1,6 +1,7 @@
 """All that it takes to predict: parsers, a graph, and perhaps a lookup of copied rows."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cache, cached_property
 from typing import Any, NamedTuple, Self
@@ -14,6 +15,8 @@ from metacleo.columns.table_parser import ParsedRows, TableParser
 from metacleo.columns.terms import terms_of
 from metacleo.columns.tokens import tokens_of
 from metacleo.errors import MetaCLEOError
+from metacleo.options import TaskKind
+from metacleo.runtime.conformal import USUAL_COVERAGE, Conformal
 from metacleo.runtime.duplicate_lookup import DuplicateLookup
 from metacleo.runtime.graph import Graph, Stage
 from metacleo.runtime.model_files import Files, from_npz, newer, to_json, to_npz
@@ -26,47 +29,58 @@ _BATCH_ROWS = 25_000
 
 
 class Answers(NamedTuple):
-    predicted: np.ndarray  # places among the classes
-    probabilities: np.ndarray
+    predicted: np.ndarray  # places among the classes, or amounts
+    probabilities: np.ndarray  # for amounts, the same as one column
 
 
 @dataclass(frozen=True, repr=False)
 class Predictor:
     parser: TableParser
-    classes: np.ndarray
+    classes: np.ndarray  # none, for an amount
     graph: Graph
     lookup: DuplicateLookup | None = None
     n_jobs: int | None = -1
     norms: dict[str, ColumnNorm] = field(default_factory=dict)
     encoder: SentenceEncoder | None = None
+    conformal: Conformal | None = None  # for an amount
 
     @cached_property
     def unseen(self) -> UnseenValues:
         return UnseenValues(self.parser, self.norms)
 
+    @property
+    def task(self) -> TaskKind:
+        return "regression" if self.conformal else "classification"
+
     def answers(self, X: Any, tallies: list[Tally] | None = None) -> Answers:
         """To `tallies`, if given, it adds those of the rows' unseen and missing values."""
-        frame = self.parser.frame_of(X)
-        step = min(max(_BATCH_CELLS // len(self.parser.parsers), 100), _BATCH_ROWS)
-        if len(frame) <= step:
-            return self._batch_answers(frame, tallies)
-        from joblib import Parallel, delayed
+        if self.conformal:
+            (amounts,) = self._outputs(["predicted"], X, tallies)
+            return Answers(amounts, amounts[:, None])
+        return Answers(*self._outputs(Answers._fields, X, tallies))
 
-        self.graph.open()  # once, and not by each thread
-        batches = (frame.iloc[start : start + step] for start in range(0, len(frame), step))
-        parallel = Parallel(allowed_cores(self.n_jobs), require="sharedmem", batch_size=1)
-        parts = parallel(delayed(self._batch_answers)(batch, tallies) for batch in batches)
-        return Answers(*map(np.concatenate, zip(*parts, strict=True)))
+    def with_intervals(
+        self, X: Any, tallies: list[Tally] | None = None, coverage: float = USUAL_COVERAGE
+    ) -> np.ndarray:
+        """For each row the predicted amount, and the lower and upper end of its interval."""
+        assert self.conformal
+        amounts, reaches = self._outputs(["predicted", "reaches"], X, tallies)
+        return np.column_stack([amounts, self.conformal.intervals(amounts, reaches, coverage)])
 
     def predict_frame(self, X: Any, tallies: list[Tally] | None = None) -> pd.DataFrame:
-        """A `prediction` column, then one probability per class."""
-        predicted, probabilities = self.answers(X, tallies)
-        columns = [self.classes[predicted], *probabilities.T]
+        """A `prediction` column, then one probability per class, or `lower` and `upper`."""
+        if self.conformal:
+            columns = [*self.with_intervals(X, tallies).T]
+        else:
+            predicted, probabilities = self.answers(X, tallies)
+            columns = [self.classes[predicted], *probabilities.T]
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(dict(zip(self.output_names, columns, strict=True)), index=index)
 
     @property
     def output_names(self) -> list[str]:
+        if self.conformal:
+            return ["prediction", "lower", "upper"]
         return ["prediction", *(f"probability_{name}" for name in self.classes)]
 
     def features(self, frame: pd.DataFrame) -> Table:
@@ -77,18 +91,35 @@ class Predictor:
         numbers = self._run(["features"], rows)[0] if rows.texts else rows.numbers
         return self.parser.table(numbers, rows.codes)
 
-    def _batch_answers(self, frame: pd.DataFrame, tallies: list[Tally] | None) -> Answers:
+    def _outputs(
+        self, names: Sequence[str], X: Any, tallies: list[Tally] | None
+    ) -> list[np.ndarray]:
+        frame = self.parser.frame_of(X)
+        step = min(max(_BATCH_CELLS // len(self.parser.parsers), 100), _BATCH_ROWS)
+        if len(frame) <= step:
+            return self._of_batch(names, frame, tallies)
+        from joblib import Parallel, delayed
+
+        self.graph.open()  # once, and not by each thread
+        batches = (frame.iloc[start : start + step] for start in range(0, len(frame), step))
+        parallel = Parallel(allowed_cores(self.n_jobs), require="sharedmem", batch_size=1)
+        parts = parallel(delayed(self._of_batch)(names, batch, tallies) for batch in batches)
+        return [*map(np.concatenate, zip(*parts, strict=True))]
+
+    def _of_batch(
+        self, names: Sequence[str], frame: pd.DataFrame, tallies: list[Tally] | None
+    ) -> list[np.ndarray]:
         rows = self.parser.parse(frame)
         if tallies is not None:
             tallies.append(self.unseen.tally(rows))
         copied = self.lookup.labels_of(self._features(rows)) if self.lookup else None
-        return Answers(*self._run(Answers._fields, rows, copied))
+        return self._run(names, rows, copied)
 
     def _run(self, outputs: Any, rows: ParsedRows, copied: Any = None) -> list[np.ndarray]:
         count, step, results = len(rows.numbers), self.graph.block_rows, []
         copied = np.full(count, -1) if copied is None else copied
         # The features rest on neither terms nor vectors, but the graph asks for all its inputs.
-        in_full = "probabilities" in outputs and "terms_0.buckets" in self.graph.open()
+        in_full = "features" not in outputs and "terms_0.buckets" in self.graph.open()
         for start in range(0, count, step):
             block = slice(start, start + step)
             inputs = graph_inputs(rows, copied, block, self.encoder, in_full)
@@ -116,6 +147,7 @@ class Predictor:
                 "block_rows": self.graph.block_rows,
                 "pickled": pickled,
                 "n_jobs": self.n_jobs,
+                "conformal": self.conformal and asdict(self.conformal),
                 "norms": {name: norm._asdict() for name, norm in self.norms.items()},
             }
         )
@@ -143,6 +175,7 @@ class Predictor:
             about["n_jobs"],
             {name: ColumnNorm(**norm) for name, norm in about["norms"].items()},
             SentenceEncoder.from_files(files),
+            Conformal(**about["conformal"]) if about.get("conformal") else None,
         )
 
 

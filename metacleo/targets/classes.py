@@ -1,12 +1,12 @@
 """A label that is one of some classes. The pipeline asks this whatever depends on that."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from metacleo.errors import Notice, listed, notice, unknown_name
-from metacleo.options import Options
+from metacleo.options import Options, TaskKind
 from metacleo.targets.calibration import Calibration
 from metacleo.targets.decision import Goal
 from metacleo.targets.labels import match_labels
@@ -24,6 +24,8 @@ class Classes:
 
     names: np.ndarray  # of the type given
     strays: list[int]  # the classes that are just a few labels, and may be typing mistakes
+
+    kind: ClassVar[TaskKind] = "classification"
 
     @classmethod
     def of(cls, names: np.ndarray, y: np.ndarray) -> Self:
@@ -51,6 +53,9 @@ class Classes:
 
     def shares(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return class_shares(y, weights, len(self))
+
+    def moments(self, y: np.ndarray, weights: np.ndarray) -> None:
+        """Only amounts have them."""
 
     def baseline_error(self, y: np.ndarray, weights: np.ndarray) -> float:
         """The mean squared residual of a model that knows nothing but the label."""

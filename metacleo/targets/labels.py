@@ -1,7 +1,6 @@
 """Labels as class codes, and back."""
 
 import warnings
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from metacleo.sources.values.numerals import are_versions, read_number
 
 NO_LABEL = -1
 UNKNOWN_LABEL = -2
+_FOR_AMOUNTS = "To predict an amount, use MetaCLEORegressor, or --task regression."
 
 
 def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray, list[Notice]]:
@@ -41,7 +41,7 @@ def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray, list[Notice]]:
     code_of = dict(zip(np.array(list(spellings), object)[order], range(len(order)), strict=True))
     codes = np.array([code_of.get(key, NO_LABEL) for key in keys])[cells.rows]
     merges = merging.notices("a label", None, "If they are other classes, rename them.")
-    return classes[order], codes, merges + _notices(classes[order], codes)
+    return classes[order], codes, merges + _notices(classes[order])
 
 
 def match_labels(classes: np.ndarray, values: Any) -> np.ndarray:
@@ -95,8 +95,7 @@ def _refuse_fractions(texts: list[str]) -> None:
     wrong = numbers[np.isinf(numbers) | (numbers != numbers.round())]
     if len(wrong) and not np.isnan(numbers).any():
         raise MetaCLEOError(
-            f"The label is continuous: it has values such as {wrong[0]:g}. metacleo predicts "
-            "classes, not amounts. Choose another column, or cut this one into ranges."
+            f"The label is continuous: it has values such as {wrong[0]:g}. {_FOR_AMOUNTS}"
         )
 
 
@@ -128,81 +127,21 @@ def _check_count(classes: np.ndarray, rows: int) -> None:
     if rows >= 50 and len(classes) > rows / 2:
         raise MetaCLEOError(
             f"The label has {len(classes):,} different values in {rows:,} rows, so it is "
-            "continuous or an identifier, and not a set of classes. Choose another column, or "
-            "group its values."
+            f"continuous or an identifier, and not a set of classes. {_FOR_AMOUNTS}"
         )
 
 
 def _too_many(count: int) -> MetaCLEOError:
     return MetaCLEOError(
         f"The label has {count:,} different values, past the limit of {MAX_CLASSES:,} classes. "
-        "If it is continuous, cut it into ranges."
+        + _FOR_AMOUNTS
     )
 
 
-def _notices(classes: np.ndarray, codes: np.ndarray) -> list[Notice]:
+def _notices(classes: np.ndarray) -> list[Notice]:
     notices = []
-    if unlabelled := int((codes == NO_LABEL).sum()):
-        message = f"Rows with no label are left out: {unlabelled:,} of {len(codes):,}."
-        notices.append(notice("unlabelled", message))
     for name in classes.tolist():
         if isinstance(name, str) and name.strip().lower() == "na":
             message = f"The label {name!r} is a class. If it means no label, leave it blank."
             notices.append(notice("label", message))
     return notices
-
-
-@dataclass(frozen=True)
-class Labelled:
-    frame: pd.DataFrame
-    classes: np.ndarray
-    y: np.ndarray
-    weights: np.ndarray
-    notices: list[Notice]
-    positions: np.ndarray  # among all the rows given
-
-
-def labelled_rows(X: Any, y: Any, sample_weight: Any) -> Labelled:
-    frame = as_frame(X)
-    classes, codes, notices = encode_labels(y)
-    if len(codes) != len(frame):
-        raise MetaCLEOError(
-            "The table and its labels have inconsistent numbers of samples: "
-            f"{len(frame):,} rows and {len(codes):,} labels."
-        )
-    weights = _checked_weights(sample_weight, codes >= 0)
-    kept = (codes >= 0) & (weights > 0)
-    if weightless := int((codes >= 0).sum() - kept.sum()):
-        message = f"Rows with a weight of 0 are left out: {weightless:,} of {len(codes):,}."
-        notices.append(notice("weightless", message))
-    present = np.bincount(codes[kept], minlength=len(classes)) > 0
-    if present.sum() == 1:
-        raise MetaCLEOError(
-            f"Only one class, {classes[present].tolist()[0]!r}, has rows with a weight above "
-            "zero. At least two are needed."
-        )
-    codes = (np.cumsum(present) - 1)[codes[kept]]
-    frame = frame if kept.all() else frame.iloc[kept]
-    return Labelled(frame, classes[present], codes, weights[kept], notices, np.flatnonzero(kept))
-
-
-def _checked_weights(sample_weight: Any, labelled: np.ndarray) -> np.ndarray:
-    if sample_weight is None:
-        return np.ones(len(labelled))
-    given = np.asarray(sample_weight)
-    if given.shape not in ((), labelled.shape):
-        raise MetaCLEOError(
-            f"sample_weight has the shape {given.shape}, but it needs one number for each of the "
-            f"{len(labelled):,} rows."
-        )
-    given = np.broadcast_to(given, labelled.shape)
-    weights = pd.to_numeric(pd.Series(given), errors="coerce").to_numpy(float, na_value=np.nan)
-    if (wrong := labelled & ~(np.isfinite(weights) & (weights >= 0))).any():
-        row = int(wrong.argmax())
-        raise MetaCLEOError(
-            f"The weight in row {row + 1} is {given.tolist()[row]!r}. Weights must be numbers, "
-            "and not negative or blank."
-        )
-    if not weights[labelled].any():
-        raise MetaCLEOError("Every weight is zero, so there are no rows to learn from.")
-    return weights

@@ -1,24 +1,34 @@
 """The metrics that a user can ask for, on weighted rows."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
+from metacleo.options import METRICS
 from metacleo.targets.scores import brier, class_shares
 
-METRICS = ("accuracy", "balanced_accuracy", "f1", "roc_auc", "average_precision", "log_loss")
+_ERRORS = ("log_loss", "brier", "cost", "rmse", "mae", "rmsle", "poisson", "relative_squared_error")
 
 
 def sign_of(metric: str) -> int:
     """1 if a higher value is better, else -1."""
-    return -1 if metric in ("log_loss", "brier", "cost") else 1
+    return -1 if metric in _ERRORS else 1
+
+
+def shown(score: float) -> str:
+    """Three decimals, or fewer or more as the size of an amount needs."""
+    if abs(score) >= 100:
+        return f"{score:,.0f}" if abs(score) < 1e15 else f"{score:.3g}"
+    return f"{score:.2g}" if 0 < abs(score) < 0.001 else f"{score:.3f}"
 
 
 def guess_of(metric: str) -> str:
     """What the baseline does."""
     if metric == "cost":
         return "flagging all rows or none, whichever is cheaper"
+    if metric in METRICS["regression"]:
+        return "always guessing the same amount"
     return "always guessing the commonest class"
 
 
@@ -28,7 +38,7 @@ class Outcome:
 
     y: np.ndarray
     weights: np.ndarray
-    probabilities: np.ndarray
+    probabilities: np.ndarray  # for amounts one column, on the scale of `y`
     predicted: np.ndarray
 
     def take(self, rows: np.ndarray | slice) -> Outcome:
@@ -55,14 +65,14 @@ class Scorer:
     counted: np.ndarray  # for each class, False if it is just a few stray labels
     cost_ratio: float | None = None  # of a missed positive, where a false alarm costs 1
 
+    squared_error: ClassVar[str] = "brier"  # the metric by which ensembles are chosen
+
     @property
     def sign(self) -> int:
         return sign_of(self.metric)
 
-    @property
-    def is_share(self) -> bool:
-        """Whether the metric lies between 0 and 1."""
-        return self.metric not in ("log_loss", "cost")
+    def defined_on(self, outcome: Outcome) -> list[str]:
+        return [*METRICS["classification"], *["cost"] * bool(self.cost_ratio)]
 
     def baseline(self, outcome: Outcome) -> float:
         """The score of always predicting the commonest class, or else the cheapest."""
@@ -84,7 +94,24 @@ class Scorer:
         share = np.average(outcome.y == self.positive, weights=outcome.weights)
         return float(2 * share / (1 + share))
 
-    def telling_rows(self, outcome: Outcome) -> float:
+    def interval(
+        self, value: float, variance: float, reach: float, outcome: Outcome
+    ) -> tuple[float, float]:
+        """`reach` standard errors, bent into Wilson's interval where the metric is a share."""
+        if self.metric in ("log_loss", "cost"):
+            factor = float(np.exp(reach * variance**0.5 / max(value, 1e-12)))
+            one_more_error = max(1, self.cost_ratio or 1) / len(outcome.y)
+            return value / factor, max(value * factor, value + one_more_error)
+        # Without a single error a jackknife sees no spread, so the rows set a floor.
+        rows = self._telling_rows(outcome)
+        if 0 < value < 1 and variance > 0:
+            rows = min(value * (1 - value) / variance, np.inf if self.metric == "roc_auc" else rows)
+        centre = value + reach**2 / (2 * rows)
+        half = reach * (value * (1 - value) / rows + reach**2 / (4 * rows**2)) ** 0.5
+        low, high = ((centre + side) / (1 + reach**2 / rows) for side in (-half, half))
+        return max(0.0, min(low, value)), min(1.0, max(high, value))
+
+    def _telling_rows(self, outcome: Outcome) -> float:
         """How many independent rows the metric rests on: for per-class metrics, mostly the rare."""
         counts = np.bincount(outcome.y, minlength=len(self.counted))[self.counted]
         counts = counts[counts > 0]

@@ -5,6 +5,18 @@ from typing import Self
 
 import numpy as np
 
+from metacleo.targets.scores import are_amounts
+
+
+def strata_of(y: np.ndarray, count: int = 20) -> np.ndarray:
+    """Class codes as they are, or else at most `count` ranges with about as many amounts each."""
+    if not are_amounts(y):
+        return y
+    edges = np.quantile(y, np.arange(1, count) / count, method="lower")
+    # An edge at the very top would leave nothing above it.
+    ranges = np.searchsorted(edges.clip(max=np.nextafter(y.max(), -np.inf)), y)
+    return (np.cumsum(np.bincount(ranges) > 0) - 1)[ranges]
+
 
 @dataclass(frozen=True)
 class Strata:

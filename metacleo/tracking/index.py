@@ -81,6 +81,7 @@ def _cached(path: Path, now: float, deleted: set[str]) -> tuple[pd.DataFrame, _S
     with suppress(*UNREADABLE):
         index, facts = read_cache(path)
         state = _State(**facts)
-        if 0 <= now - state.created < _LIFETIME and deleted >= {*index.index[index.deleted]}:
+        is_current = 0 <= now - state.created < _LIFETIME and {*index} >= {*_rows([])}
+        if is_current and deleted >= {*index.index[index.deleted]}:
             return index, state
     return _rows([]), _State(created=now)

@@ -31,6 +31,12 @@ _CANDIDATE_METRICS = (
     "log_loss",
     "double_fault",
     "disagreement",
+    "rmse",
+    "mae",
+    "r2",
+    "relative_squared_error",
+    "ambiguity",
+    "residual_correlation",
 )
 
 
@@ -67,11 +73,14 @@ def result_data(fit: FitResult, metrics: Mapping[str, Any], report: str | None) 
     winner, task = fit.winner, fit.diagnostics.task
     recipe, score = winner.ensemble.recipe, winner.score
     suspects = {SUSPECTS: json.dumps(task.suspects[:20])} if task.suspects else {}
+    shape = {"rows": task.given_rows} | (
+        {"classes": len(winner.classes)} if len(winner.classes) else {}
+    )
     return RunData(
         tags=winner_tags(winner) | suspects,
-        params={"rows": task.given_rows, "classes": len(task.target)} | runs.recipe_outline(recipe),
+        params=shape | runs.recipe_outline(recipe),
         metrics={
-            **{key: winner.summary.leaderboard[0][key] for key in _CANDIDATE_METRICS},
+            **_candidate_metrics(winner.summary.leaderboard[0]),
             "score": score,
             "score_low": score.interval[0],
             "score_high": score.interval[1],
@@ -98,9 +107,13 @@ def candidate_data(row: Mapping[str, Any], recipe: Recipe, repository_id: str | 
         name=row["candidate"],
         tags={key: value for key, value in tags.items() if value},
         params={**runs.recipe_outline(recipe), "fitted_members": row["fitted_members"]},
-        metrics={key: row[key] for key in _CANDIDATE_METRICS},
+        metrics=_candidate_metrics(row),
         files=runs.recipe_file(recipe),
     )
+
+
+def _candidate_metrics(row: Mapping[str, Any]) -> dict[str, float]:
+    return {key: row[key] for key in _CANDIDATE_METRICS if key in row}
 
 
 def run_page(experiment_id: str, run_id: str) -> str:

@@ -116,6 +116,7 @@ def _signature(predictor: Predictor, allow_unseen: bool) -> ModelSignature:
     """MLflow's types reject values that our parsers can read, so it is left to check the inputs."""
     prediction, *numbers = predictor.output_names
     label_type = _LABEL_TYPES.get(infer_dtype(predictor.classes), AnyType())
+    label_type = "double" if predictor.conformal else label_type
     return ModelSignature(
         Schema([ColSpec(AnyType(), name, required=False) for name in predictor.parser.columns]),
         Schema([ColSpec(label_type, prediction), *(ColSpec("double", name) for name in numbers)]),

@@ -10,21 +10,22 @@ from typing import Any, Self
 
 import numpy as np
 
-from metacleo.graph.operations import NUMPY, Array, Operations
+from metacleo.graph.operations import Array, Operations
 from metacleo.learners.definition import Model, Step, rough_probabilities
 from metacleo.learners.views.cache import Encoders, Matrices
+from metacleo.training.transforms import LabelTransform
 
 _MOST_BYTES_HELD = 4e6
 
 
 @dataclass(frozen=True)
-class ClassShares:
+class MeanAnswer:
     """The model of rows that offer nothing to learn: one class, or no differences."""
 
-    shares: np.ndarray
+    answer: np.ndarray
 
     def forward(self, xp: Operations, X: Array) -> Array:
-        return xp.zeros_per_row(X, len(self.shares)) + self.shares
+        return xp.zeros_per_row(X, len(self.answer)) + self.answer
 
 
 class ModelHandle:
@@ -61,17 +62,19 @@ class FittedMember:
     encoders: Encoders
     handle: ModelHandle
     seen: np.ndarray  # for each class, whether the learner was shown it
+    transform: LabelTransform | None = None  # for amounts
 
     def in_memory(self) -> Self:
         return replace(self, handle=ModelHandle(self.handle.load(), may_spill=False))
 
     def forward(self, matrices: Matrices) -> Array:
         xp, X, texts = matrices.xp, matrices[self.view], matrices.table.texts
-        return widened(rough_probabilities(xp, self.handle.load(), X, texts), self.seen, xp)
+        return self.restored(rough_probabilities(xp, self.handle.load(), X, texts), matrices)
 
-
-def widened(of_seen: Array, seen: np.ndarray, xp: Operations = NUMPY) -> Array:
-    """Probabilities of all classes, from those of the classes that a learner was shown."""
-    if seen.all():
-        return of_seen
-    return xp.take(of_seen, (np.cumsum(seen) - 1).clip(0), axis=1) * seen
+    def restored(self, learned: Array, matrices: Matrices) -> Array:
+        """The answers for the task, from those for what the learner was shown."""
+        if self.transform:
+            return self.transform.decode(learned, matrices)
+        if self.seen.all():
+            return learned
+        return matrices.xp.take(learned, (np.cumsum(self.seen) - 1).clip(0), axis=1) * self.seen

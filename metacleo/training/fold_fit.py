@@ -12,9 +12,10 @@ from metacleo.learners.definition import Lesson, Model, Step, rough_probabilitie
 from metacleo.learners.member import Member
 from metacleo.learners.rounds import Rounds
 from metacleo.learners.views.cache import Matrices, TrainingMatrices
-from metacleo.targets.scores import class_shares
-from metacleo.training.fitted_member import ClassShares, FittedMember, ModelHandle, widened
+from metacleo.targets.scores import mean_answer
+from metacleo.training.fitted_member import FittedMember, MeanAnswer, ModelHandle
 from metacleo.training.folds import Fold, FoldViews
+from metacleo.training.transforms import LabelTransform
 from metacleo.training.workers import Workers
 
 _MOST_BYTES_COPIED = 100e6
@@ -55,18 +56,24 @@ def fit_fold(
     training, held = (views or FoldViews(task, fold)).of_first(rows or len(task))
     training[member.view]  # fits the encoders that the held rows need
     seen = _classes_to_learn(member, training)
+    transform = LabelTransform.of(member, training) if training.labels.of_amounts else None
+
+    def to_learn(y: np.ndarray, matrices: Matrices) -> np.ndarray:
+        return transform.encode(y, matrices) if transform else _renumbered(y, seen)
+
     if len(fold.held_rows):
         watch.validation, watch.keeps_every_checkpoint = held[member.view], every_checkpoint
-        watch.validation_y = _renumbered(task.y[fold.held_rows], seen)
+        watch.validation_y = to_learn(task.y[fold.held_rows], held)
         watch.validation_weights = task.weights[fold.held_rows]
-    model, watch, fit_seconds = _fit(member, _lesson(member, training, seen, watch), workers)
+    lesson = _lesson(member, training, to_learn(training.labels.y, training), seen, watch)
+    model, watch, fit_seconds = _fit(member, lesson, workers)
     was_cut, start = watch.done > 0 and watch.out_of_time(), thread_time()
     probabilities = watch.predictions
     if len(fold.held_rows) and not watch.best:
         probabilities = {0: rough_probabilities(NUMPY, model, held[member.view], held.table.texts)}
         if not np.isfinite(probabilities[0]).all():
             raise FloatingPointError("its probabilities are not all finite")
-    fitted = FittedMember(member.view, training.encoders, ModelHandle(model), seen)
+    fitted = FittedMember(member.view, training.encoders, ModelHandle(model), seen, transform)
     of_contemporaries = np.empty((0, len(seen)))
     if len(fold.contemporary_rows):
         table = task.table.take(fold.contemporary_rows)
@@ -74,7 +81,7 @@ def fit_fold(
     fit_seconds += thread_time() - start
     return FoldFit(
         fitted,
-        {count: widened(of_seen, seen) for count, of_seen in probabilities.items()},
+        {count: fitted.restored(learned, held) for count, learned in probabilities.items()},
         watch.losses,
         watch.best,
         watch.done,
@@ -87,6 +94,8 @@ def fit_fold(
 
 def _classes_to_learn(member: Member, training: TrainingMatrices) -> np.ndarray:
     labels = training.labels
+    if labels.of_amounts:
+        return np.ones(1, bool)
     sizes = np.bincount(labels.y, minlength=labels.n_classes)
     fewest = labels.min_rows if member.definition.keeps_class_means else 1
     return sizes >= (fewest if sizes.max() >= fewest else 1)
@@ -96,12 +105,14 @@ def _renumbered(y: np.ndarray, seen: np.ndarray) -> np.ndarray:
     return np.where(seen, np.cumsum(seen) - 1, -1)[y]
 
 
-def _lesson(member: Member, training: TrainingMatrices, seen: np.ndarray, watch: Rounds) -> Lesson:
+def _lesson(
+    member: Member, training: TrainingMatrices, y: np.ndarray, seen: np.ndarray, watch: Rounds
+) -> Lesson:
     labels = training.labels
-    rows = slice(None) if seen[labels.y].all() else seen[labels.y]
+    rows = slice(None) if labels.of_amounts or y.min() >= 0 else y >= 0
     return Lesson(
         training[member.view][rows],
-        _renumbered(labels.y[rows], seen),
+        y[rows],
         labels.weights[rows],
         int(seen.sum()),
         training.categorical(member.view),
@@ -117,13 +128,12 @@ def _fit(
 ) -> tuple[Model | Step, Rounds, float]:
     learner, X = member.definition, lesson.X
     fewest = lesson.min_rows * (lesson.n_classes if learner.keeps_class_means else 1)
-    if (
-        lesson.n_classes == 1
-        or len(X) < fewest
-        or not (np.fmax.reduce(X) > np.fmin.reduce(X)).any()
-    ):
-        shares = class_shares(lesson.y, lesson.weights, lesson.n_classes)
-        return ClassShares(shares), lesson.rounds, 0.0
+    if len(X) < fewest or not np.ptp(lesson.y) or not (np.fmax.reduce(X) > np.fmin.reduce(X)).any():
+        return (
+            MeanAnswer(mean_answer(lesson.y, lesson.weights, lesson.n_classes)),
+            lesson.rounds,
+            0.0,
+        )
     if not (workers and learner.holds_interpreter and X.nbytes < _MOST_BYTES_COPIED):
         return timed_fit(learner.fit, lesson, member.settings)
     portable = replace(lesson, texts={}, rounds=replace(lesson.rounds, stop=None))

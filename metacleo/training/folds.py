@@ -34,7 +34,8 @@ def validation_splits(task: Task, splitter: Splitter, seconds: float = math.inf)
     if splitter.looks_forward:
         # Each looks a fifth of the table ahead. The first would train on too little to be telling.
         splits = splitter.split(_FOLDS - 1)[-3:][::-1]
-        splits = _of_learned_classes(task, splits) or splits
+        if task.target.kind == "classification":
+            splits = _of_learned_classes(task, splits) or splits
     else:
         splits = splitter.split(count)[:_FOLDS]
     if not splits:
@@ -65,17 +66,17 @@ def _of_learned_classes(task: Task, splits: list[Split]) -> list[Split]:
     return kept
 
 
-def folds_for_known_members(task: Task, folds: list[Fold]) -> int:
+def folds_for_known_members(splitter: Splitter, folds: list[Fold]) -> int:
     """How many folds it takes to weigh and score members that need not be searched for."""
     for used in range(2, len(folds)):
-        y = task.y[np.concatenate([fold.held_rows for fold in folds[:used]])]
+        y = splitter.strata[np.concatenate([fold.held_rows for fold in folds[:used]])]
         if len(y) >= _ROWS_TO_WEIGH and len(y) - np.bincount(y).max() >= _ROWS_TO_WEIGH / 5:
             return used
     return len(folds)
 
 
 def _are_enough(task: Task, rows: np.ndarray, wanted: float) -> bool:
-    minority = len(rows) - np.bincount(task.y[rows]).max()
+    minority = len(rows) - np.bincount(task.target.strata(task.y[rows])).max()
     groups = len(rows) if task.groups is None else len(np.unique(task.groups[rows]))
     plenty = len(rows) >= wanted and minority >= _ENOUGH_OF_A_RARE_CLASS
     return plenty and groups >= _ENOUGH_GROUPS

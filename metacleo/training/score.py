@@ -6,7 +6,8 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import stdtrit
 
-from metacleo.targets.metrics import Outcome, Scorer, sign_of
+from metacleo.targets.kinds import AnyScorer
+from metacleo.targets.metrics import Outcome, sign_of
 from metacleo.training.splitting import Splitter
 
 _PARTS = 30
@@ -21,11 +22,11 @@ class Score(float):
 
     metric: str
     interval: tuple[float, float]
-    baseline: float  # of always predicting the commonest class
+    baseline: float  # of always predicting the commonest class, or the same amount
     best_guess: float  # what a model must beat to be of any use; mostly the baseline
 
     @classmethod
-    def of(cls, outcome: Outcome, scorer: Scorer, splitter: Splitter) -> Self:
+    def of(cls, outcome: Outcome, scorer: AnyScorer, splitter: Splitter) -> Self:
         """From predictions that were made, and chosen, without sight of their rows."""
         value = scorer(outcome)
         interval = _interval(value, outcome, scorer, splitter)
@@ -87,22 +88,10 @@ def _jackknife(
 
 
 def _interval(
-    value: float, outcome: Outcome, scorer: Scorer, splitter: Splitter
+    value: float, outcome: Outcome, scorer: AnyScorer, splitter: Splitter
 ) -> tuple[float, float]:
-    """A jackknife's standard error, bent into Wilson's interval where the metric is a share."""
     if len(outcome.y) < 2:
         return 0.0, max(1.0, 2 * value)
     variance, reach = spread_of(lambda rows: scorer(outcome.take(rows)), splitter, ahead=True)
     reach *= (1 + _FEW_ROWS / len(outcome.y)) ** 0.5
-    if not scorer.is_share:
-        factor = float(np.exp(reach * variance**0.5 / max(value, 1e-12)))
-        one_more_error = max(1, scorer.cost_ratio or 1) / len(outcome.y)
-        return value / factor, max(value * factor, value + one_more_error)
-    # Without a single error the jackknife sees no spread, so the rows set a floor.
-    rows = scorer.telling_rows(outcome)
-    if 0 < value < 1 and variance > 0:
-        rows = min(value * (1 - value) / variance, np.inf if scorer.metric == "roc_auc" else rows)
-    centre = value + reach**2 / (2 * rows)
-    half = reach * (value * (1 - value) / rows + reach**2 / (4 * rows**2)) ** 0.5
-    low, high = ((centre + side) / (1 + reach**2 / rows) for side in (-half, half))
-    return max(0.0, min(low, value)), min(1.0, max(high, value))
+    return scorer.interval(value, variance, reach, outcome)

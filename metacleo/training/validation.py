@@ -10,7 +10,7 @@ from metacleo.checks.task import Task
 from metacleo.errors import MetaCLEOError
 from metacleo.learners.member import Member
 from metacleo.learners.views.encoder import Split
-from metacleo.targets.calibration import Calibration
+from metacleo.targets.kinds import AnyCalibration
 from metacleo.training.deadline import Deadline
 from metacleo.training.fitted_member import FittedMember
 from metacleo.training.fold_fit import FoldFit, fit_fold
@@ -33,7 +33,7 @@ class Validated:
     """A member's calibrated out-of-fold predictions, and what it took to get them."""
 
     probabilities: np.ndarray
-    calibration: Calibration
+    calibration: AnyCalibration
     folds: list[FittedMember] = field(default_factory=list)
     rows: int = 0  # the most that a fit may use
     rounds: int = 0  # the best count for an iterative learner, else 0
@@ -115,15 +115,15 @@ class Validation:
         self.contemporary_rows = np.concatenate([fold.contemporary_rows for fold in self.folds])
 
     def calibration(
-        self, rough: np.ndarray, rows: np.ndarray, base: Calibration | None = None
-    ) -> Calibration:
+        self, rough: np.ndarray, rows: np.ndarray, base: AnyCalibration | None = None
+    ) -> AnyCalibration:
         """From some `rows` of the task. Later rows only temper a `base`, which keeps its prior."""
         y, weights = self.task.y[rows], self.task.weights[rows]
         if base:
             return base.tempered(rough, y, weights)
         return self.task.target.calibration(self._prior, rough, y, weights)
 
-    def calibration_base(self, of_contemporaries: np.ndarray) -> Calibration | None:
+    def calibration_base(self, of_contemporaries: np.ndarray) -> AnyCalibration | None:
         """Looking forward, the calibration that holds at the time of the training rows."""
         rows = self.contemporary_rows[: len(of_contemporaries)]
         return self.calibration(of_contemporaries, rows) if self.splitter.looks_forward else None

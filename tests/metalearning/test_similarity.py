@@ -16,11 +16,11 @@ from metacleo.repository.seed import SeedRepository
 from metacleo.training.shape import Shape
 
 SEED = SeedRepository()
-NEW, *PAST = SEED.tasks()
+NEW, *PAST = SEED.tasks("classification")
 
 
 def test_the_thesis_distance_is_euclidean_after_min_max_scaling():
-    profiles = pd.DataFrame([task.profile for task in SEED.tasks()])
+    profiles = pd.DataFrame([task.profile for task in SEED.tasks("classification")])
     profiles = profiles.filter(THESIS_FEATURES).dropna(axis=1)
     profiles = profiles.loc[:, profiles[1:].nunique() > 1]
     scaled = MinMaxScaler().fit(profiles[1:]).transform(profiles)
@@ -43,7 +43,11 @@ def test_the_tasks_shown_are_those_that_weigh_most_in_the_plan():
 def test_a_family_that_is_left_out_teaches_nothing():
     past_results = PastResults.of(SeedRepository(without_families=[NEW.family]))
     assert NEW.family not in {task.family for task in past_results.tasks}
-    assert len(past_results.scoring_gram) == len(past_results.tasks) < len(SEED.tasks())
+    assert (
+        len(past_results.scoring_gram)
+        == len(past_results.tasks)
+        < len(SEED.tasks("classification"))
+    )
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ def test_an_unreadable_table_is_reported_not_raised(tmp_path):
 
 
 def test_the_seed_pool_covers_every_learner():
-    pool = SeedRepository().pool
+    pool = SeedRepository().pool_for("classification")
     assert len(set(pool)) >= 40
     assert {member.learner for member in pool} == set(LEARNERS) - {"text_svm"}
 

@@ -25,7 +25,7 @@ def test_a_cluster_that_loses_a_worker_builds_what_one_machine_does(tmp_path, mo
     sources = [TableSource(name) for name in ("a.csv", "b.csv", "absent.csv", "c.csv")]
     for seed, name in enumerate(("a.csv", "b.csv", "c.csv")):
         customers(90, seed).to_csv(name, index=False)
-    pool, (port,) = SeedRepository().pool[:12], free_ports(1)
+    pool, (port,) = SeedRepository().pool_for("classification")[:12], free_ports(1)
     address, local_only = (
         f"tcp://127.0.0.1:{port}",
         ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"],

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from sklearn.exceptions import DataConversionWarning
 
 from metacleo.errors import MetaCLEOError
+from metacleo.targets.labelled import labelled_rows
 from metacleo.targets.labels import encode_labels, match_labels
 
 CLASSES = [["None", "NA", "b"], [True, False], [-1, 1], [2.0, 10.0, 1.0], ["10", "9"], ["01", "1"]]
@@ -25,7 +26,9 @@ def test_labels_come_back_in_value_and_type(names, carrier, random):
 
 
 def test_spellings_merge_and_gaps_are_counted():
-    classes, codes, [merge, notice] = encode_labels(["Yes", "yes ", "Yes", "no", None, " ", "NA"])
+    labels = ["Yes", "yes ", "Yes", "no", None, " ", "NA"]
+    classes, codes, _ = encode_labels(labels)
+    merge, notice = labelled_rows(np.zeros((7, 1)), labels, None).notices
     assert (classes.tolist(), codes.tolist()) == (["Yes", "no"], [0, 0, 0, 1, -1, -1, -1])
     assert "'yes' as 'Yes'" in merge["message"]
     assert "3 of 7" in notice["message"]

@@ -36,7 +36,9 @@ def test_the_plan_rests_on_what_the_store_holds(store):
             np.testing.assert_array_equal(getattr(imported, name), getattr(cold, name))
 
     own = FIRST.summary.model_copy(update={"task_id": "ab12"})
-    slow = FIRST.pool.model_copy(update={"fit_seconds": [7.0] * len(SEED.pool)})
+    slow = FIRST.pool.model_copy(
+        update={"fit_seconds": [7.0] * len(SEED.pool_for("classification"))}
+    )
     repository.add(FIRST.model_copy(update={"summary": own, "pool": slow}))
     assert guides(repository) == [*guides(SEED), "ab12"]
     assert set(PastResults.of(repository).fit_seconds[-1]) == {7}
@@ -51,7 +53,7 @@ def test_the_plan_rests_on_what_the_store_holds(store):
 def test_damaged_results_are_skipped_and_named(store, tmp_path):
     open_repository().add(FIRST)
     (run,), (path,) = runs_of(store, "task"), tmp_path.rglob("pool.json")
-    sound, size = json.loads(path.read_text()), len(SEED.pool)
+    sound, size = json.loads(path.read_text()), len(SEED.pool_for("classification"))
     edits = [
         {"rounds": [1]},
         {"fit_seconds": [-1] * size},

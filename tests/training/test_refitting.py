@@ -41,7 +41,7 @@ def test_trees_are_refitted_or_dropped_to_stay_within_the_nodes(monkeypatch):
 
 
 def test_a_rare_class_gets_the_core_and_neighbours_in_plain_words():
-    pool = SeedRepository().pool
+    pool = SeedRepository().pool_for("classification")
     core = {pool[place] for place in core_of(pool)}
     fit, model = fitted(*customers(300, share=0.08))
     assert len(core) == 7

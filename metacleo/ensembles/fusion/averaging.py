@@ -8,10 +8,16 @@ import numpy as np
 from metacleo.ensembles.fusion.base import Fusion
 from metacleo.ensembles.gram import greedy_weights, residual_gram, spread_weights
 from metacleo.graph.operations import Array, Operations
+from metacleo.learners.definition import BOTH_TASKS
+from metacleo.targets.scores import are_amounts
+
+_AMOUNT_LEVEL = 2.0  # the best member's error is taken for this Brier score
 
 
 class SimpleAverage(Fusion):
-    """The mean of the members' probabilities."""
+    """The mean of the members' answers."""
+
+    tasks = BOTH_TASKS
 
     def forward(self, xp: Operations, probabilities: Array) -> Array:
         return probabilities.mean(axis=0, dtype=np.float64)
@@ -20,7 +26,7 @@ class SimpleAverage(Fusion):
 class GreedyWeights(Fusion):
     """The weighted mean that forward selection finds to have the lowest Brier score."""
 
-    trained = True
+    trained, tasks = True, BOTH_TASKS
     weights: np.ndarray  # one per member, summing to 1
 
     def _fit(self, probabilities: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
@@ -34,7 +40,10 @@ class SpreadWeights(GreedyWeights):
     """Greedy weights that do not trust a few hundred rows to single out one member."""
 
     def _fit(self, probabilities: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
-        self.weights = spread_weights(residual_gram(probabilities, y, weights), len(y))
+        gram = residual_gram(probabilities, y, weights)
+        if are_amounts(y):  # a small error is measured as well as a large one
+            gram *= _AMOUNT_LEVEL / max(gram.diagonal().min(), 1e-300)
+        self.weights = spread_weights(gram, len(y))
 
 
 class CosineSimilarity(Fusion):

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from metacleo.graph.operations import NUMPY, Array, Operations
+from metacleo.options import TaskKind
 
 _TIE_BREAK = 1e-9
 
@@ -18,6 +19,7 @@ class Fusion:
     """
 
     trained: ClassVar[bool] = False
+    tasks: ClassVar[tuple[TaskKind, ...]] = ("classification",)
 
     def fit(
         self, probabilities: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None
@@ -30,6 +32,8 @@ class Fusion:
     def fuse(self, probabilities: Array, xp: Operations = NUMPY) -> Array:
         """Supports, shaped (rows, classes), that sum to 1. The largest is the method's label."""
         supports = self.forward(xp, probabilities)
+        if supports.shape[1] == 1:  # an amount
+            return supports.astype(np.float64)
         return supports / supports.sum(axis=1, keepdims=True, dtype=np.float64)
 
     def _fit(self, probabilities: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:

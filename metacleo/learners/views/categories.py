@@ -7,12 +7,13 @@ from metacleo.columns.table import Table
 from metacleo.graph.operations import NUMPY, Array, Operations
 from metacleo.learners.views.encoder import SAMPLE_ROWS, Encoder, Supervision
 from metacleo.targets.scores import class_shares
+from metacleo.targets.strata import strata_of
 
 _MOST_INDICATORS = 2048
 _MOST_LEVELS = 32
 _FEW_LEVELS = 8  # indicators and tree splits deal with this many unaided
 _RATED_CLASSES = 8
-_PRIOR_ROWS = 8.0
+_PRIOR_ROWS, _PRIOR_AMOUNTS = 8.0, 3.0
 
 
 class Codes(Encoder):
@@ -43,7 +44,10 @@ class Indicators(Encoder):
 
 
 class _Rates(Encoder):
-    """How much likelier each class is in a row's cell; out of fold for the training rows."""
+    """How much likelier each class, or higher the amount, is in a row's cell.
+
+    For the training rows it is out of fold.
+    """
 
     sizes: np.ndarray  # how many cells each encoded column has
 
@@ -54,21 +58,32 @@ class _Rates(Encoder):
         return self._cells(xp, table, *blocks) + (np.cumsum(self.sizes) - self.sizes)
 
     def learn(self, table: Table, labels: Supervision, *blocks: np.ndarray) -> None:
-        shares = class_shares(labels.y, labels.weights, labels.n_classes)
-        rated = 1 if labels.n_classes == 2 else min(_RATED_CLASSES, 512 // (len(self.sizes) + 1))
-        self.classes = np.argsort(-shares, kind="stable")[: max(1, rated)]
-        self.rates = self._rates(self._numbered(NUMPY, table, *blocks), labels.y, labels.weights)
+        self.classes = np.zeros(1, int)
+        if not labels.of_amounts:
+            shares = class_shares(labels.y, labels.weights, labels.n_classes)
+            most = min(_RATED_CLASSES, 512 // (len(self.sizes) + 1)) if labels.n_classes > 2 else 1
+            self.classes = np.argsort(-shares, kind="stable")[: max(1, most)]
+        self.rates = self._rates(self._numbered(NUMPY, table, *blocks), labels, slice(None))
 
-    def _rates(self, cells: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        def totals(rows: np.ndarray | slice) -> np.ndarray:
-            repeated = np.repeat(weights[rows], cells.shape[1])
-            return np.bincount(cells[rows].ravel(), repeated, self.sizes.sum())
+    def _rates(
+        self, cells: np.ndarray, labels: Supervision, rows: np.ndarray | slice
+    ) -> np.ndarray:
+        cells, y, weights = cells[rows], labels.y[rows], labels.weights[rows]
 
+        def totals(values: np.ndarray) -> np.ndarray:
+            return np.bincount(cells.ravel(), np.repeat(values, cells.shape[1]), self.sizes.sum())
+
+        seen = totals(weights)[:, None]
+        if labels.of_amounts:
+            amounts = labels.answers()[rows, 0]
+            surplus = totals(weights * (amounts - np.average(amounts, weights=weights)))[:, None]
+            # A cell's mean sums up enough rows, or else it says nothing.
+            is_known = totals(np.ones(len(y)))[:, None] >= labels.min_rows
+            return (2 * is_known * surplus / (seen + _PRIOR_AMOUNTS)).astype(np.float32)
         shares = (np.bincount(y, weights, self.classes.max() + 1)[self.classes] + 0.5) / (
             weights.sum() + 1
         )
-        seen = totals(slice(None))[:, None]
-        hits = np.column_stack([totals(y == label) for label in self.classes])
+        hits = np.column_stack([totals(weights * (y == label)) for label in self.classes])
         surplus = (hits - seen * shares) / (seen + _PRIOR_ROWS)
         return (2 * surplus / np.sqrt(shares * (1 - shares))).clip(-6, 6).astype(np.float32)
 
@@ -81,7 +96,7 @@ class _Rates(Encoder):
         cells = self._numbered(NUMPY, table, *blocks)
         encoded = np.zeros((*cells.shape, len(self.classes)), np.float32)
         for known, held in labels.splits() if cells.size else []:
-            rates = self._rates(cells[known], labels.y[known], labels.weights[known])
+            rates = self._rates(cells, labels, known)
             encoded[held] = rates[cells[held]]
         return encoded.reshape(len(table), -1)
 
@@ -111,7 +126,7 @@ class PairRates(_Rates):
     def learn(self, table: Table, labels: Supervision, *blocks: np.ndarray) -> None:
         head = slice(self._ROWS)
         bins = self._binned(NUMPY, table.take(head), blocks[0][head])
-        y = np.minimum(labels.y[head], _RATED_CLASSES)
+        y = np.minimum(strata_of(labels.y[head], 3), _RATED_CLASSES)
         alone = _information(bins, y, self._BINS)
         candidates = np.argsort(-alone, kind="stable")[: self._CANDIDATES]
         first, second = candidates[np.array(np.triu_indices(len(candidates), 1))]

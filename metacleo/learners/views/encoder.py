@@ -7,10 +7,12 @@ import numpy as np
 
 from metacleo.columns.table import Table
 from metacleo.graph.operations import NUMPY, Array, Operations
+from metacleo.targets.scores import are_amounts, right_answers
 
 Split = tuple[np.ndarray, np.ndarray]  # rows to fit on, rows to score
 
 SAMPLE_ROWS = 20_000  # enough to estimate a scale or a quantile
+_FARTHEST = 5  # standard deviations
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,14 @@ class Supervision:
     seed: int
     splits: Callable[..., list[Split]]  # five, or at most as many as it is told
     min_rows: int  # whatever an encoder keeps about cells must sum up so many rows
+
+    @property
+    def of_amounts(self) -> bool:
+        return are_amounts(self.y)
+
+    def answers(self, rows: int | None = None) -> np.ndarray:
+        """Of the first rows: a column for each class, or the amount with its huge values cut."""
+        return right_answers(self.y[:rows], self.n_classes).clip(-_FARTHEST, _FARTHEST)
 
 
 class Encoder:

@@ -1,14 +1,13 @@
 """Linear maps that stretch the directions in which the label changes."""
 
 import numpy as np
-from sklearn.tree import ExtraTreeClassifier
+from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 from sklearn.utils.extmath import randomized_svd
 
 from metacleo.columns.table import Table
 from metacleo.graph.operations import Array, Operations
 from metacleo.learners.kernels import Kernel, distances, solve_exactly, typical_distance
 from metacleo.learners.views.encoder import SAMPLE_ROWS, Encoder, Supervision
-from metacleo.targets.scores import one_hot
 
 _MOST_COMPONENTS = 96
 
@@ -21,9 +20,9 @@ class _LinearMap(Encoder):
         sample = blocks[0][:SAMPLE_ROWS]
         self.means = sample.mean(axis=0, dtype=np.float64)
         centred = sample - self.means.astype(np.float32)
-        self.mapping = self._mapping(centred, labels.y[:SAMPLE_ROWS], labels).astype(np.float64)
+        self.mapping = self._mapping(centred, labels).astype(np.float64)
 
-    def _mapping(self, X: np.ndarray, y: np.ndarray, labels: Supervision) -> np.ndarray:
+    def _mapping(self, X: np.ndarray, labels: Supervision) -> np.ndarray:
         raise NotImplementedError
 
     def forward(self, xp: Operations, table: Table, *blocks: Array) -> Array:
@@ -52,7 +51,7 @@ class Components(_LinearMap):
     def __init__(self, whiten: bool) -> None:
         self.whiten = whiten
 
-    def _mapping(self, X: np.ndarray, y: np.ndarray, labels: Supervision) -> np.ndarray:
+    def _mapping(self, X: np.ndarray, labels: Supervision) -> np.ndarray:
         variances, axes = _principal_axes(X)
         # Fewer rows per column estimate the small variances worse.
         floor = variances.mean() * min(0.5, (X.shape[1] / len(X)) ** 3 + 1e-6)
@@ -60,26 +59,30 @@ class Components(_LinearMap):
 
 
 class Discriminants(_LinearMap):
-    """The directions in which a ridge regression tells the classes apart."""
+    """The directions in which a ridge regression finds the label."""
 
-    def _mapping(self, X: np.ndarray, y: np.ndarray, labels: Supervision) -> np.ndarray:
+    def _mapping(self, X: np.ndarray, labels: Supervision) -> np.ndarray:
         variances, axes = _principal_axes(X)
-        targets = one_hot(y, labels.n_classes)
+        targets = labels.answers(len(X))
         shrunk = variances + variances.mean() * X.shape[1] / len(X)
         scaled = axes / np.sqrt(shrunk)
         directions, _, _ = np.linalg.svd(scaled.T @ (X.T @ targets), full_matrices=False)
-        return np.hstack([scaled @ directions[:, : min(labels.n_classes - 1, 12)], axes[:, :3]])
+        return np.hstack(
+            [scaled @ directions[:, : np.clip(labels.n_classes - 1, 1, 12)], axes[:, :3]]
+        )
 
 
 class ForestScales(_LinearMap):
     """Each column times the root of its importance to a small forest."""
 
-    def _mapping(self, X: np.ndarray, y: np.ndarray, labels: Supervision) -> np.ndarray:
-        X, y = X[:3000], y[:3000]
+    def _mapping(self, X: np.ndarray, labels: Supervision) -> np.ndarray:
+        X = X[:3000]
+        y = labels.answers(len(X))[:, 0] if labels.of_amounts else labels.y[: len(X)]
         state = np.random.RandomState(labels.seed)
         tried = max(1, round(X.shape[1] ** 0.75))
         leaf = int(np.clip(len(X) // (20 * labels.n_classes), 2, 12))
-        tree = ExtraTreeClassifier(max_features=tried, min_samples_leaf=leaf, random_state=state)
+        make = ExtraTreeRegressor if labels.of_amounts else ExtraTreeClassifier
+        tree = make(max_features=tried, min_samples_leaf=leaf, random_state=state)
         importances = sum(tree.fit(X, y, check_input=False).feature_importances_ for _ in range(16))
         return _unit_size(np.sqrt((importances + 1e-6) / (X.var(axis=0) + 0.05)), X)
 
@@ -95,8 +98,8 @@ class LearnedMetric(_LinearMap):
     def __init__(self, diagonal: bool) -> None:
         self.diagonal = diagonal
 
-    def _mapping(self, X: np.ndarray, y: np.ndarray, labels: Supervision) -> np.ndarray:
-        X, targets = X[: self._ROWS], one_hot(y[: self._ROWS], labels.n_classes)
+    def _mapping(self, X: np.ndarray, labels: Supervision) -> np.ndarray:
+        X, targets = X[: self._ROWS], labels.answers(self._ROWS)
         targets -= targets.mean(axis=0)
         if labels.n_classes == 2:
             targets = targets[:, 1:]

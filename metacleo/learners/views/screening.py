@@ -9,6 +9,7 @@ from metacleo.graph.operations import NUMPY, Operations
 from metacleo.learners.views.encoder import Supervision
 from metacleo.learners.views.scaling import LARGEST
 from metacleo.targets.scores import one_hot
+from metacleo.targets.strata import strata_of
 
 MOST_NUMBERS = 1024
 MOST_CATEGORIES = 512
@@ -58,13 +59,13 @@ def _recoding(codes: np.ndarray, levels: int, min_rows: int) -> np.ndarray:
 
 
 def _most_telling(columns: np.ndarray, labels: Supervision, count: int) -> np.ndarray | slice:
-    """The columns with the largest share of their variance between the classes."""
+    """The columns with the largest share of their variance between the classes or ranges."""
     if columns.shape[1] <= count:
         return slice(None)
     values = columns[:_ROWS].clip(-LARGEST, LARGEST)
     known = ~np.isnan(values)
     centred = np.nan_to_num(values - np.nansum(values, axis=0) / np.maximum(known.sum(axis=0), 1))
-    members = one_hot(labels.y[:_ROWS], labels.n_classes)
+    members = one_hot(strata := strata_of(labels.y[:_ROWS], 4), strata.max() + 1)
     between = (1 / np.maximum(members.sum(axis=0), 1)) @ np.square(members.T @ centred)
     share = between / (np.square(centred).sum(axis=0) + 1e-300)
     return np.sort(np.argsort(-share, kind="stable")[:count])

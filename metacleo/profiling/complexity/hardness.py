@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from metacleo.profiling.complexity import regression_hardness
+
 Profile = Mapping[str, float]
 
 # By group; for every measure, higher is harder.
@@ -45,6 +47,10 @@ MEANINGS = {
     },
 }
 
+_EASY = (
+    "Nothing makes this table hard: its classes lie apart, are not very unequal in size, "
+    "and have enough rows."
+)
 _FEWEST_PEERS = 5
 _NOTABLE_ERROR = 0.15
 _CURVED_MARGIN = 0.05
@@ -67,24 +73,24 @@ class Reading:
 @dataclass(frozen=True)
 class Hardness:
     readings: list[Reading]
-    causes: dict[str, str]  # a sentence for each of overlap, non_linear, imbalance and few_rows
+    causes: dict[str, str]  # a sentence for each, such as overlap or few_rows
     summary: str
 
 
 def hardness(profile: Profile, others: Iterable[Profile]) -> Hardness:
     """Read a `task_profile`, beside the profiles of the repository's tasks."""
-    peers = list(others)
+    peers, is_amount = list(others), "nr_class" not in profile
+    prefix = regression_hardness.PREFIX if is_amount else ""
     readings = [
-        Reading(name, group, meaning, profile[name], _percentile(name, profile[name], peers))
-        for group, meanings in MEANINGS.items()
+        Reading(name, group, meaning, profile[key], _percentile(key, profile[key], peers))
+        for group, meanings in (regression_hardness.MEANINGS if is_amount else MEANINGS).items()
         for name, meaning in meanings.items()
+        if (key := prefix + name)
     ]
-    causes = {name: sentence for name, find in _CAUSES.items() if (sentence := find(profile))}
-    summary = " ".join(causes.values()) or (
-        "Nothing makes this table hard: its classes lie apart, are not very unequal in size, "
-        "and have enough rows."
-    )
-    return Hardness(readings, causes, summary)
+    finders = regression_hardness.CAUSES if is_amount else _CAUSES
+    causes = {name: sentence for name, find in finders.items() if (sentence := find(profile))}
+    easy = regression_hardness.EASY if is_amount else _EASY
+    return Hardness(readings, causes, " ".join(causes.values()) or easy)
 
 
 def _percentile(name: str, value: float, peers: list[Profile]) -> int | None:

@@ -2,7 +2,7 @@
 
 import pickle
 import tracemalloc
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from hashlib import sha256
 from pathlib import Path
 from secrets import token_hex
@@ -16,9 +16,11 @@ from metacleo.ensembles.fitted import member_probabilities
 from metacleo.ensembles.gram import residual_gram
 from metacleo.errors import MetaCLEOError
 from metacleo.learners.member import Member
-from metacleo.repository.records import PoolResults, StoredMember
+from metacleo.repository.records import PoolResults, StoredMember, bounded
 from metacleo.repository.task_results import current_revisions
 from metacleo.targets.calibration import Calibration
+from metacleo.targets.linear_calibration import LinearCalibration
+from metacleo.targets.scores import are_amounts
 from metacleo.training.deadline import Deadline
 from metacleo.training.fitted_member import FittedMember
 from metacleo.training.folds import FoldViews
@@ -91,15 +93,21 @@ class PoolFit:
         validation, members = self.validation, tuple(self._measurements)
         held = self.held_probabilities(members)
         costs = np.array([self._measurements[member].costs for member in members])
-        right = held.argmax(axis=2) == self.held.y
+        scoring = residual_gram(held, self.held.y, self.held.weights)
+        if are_amounts(self.held.y):
+            accuracy = 1 - scoring.diagonal() / self.held.target.baseline_error(
+                self.held.y, self.held.weights
+            )
+        else:
+            accuracy = np.average(held.argmax(axis=2) == self.held.y, 1, self.held.weights)
         selection = residual_gram(validation.stacked(members), validation.y, validation.weights)
         return PoolResults(
             members=[*map(StoredMember.model_validate, members)],
             revisions=current_revisions(members),
             shape=shape_of(validation)._asdict(),
-            accuracy=np.average(right, axis=1, weights=self.held.weights).tolist(),
-            selection_gram=selection.tolist(),
-            scoring_gram=residual_gram(held, self.held.y, self.held.weights).tolist(),
+            accuracy=accuracy.clip(0).tolist(),
+            selection_gram=bounded(selection),
+            scoring_gram=bounded(scoring),
             **dict(zip(_COSTS, costs.T.tolist(), strict=True)),
         )
 
@@ -118,14 +126,14 @@ class PoolFit:
             out_of_fold=fitted.probabilities,
             held=held.astype(np.float32),
             costs=[fitted.rounds_done, fit_seconds / slower, predict_seconds / slower, megabytes],
-            factors=fitted.calibration.factors,
-            log_shares=fitted.calibration.log_shares,
+            **vars(fitted.calibration),
         )
         unfinished.replace(path)
 
     def _load(self, member: Member, path: Path) -> None:
         with np.load(path) as saved:
-            calibration = Calibration(saved["factors"], saved["log_shares"])
+            kind = LinearCalibration if are_amounts(self.held.y) else Calibration
+            calibration = kind(*(saved[field.name][()] for field in fields(kind)))
             self.validation.members[member] = Validated(saved["out_of_fold"], calibration)
             self._measurements[member] = _Measurement(saved["held"], saved["costs"])
 

@@ -8,6 +8,7 @@ from metacleo.ensembles.fusion import FUSIONS
 from metacleo.ensembles.gram import residual_gram
 from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.selection import Selection
+from metacleo.options import TaskKind
 
 SIZES = (5, 10, 15, 20)
 # One per seed: how much a low double fault and a high disagreement count beside the Brier score.
@@ -22,8 +23,10 @@ def search_recipes(selection: Selection) -> dict[str, Recipe]:
     pool = tuple(validation.members)
     probabilities = validation.stacked(pool)
     gram = residual_gram(probabilities, validation.y, validation.weights)
-    wrong = (probabilities.argmax(axis=2) != validation.y).astype(np.float32)
-    double_fault = wrong @ wrong.T / wrong.shape[1]
+    task, double_fault = validation.task.target.kind, gram
+    if task == "classification":
+        wrong = (probabilities.argmax(axis=2) != validation.y).astype(np.float32)
+        double_fault = wrong @ wrong.T / wrong.shape[1]
     errors = np.diag(double_fault)
     disagreement = errors[:, None] + errors - 2 * double_fault
     recipes: dict[str, Recipe] = {}
@@ -34,12 +37,11 @@ def search_recipes(selection: Selection) -> dict[str, Recipe]:
             pair_losses = gram + fault_weight * double_fault - disagreement_weight * disagreement
             chosen = _greedy_members(pair_losses, size, rivals, rng)
             rivals.append(chosen)
-            fusions = rng.permutation(_open_fusions(list(recipes.values()), seed))[:_FUSIONS_TRIED]
+            untried = _open_fusions(list(recipes.values()), seed, task)
+            fusions = rng.permutation(untried)[:_FUSIONS_TRIED]
             fusion = max(
                 map(str, fusions),
-                key=lambda name: selection.accuracy(
-                    selection.supports(name, probabilities[chosen])
-                ),
+                key=lambda name: selection.fitness(selection.supports(name, probabilities[chosen])),
             )
             members = tuple(pool[i] for i in chosen)
             recipes[f"size-{size}-seed-{seed}"] = Recipe(members=members, fusion=fusion)
@@ -62,8 +64,12 @@ def _greedy_members(
     return chosen
 
 
-def _open_fusions(earlier: list[Recipe], of_this_size: int) -> list[str]:
+def _open_fusions(earlier: list[Recipe], of_this_size: int, task: TaskKind) -> list[str]:
     uses = Counter(FUSIONS[recipe.fusion] for recipe in earlier)
     taken = {FUSIONS[recipe.fusion] for recipe in earlier[len(earlier) - of_this_size :]}
     names = {FUSIONS[name]: name for name in reversed(list(FUSIONS))}  # one name per method
-    return [n for kind, n in names.items() if uses[kind] < _USES_PER_FUSION and kind not in taken]
+    free = {kind: name for kind, name in names.items() if task in kind.tasks and kind not in taken}
+    # Amounts have too few methods for that limit.
+    return [name for kind, name in free.items() if uses[kind] < _USES_PER_FUSION] or [
+        *free.values()
+    ]

@@ -13,23 +13,35 @@ import click
 import yaml
 
 from metacleo.learners.member import Member
+from metacleo.options import TaskKind
 from metacleo.repository.building.tasks import TableSource, build_records
 from metacleo.repository.records import TaskRecord
 from metacleo.repository.seed import SEED_FOLDER, SeedRepository, write_seed
 
+_CONF = {"classification": Path("conf"), "regression": Path("conf/regression")}
 _PATH = click.Path(path_type=Path)
 
 
 @click.command(help=__doc__)
 @click.argument("folder", type=_PATH)
-@click.option("--pool", type=_PATH, default="conf/pool.yaml", show_default=True)
-@click.option("--tasks", type=_PATH, default="conf/seed_tasks.yaml", show_default=True)
+@click.option("--task", type=click.Choice(list(_CONF)), default="classification")
+@click.option("--pool", type=_PATH, help="By default pool.yaml in conf or conf/regression.")
+@click.option("--tasks", type=_PATH, help="By default seed_tasks.yaml beside it.")
 @click.option("--cache", type=_PATH, default=".cache/pool", show_default=True)
 @click.option("--output", type=_PATH, default=SEED_FOLDER, help="By default the package's own.")
 @click.option("--n-jobs", default=-1)
-def main(folder: Path, pool: Path, tasks: Path, cache: Path, output: Path, n_jobs: int) -> None:
-    members, row_caps = read_pool(pool), yaml.safe_load(tasks.read_text())
-    records = _still_valid(output, members, row_caps)
+def main(
+    folder: Path,
+    task: TaskKind,
+    pool: Path | None,
+    tasks: Path | None,
+    cache: Path,
+    output: Path,
+    n_jobs: int,
+) -> None:
+    members = read_pool(pool or _CONF[task] / "pool.yaml")
+    row_caps = yaml.safe_load((tasks or _CONF[task] / "seed_tasks.yaml").read_text())
+    records = _still_valid(output, task, members, row_caps)
     with (folder / "index.csv").open(encoding="utf-8", newline="") as file:
         index = {row["name"]: row for row in csv.DictReader(file)}
     sources = [
@@ -38,6 +50,7 @@ def main(folder: Path, pool: Path, tasks: Path, cache: Path, output: Path, n_job
             target=index[name]["target"],
             description={key: index[name][key] for key in ("name", "family", "source", "credit")},
             row_cap=row_cap,
+            task=task,
         )
         for name, row_cap in row_caps.items()
         if name not in records
@@ -65,12 +78,12 @@ def write_pool(path: Path, members: Iterable[Member], heading: str) -> None:
 
 
 def _still_valid(
-    output: Path, pool: list[Member], row_caps: dict[str, int]
+    output: Path, kind: TaskKind, pool: list[Member], row_caps: dict[str, int]
 ) -> dict[str, TaskRecord]:
     seed = SeedRepository(folder=output)
-    if not output.exists() or seed.pool != pool:
+    if not (tasks := seed.tasks(kind)) or seed.pool_for(kind) != pool:
         return {}
-    return {task.name: seed.record(task.task_id) for task in seed.tasks() if task.name in row_caps}
+    return {task.name: seed.record(task.task_id) for task in tasks if task.name in row_caps}
 
 
 if __name__ == "__main__":

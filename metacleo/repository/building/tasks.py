@@ -10,12 +10,12 @@ from joblib import delayed
 from platformdirs import user_cache_path
 
 from metacleo.checks.task import check_table
-from metacleo.ensembles.estimator import RecipeClassifier
+from metacleo.ensembles.estimator import PredictingEstimator, plain_options, recipe_estimator
 from metacleo.ensembles.selection import ScoredRecipe, Selection, ensemble_metrics
 from metacleo.ensembles.winner import winner_of
 from metacleo.errors import MetaCLEOError
 from metacleo.learners.member import Member, added_members
-from metacleo.options import Options
+from metacleo.options import TaskKind
 from metacleo.profiling.task_profile import task_profile
 from metacleo.repository.building.build_backend import build_backend
 from metacleo.repository.building.measuring import PoolFit
@@ -27,11 +27,11 @@ from metacleo.repository.task_ids import known_id
 from metacleo.sources.examples import Examples
 from metacleo.sources.fetching import has_own_split, own_split
 from metacleo.sources.locations import Data, described
+from metacleo.targets.labelled import task_of
 from metacleo.targets.metrics import Outcome
 from metacleo.training.workers import workers
 
 ROW_CAP = 2000
-_OPTIONS = Options(metric="accuracy", time=None)
 Fitted = Literal["none", "without rows", "all"]  # the ensembles whose models are kept
 
 
@@ -42,6 +42,7 @@ class TableSource:
     read_options: Mapping[str, Any] = field(default_factory=dict)
     description: Mapping[str, str] = field(default_factory=dict)  # name, family, source, credit
     row_cap: int = ROW_CAP  # members are fitted on at most this many rows
+    task: Literal["auto", TaskKind] = "auto"
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Built:
 
     source: TableSource
     record: TaskRecord | None = None
-    models: dict[str, RecipeClassifier] | None = None
+    models: dict[str, PredictingEstimator] | None = None
     error: str | None = None
 
 
@@ -70,8 +71,7 @@ def build_records(
 ) -> Iterator[Built]:
     """Yields each source's result as it is finished. Members in `cache` are not fitted again."""
     with build_backend(len(sources), n_jobs, scheduler) as (parallel, threads):
-        members = pool or [*SeedRepository().pool, *added_members()]
-        build = _Builder(members, cache, known, fitted, threads)
+        build = _Builder(pool, cache, known, fitted, threads)
         yield from parallel(delayed(build)(_read(source)) for source in sources)
 
 
@@ -94,7 +94,7 @@ def _read(source: TableSource) -> _Table | Built:
 
 @dataclass(frozen=True, eq=False)  # Dask hashes it
 class _Builder:
-    pool: list[Member]
+    pool: list[Member] | None  # by default the seed's, with other packages' learners
     cache: Path | None
     known: Mapping[str, int | None]
     fitted: Fitted
@@ -108,15 +108,18 @@ class _Builder:
 
     def _build(self, table: _Table) -> Built:
         source, examples = table.source, table.examples
-        task = check_table(examples, _OPTIONS)
-        task = replace(task, task_id=known_id(task, examples, _OPTIONS, self.known))
+        kind = task_of(examples.y, examples.styles) if source.task == "auto" else source.task
+        options = plain_options(kind)
+        task = check_table(examples, options)
+        task = replace(task, task_id=known_id(task, examples, options, self.known))
         if task.task_id in self.known:
             return Built(source)
         with workers(self.threads) as executor:
             cache = self.cache or pool_cache()
             fit = PoolFit(task, table.test_rows, source.row_cap, cache, executor)
-            fit.fit(self.pool, keep_models=self.fitted != "none")
-            selection = Selection(fit.validation, task.goal(_OPTIONS))
+            pool = self.pool or [*SeedRepository().pool_for(kind), *added_members(kind)]
+            fit.fit(pool, keep_models=self.fitted != "none")
+            selection = Selection(fit.validation, task.goal(options))
             recipes = {name: selection.scored(r) for name, r in search_recipes(selection).items()}
             description = {**examples.description, **source.description}
             profile = task_profile(task.table, task.y)
@@ -130,8 +133,9 @@ class _Builder:
                 holds_rows = scored.recipe.stores_rows
                 if self.fitted == "all" or (self.fitted == "without rows" and not holds_rows):
                     ensemble = selection.fitted(scored, fit.models)
+                    ensemble = selection.with_intervals(ensemble, scored)
                     winner = winner_of(task, ensemble, selection.goal.scorer, examples.X, -1)
-                    models[name] = RecipeClassifier(winner.summary.recipe).adopt(winner)
+                    models[name] = recipe_estimator(kind, winner.summary.recipe).adopt(winner)
         return Built(source, record, models)
 
 

@@ -1,0 +1,34 @@
+# The members that every task with an amount is fitted with; see docs/repository.md.
+- learner: lightgbm
+  view: oblique
+  params: {learning_rate: 0.15, num_leaves: 24, min_data_in_leaf: 5, feature_fraction: 0.6, bagging_fraction: 1.0, lambda_l2: 0.5, extra_trees: true}
+- learner: lightgbm
+  view: encoded
+  params: {learning_rate: 0.15, num_leaves: 6, min_data_in_leaf: 5, feature_fraction: 0.6, bagging_fraction: 0.8, lambda_l2: 0.5, extra_trees: false}
+  transform: log
+- learner: lightgbm
+  view: encoded
+  params: {learning_rate: 0.1, num_leaves: 24, min_data_in_leaf: 5, feature_fraction: 0.5, bagging_fraction: 0.8, lambda_l2: 0.5, extra_trees: false}
+  transform: residual
+- learner: extra_trees
+  view: oblique
+  params: {n_estimators: 40, max_features: 0.9, min_samples_leaf: 2}
+- learner: ridge
+  view: standard
+  params: {caution: 1.0}
+- learner: ridge
+  view: mixed
+  params: {caution: 1.0}
+  transform: log
+- learner: ridge
+  view: crossed_splines
+  params: {caution: 1.0}
+- learner: mlp
+  view: mixed
+  params: {width: 64, depth: 2, learning_rate: 0.02, weight_decay: 0.05, input_noise: 0.05, frequency: 0.0, epochs: 120}
+- learner: gaussian_process
+  view: squashed
+  params: {rows: 300, centres: 500, shape: matern}
+- learner: kernel_ridge
+  view: learned_scales
+  params: {shape: laplace, bandwidth: 1.5, ridge: 0.1, centres: 600}

@@ -1,0 +1,66 @@
+"""What the classifier and the regressor share: fitting, what a fit reports, and saving."""
+
+import os
+from typing import Any, Self
+
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from metacleo.ensembles.estimator import PredictingEstimator
+from metacleo.ensembles.winner import Winner
+from metacleo.fitting import fit_table
+from metacleo.learners.member import Member
+from metacleo.options import checked_options
+from metacleo.repository.catalogue import Repository
+from metacleo.repository.seed import SeedRepository
+from metacleo.sources.examples import Examples
+from metacleo.sources.frames import styles_of
+
+_ORIGINS = ["task", "run_id"]  # text or None
+_NEIGHBOR_COLUMNS = ["task", "task_id", "distance", "reason"]
+
+
+class AutoMLEstimator(PredictingEstimator):
+    """Retrains what worked on similar past tasks, and returns the best ensemble.
+
+    The parameters are those in `metacleo.options`. After `fit`:
+
+    - `score_`: the metric expected on new rows, with `.metric`, `.interval` and `.baseline`
+    - `ensemble_`: the winner, with its `.recipe` and `.weights`
+    - `leaderboard_`, `neighbors_`: the candidates and the similar tasks, as DataFrames
+    - `kinds_`, `warnings_`: what each column was taken for, and what is worth knowing
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        options = checked_options(self.get_params(deep=False) | {"task": self._task})
+        examples = Examples(X, y, sample_weight, styles_of(X))
+        return self.adopt(fit_table(examples, options, _open(options.repository)).winner)
+
+    def adopt(self, winner: Winner) -> Self:
+        summary = winner.summary
+        self.score_, self.kinds_ = winner.score, dict(summary.kinds)
+        self.warnings_ = list(summary.warnings)
+        board = pd.DataFrame(summary.leaderboard, dtype=object)
+        self.leaderboard_ = board.assign(
+            **board.drop(columns=_ORIGINS, errors="ignore").infer_objects()
+        )
+        self.neighbors_ = pd.DataFrame(summary.neighbors, columns=_NEIGHBOR_COLUMNS)
+        self.members_ = [Member.model_construct(**member) for member in summary.members]
+        return super().adopt(winner)
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Writes an MLflow model to a new or empty folder, for `metacleo.load_model`."""
+        check_is_fitted(self)
+        from metacleo.tracking.winners import save_new  # MLflow takes seconds to import
+
+        save_new(self.winner_, folder)
+
+
+def _open(repository: Any) -> Repository:
+    if repository is None:
+        return SeedRepository()
+    if hasattr(repository, "ensembles"):
+        return repository
+    from metacleo.tracking.fit_repository import FitRepository  # MLflow takes seconds to import
+
+    return FitRepository(str(repository))
