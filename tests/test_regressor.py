@@ -8,7 +8,7 @@ from sklearn import metrics
 from metacleo import MetaCLEOClassifier, MetaCLEOError, MetaCLEORegressor, load_model
 from metacleo.ensembles.recipe import Recipe
 from metacleo.graph.operations import NUMPY
-from metacleo.learners.catalogue import LEARNERS
+from metacleo.learners.catalogue import learners_for
 from metacleo.learners.member import Member
 from tests.samples import fitted, houses, recipe_of, reviews
 
@@ -71,7 +71,7 @@ def test_a_stored_model_answers_the_same(model, tmp_path):
         np.testing.assert_array_equal(again.predict_interval(NEW), model.predict_interval(NEW))
 
 
-@pytest.mark.parametrize("name", [n for n in LEARNERS if "regression" in LEARNERS[n].tasks])
+@pytest.mark.parametrize("name", learners_for("regression"))
 def test_each_learner_learns_and_its_graph_agrees(name):
     X, y = houses(250)
     member = Member.middle(name).model_copy(update={"transform": "log_residual"})

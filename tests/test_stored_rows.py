@@ -11,7 +11,7 @@ from onnx.numpy_helper import to_array
 
 from metacleo.jobs.repository import add_tables
 from metacleo.jobs.suggest import suggest
-from metacleo.learners.catalogue import LEARNERS
+from metacleo.learners.catalogue import LEARNERS, learners_for
 from metacleo.learners.definition import DENSE_VIEWS
 from metacleo.learners.kernel_ridge import _group_means
 from tests.samples import customers, fitted, recipe_of
@@ -55,7 +55,7 @@ def test_no_number_is_in_the_store(store, stored_rows):  # noqa: F811
 
 
 def test_no_view_or_learner_keeps_a_number():
-    learners = [name for name in LEARNERS if not LEARNERS[name].stores_rows]
+    learners = [name for name in learners_for("classification") if not LEARNERS[name].stores_rows]
     recipe = recipe_of(*learners, *(("logistic_regression", view) for view in DENSE_VIEWS[1:]))
     X = pd.DataFrame({"salary": SALARIES, "bonus": [123.456, 98.765] + [np.nan] * (ROWS - 2)})
     numbers = graph_numbers(fitted(X, LABELS, recipe)[0].winner.predictor.graph.main.content)

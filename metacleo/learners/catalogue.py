@@ -8,6 +8,7 @@ from metacleo.learners.mlp import MLP
 from metacleo.learners.rbf_svm import RBF_SVM
 from metacleo.learners.ridge import RIDGE
 from metacleo.learners.text_svm import TEXT_SVM
+from metacleo.options import TaskKind
 from metacleo.registry import Registry
 
 LEARNERS = Registry(
@@ -25,3 +26,7 @@ LEARNERS = Registry(
         "text_svm": TEXT_SVM,
     },
 )
+
+
+def learners_for(task: TaskKind) -> list[str]:
+    return [name for name in LEARNERS if task in LEARNERS[name].tasks]

@@ -1,6 +1,6 @@
 """The modules and classes that a pickle of format 1 names, and that no longer exist.
 
-Views, fusions, kernels and recipes open as today's classes. Whoever moves one of those, or changes
+Views, fusions and recipes open as today's classes. Whoever moves one of those, or changes
 its fields, lists it here and converts it in `predictors`.
 """
 
@@ -29,7 +29,11 @@ _GONE = {
     "training.metrics": ["Scorer"],
     "tracking.served": [],  # a model's loader imports `load_served` from it
 }
-_STILL_THERE = {"learners.boosting": ["_CatBoost", "_LightGBM"], "learners.classic": ["_Fitted"]}
+_STILL_THERE = {
+    "learners.boosting": ["_CatBoost", "_LightGBM"],
+    "learners.classic": ["_Fitted"],
+    "learners.kernel_ridge": ["_KernelRidge"],
+}
 
 
 class Former(SimpleNamespace):

@@ -22,6 +22,8 @@ from metacleo.ensembles.fitted import FittedEnsemble
 from metacleo.ensembles.fusion.voting import pattern_keys
 from metacleo.ensembles.winner import Deferred, Summary, Winner
 from metacleo.learners import array_models, tree_models
+from metacleo.learners.kernel_ridge import KernelRidge
+from metacleo.learners.member import Member
 from metacleo.learners.mlp import _Network
 from metacleo.migrations.former_modules import Former
 from metacleo.runtime.duplicate_lookup import DuplicateLookup
@@ -93,8 +95,9 @@ def _parser(old: Any) -> Parser:
 
 
 def _ensemble(old: Any, rule: Any) -> FittedEnsemble:
+    members = tuple(Member.model_construct(**vars(member)) for member in old.recipe.members)
     return FittedEnsemble(
-        old.recipe,
+        old.recipe.model_copy(update={"members": members}),
         [[_member(model) for model in of_member] for of_member in old.models],
         [Calibration(**vars(calibration)) for calibration in old.calibrations],
         old.fusion,
@@ -108,13 +111,15 @@ def _member(old: Any) -> FittedMember:
 
 
 def _model(old: Any) -> Any:
-    if not isinstance(old, Former):  # a kernel model, or another package's
+    if not isinstance(old, Former):  # a support vector machine, or another package's
         return old
     match type(old).__name__:
         case "_LightGBM":
             return tree_models.LightGBM(old.booster)
         case "_CatBoost":
             return tree_models.CatBoost(old.booster)
+        case "_KernelRidge":
+            return KernelRidge(**vars(old))
         case "_Network":
             return _Network(**vars(old))
         case "_ClassShares":

@@ -7,6 +7,7 @@ from time import monotonic, thread_time
 import numpy as np
 
 from metacleo.checks.task import Task
+from metacleo.errors import MetaCLEOError
 from metacleo.graph.operations import NUMPY
 from metacleo.learners.definition import Lesson, Model, Step, rough_probabilities, timed_fit
 from metacleo.learners.member import Member
@@ -52,6 +53,8 @@ def fit_fold(
     An iterative learner stops by the held rows, or else after `rounds`. Shared `views` and the
     `workers` of this machine only save time: the result is the same without them.
     """
+    if task.target.kind not in member.definition.tasks:
+        raise MetaCLEOError(f"The learner {member.learner} is not for {task.target.kind}.")
     watch = Rounds(monotonic() + seconds, workers.stop if workers else None, fixed=rounds)
     training, held = (views or FoldViews(task, fold)).of_first(rows or len(task))
     training[member.view]  # fits the encoders that the held rows need

@@ -24,7 +24,7 @@ from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.predict import predict
 from metacleo.jobs.repository import export_tasks
 from metacleo.jobs.tracked_fit import Fitting, tracked_fit
-from metacleo.learners.catalogue import LEARNERS
+from metacleo.learners.catalogue import LEARNERS, learners_for
 from metacleo.learners.member import Member
 from metacleo.options import Options
 from metacleo.sources.examples import Examples
@@ -35,7 +35,7 @@ from tests.stores import SmallSeed
 
 
 def every_learner_and_view():
-    members = {name: Member.middle(name) for name in LEARNERS}
+    members = {name: Member.middle(name) for name in learners_for("classification")}
     for name in sorted(LEARNERS, key=lambda name: name not in ("decision_tree", "gaussian_nb")):
         for view in LEARNERS[name].views:
             if view not in {member.view for member in members.values()}:

@@ -14,7 +14,7 @@ from metacleo.ensembles.recipe import Recipe
 from metacleo.graph.operations import NUMPY
 from metacleo.graph.tracer import Tracer
 from metacleo.learners.array_models import GaussianBayes, Linear, Neighbors, Quadratic
-from metacleo.learners.catalogue import LEARNERS
+from metacleo.learners.catalogue import LEARNERS, learners_for
 from metacleo.learners.definition import DENSE_VIEWS, TREE_VIEWS, Range
 from metacleo.learners.member import Member
 from metacleo.runtime.graph import Stage
@@ -63,7 +63,7 @@ def any_member(learner, rng):
 
 
 @pytest.mark.parametrize("classes", [2, 4])
-@pytest.mark.parametrize("learner", list(LEARNERS))
+@pytest.mark.parametrize("learner", learners_for("classification"))
 @settings(max_examples=2)
 @given(seed=SEEDS)
 def test_every_learner(learner, classes, seed):

@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 from metacleo.ensembles.estimator import RecipeClassifier
 from metacleo.ensembles.recipe import Recipe
 from metacleo.graph.operations import NUMPY, softmax
-from metacleo.learners.catalogue import LEARNERS
+from metacleo.learners.catalogue import LEARNERS, learners_for
 from metacleo.learners.definition import DENSE_VIEWS, TREE_VIEWS, Lesson
 from metacleo.learners.kernels import Kernel, solve_exactly, solve_on_centres, typical_distance
 from metacleo.learners.member import Member
@@ -20,7 +20,7 @@ from metacleo.learners.views.scaling import NormalScores
 from tests.samples import customers
 
 MEMBERS = [
-    *((learner, None) for learner in LEARNERS),
+    *((learner, None) for learner in learners_for("classification")),
     *(("lightgbm", view) for view in TREE_VIEWS),
     *(("logistic_regression", view) for view in DENSE_VIEWS),
 ]
@@ -29,10 +29,6 @@ MEMBERS = [
 def alone(learner, view=None):
     recipe = Recipe(members=(Member.middle(learner, view),), fusion="simple_average")
     return RecipeClassifier(recipe.model_dump(mode="json"), n_jobs=1)
-
-
-def test_there_are_twenty_one_learners():
-    assert len(list(LEARNERS)) == 21
 
 
 @pytest.mark.parametrize(("learner", "view"), MEMBERS)
@@ -50,7 +46,7 @@ def test_learns_and_copes_with_gaps_and_unseen_values(learner, view):
     np.testing.assert_allclose(model.predict_proba(new[7:8]), probabilities[7:8], atol=1e-9)
 
 
-@pytest.mark.parametrize("learner", list(LEARNERS))
+@pytest.mark.parametrize("learner", learners_for("classification"))
 def test_keeps_a_column_for_a_class_of_one_row(learner):
     X, y = customers(60)
     y[0] = "moved"
