@@ -8,9 +8,9 @@ if TYPE_CHECKING:
     from metacleo.classifier import MetaCLEOClassifier
     from metacleo.errors import MetaCLEOError
     from metacleo.estimators import load_model, log_model
+    from metacleo.jobs.studies import load_study, seed_study
     from metacleo.profiling.complexity.measures import complexity
     from metacleo.profiling.meta_features import meta_features
-    from metacleo.refinement.seeding import seed_study
     from metacleo.regressor import MetaCLEORegressor
     from metacleo.sources.reading import read_table
 
@@ -20,6 +20,7 @@ __all__ = [
     "MetaCLEORegressor",
     "complexity",
     "load_model",
+    "load_study",
     "log_model",
     "meta_features",
     "read_table",
@@ -33,10 +34,11 @@ _HOMES = {
     "MetaCLEORegressor": "regressor",
     "complexity": "profiling.complexity.measures",
     "load_model": "estimators",
+    "load_study": "jobs.studies",
     "log_model": "estimators",
     "meta_features": "profiling.meta_features",
     "read_table": "sources.reading",
-    "seed_study": "refinement.seeding",
+    "seed_study": "jobs.studies",
 }
 
 

@@ -1,7 +1,7 @@
 """What the classifier and the regressor share: fitting, what a fit reports, and saving."""
 
 import os
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
@@ -11,10 +11,14 @@ from metacleo.ensembles.winner import Winner
 from metacleo.fitting import fit_table
 from metacleo.learners.member import Member
 from metacleo.options import checked_options
+from metacleo.refinement.journal import StudyRecord
 from metacleo.repository.catalogue import Repository
 from metacleo.repository.seed import SeedRepository
 from metacleo.sources.examples import Examples
 from metacleo.sources.frames import styles_of
+
+if TYPE_CHECKING:
+    from optuna import Study
 
 _ORIGINS = ["task", "run_id"]  # text or None
 _NEIGHBOR_COLUMNS = ["task", "task_id", "distance", "reason"]
@@ -47,6 +51,16 @@ class AutoMLEstimator(PredictingEstimator):
         self.neighbors_ = pd.DataFrame(summary.neighbors, columns=_NEIGHBOR_COLUMNS)
         self.members_ = [Member.model_construct(**member) for member in summary.members]
         return super().adopt(winner)
+
+    @property
+    def study_(self) -> Study:
+        """The refinement's Optuna study: the one in `storage`, or else a copy in memory."""
+        check_is_fitted(self)
+        if (record := self.winner_.summary.study) is None:
+            raise AttributeError("There is no study_, since refine_trials was 0.")
+        from metacleo.refinement.storing import restored  # only a study pays for importing Optuna
+
+        return restored(StudyRecord.model_validate(record), getattr(self, "storage", None))
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Writes an MLflow model to a new or empty folder, for `metacleo.load_model`."""

@@ -2,7 +2,7 @@
 
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 from metacleo.checks.task import Task, check_table
 from metacleo.ensembles.caveats import (
@@ -15,13 +15,15 @@ from metacleo.ensembles.caveats import (
 from metacleo.ensembles.column_norms import ColumnSurvey
 from metacleo.ensembles.fit_diagnostics import FitDiagnostics
 from metacleo.ensembles.fitted import FittedEnsemble
+from metacleo.ensembles.plan import Plan
 from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.winner import Setup, Winner, winner_of
 from metacleo.learners.text_model import open_text_model, with_vectors
 from metacleo.metalearning.model_search import Choice, ModelSearch
+from metacleo.metalearning.replay import Replay
 from metacleo.options import Options, Progress, no_progress
 from metacleo.refinement.journal import Journal
-from metacleo.refinement.refining import refined
+from metacleo.refinement.refining import Refinement
 from metacleo.repository.catalogue import Repository
 from metacleo.repository.seed import SeedRepository
 from metacleo.repository.task_ids import known_id
@@ -30,7 +32,7 @@ from metacleo.runtime.sentence_encoder import SentenceEncoder
 from metacleo.runtime.training_fingerprint import TrainingFingerprint
 from metacleo.sources.examples import Examples
 from metacleo.sources.frames import as_frame
-from metacleo.training.deadline import Deadline
+from metacleo.training.deadline import Deadline, Endless
 from metacleo.training.score import Score
 from metacleo.training.workers import workers
 
@@ -50,6 +52,8 @@ class Start:
     score: Score | None = None
     task: Task | None = None  # if the table was checked already
     encoder: SentenceEncoder | None = None  # stands in for `text_model`
+    study: dict[str, Any] | None = None  # to continue
+    plan: Plan | None = None  # carried out in place of a search; `recipe` is then its own
 
     @classmethod
     def after(cls, winner: Winner, options: Options, score: Score | None = None) -> Self:
@@ -66,7 +70,8 @@ def fit_table(
     journal: Journal | None = None,
     progress: Progress = no_progress,
 ) -> FitResult:
-    deadline = Deadline(options.time_budget)
+    refinement = Refinement.of(options, start.study) if options.refine_trials else None
+    deadline, study = (Endless if start.plan else Deadline)(options.time_budget), None
     with workers(options.n_jobs) as executor:
         progress("Checking the table", 0, 0)
         task = start.task or check_table(examples, options)
@@ -76,20 +81,23 @@ def fit_table(
 
         # A table with suspect columns is searched twice, to tell what it scores without them.
         planned = replace(options, time_budget=options.time_budget / (2 if task.suspects else 1))
-        models = ModelSearch(planned, repository, executor, deadline, progress, start.recipe)
+        means = planned, repository, executor, deadline, progress, start.recipe
+        models = Replay(*means, start.plan) if start.plan else ModelSearch(*means)
         choice = models.select(*models.search(task))
-        if task.suspects:
+        if task.suspects and not start.plan:
             without = models.select(*models.search(task.without(task.suspects)))
             choice.selection.validation.was_cut |= without.selection.validation.was_cut
             choice = replace(
                 choice, notices=with_suspects_scored(task, choice.score, without.score)
             )
-        if options.refine_trials:
-            choice = refined(choice, options, journal or Journal(), progress)
+        if refinement:
+            choice, study = refinement.run(choice, journal or Journal(), progress)
         if start.score is not None and start.score.metric == choice.score.metric:
             choice = replace(choice, score=start.score)
         ensemble = models.refit(choice)
-    return FitResult(_winner(examples, options, repository, choice, ensemble), choice.diagnostics())
+    winner = _winner(examples, options, repository, choice, ensemble)
+    winner = winner.with_summary(study=study.model_dump(mode="json") if study else None)
+    return FitResult(winner, choice.diagnostics())
 
 
 def _with_text_model(
@@ -134,6 +142,8 @@ def _winner(
     fingerprint = TrainingFingerprint.of(task.table, task.min_rows)
     ids = id_keys(as_frame(examples.X), task.kinds)
     cases = KnownCases.of(task.table, {name: keys[task.positions] for name, keys in ids.items()})
+    models = dict(zip(ensemble.recipe.members, ensemble.models, strict=True))
+    plan = Plan.of(validation, choice.standings[0][1].recipe, models)
     return replace(winner, fingerprint=fingerprint, cases=cases).with_summary(
         class_rows=(task.target.shares(task.y, task.weights) * len(task)).tolist(),
         label_moments=task.target.moments(task.y, task.weights),
@@ -141,6 +151,7 @@ def _winner(
         latest_time=None if task.times is None else float(task.times[-5:].mean()),
         setup=setup_of(examples, replace(options, task=task.target.kind)),
         digest=task.digest,
+        plan=plan.model_dump(mode="json"),
         score=choice.score.as_dict(),
         warnings=warnings,
         leaderboard=choice.leaderboard(),

@@ -17,6 +17,8 @@ AmountMetric = Literal["rmse", "mae", "r2", "rmsle", "poisson"]
 Metric = Literal["auto", ClassMetric, AmountMetric]
 METRICS = {"classification": get_args(ClassMetric), "regression": get_args(AmountMetric)}
 
+_UNSTORED = ("repository", "storage", "sampler")
+
 AUTO = "auto"
 REFINE_TRIALS = 30  # of the refine job
 
@@ -53,6 +55,13 @@ class SharedOptions:
     )
     refine_trials: int = field(
         default=0, metadata=_about("Optuna trials that start from the winner.", ge=0)
+    )
+    storage: Any = field(
+        default=None,
+        metadata=_about("Where Optuna keeps the study: a database's URL or a journal file."),
+    )
+    sampler: Any = field(
+        default=None, metadata=_about("Optuna's sampler for the study: tpe or random.")
     )
     group: str | None = field(
         default=None, metadata=_about("Column of an entity whose rows must stay together.")
@@ -139,8 +148,8 @@ class Options(ClassOptions):
         return {name: getattr(self, name) for name in names}
 
     def storable(self) -> dict[str, Any]:
-        """As plain data, and without the repository, whose URI may hold a password."""
-        stored = {name: value for name, value in vars(self).items() if name != "repository"}
+        """As plain data, and without any URI, which may hold a password."""
+        stored = {name: value for name, value in vars(self).items() if name not in _UNSTORED}
         as_text = ("positive", "text_model")
         return stored | {name: str(stored[name]) for name in as_text if stored[name] is not None}
 

@@ -7,7 +7,16 @@ import signal
 
 import click
 
-from metacleo.cli import clean, lifecycle, predict, profile, repository, stored_models, suggest
+from metacleo.cli import (
+    clean,
+    lifecycle,
+    predict,
+    profile,
+    repository,
+    reproduce,
+    stored_models,
+    suggest,
+)
 from metacleo.cli.commands import Commands
 
 
@@ -28,6 +37,7 @@ main.add_command(predict.predict)
 main.add_command(lifecycle.refine)
 main.add_command(lifecycle.register)
 main.add_command(lifecycle.retrain)
+main.add_command(reproduce.reproduce)
 main.add_command(lifecycle.log)
 main.add_command(clean.clean)
 main.add_command(stored_models.export)

@@ -28,12 +28,12 @@ _CHANGEABLE = ("time_budget", "repository", "n_jobs")
     metavar="N",
     help="How many Optuna trials to run.",
 )
-@estimator_options(*_CHANGEABLE)
+@estimator_options(*_CHANGEABLE, "storage", "sampler")
 @fitting_options
 def refine(run_id: str, data: str | list[str], shared: dict[str, Any], **typed: Any) -> None:
     """Improve a run's winner with Optuna, on the run's own table.
 
-    Run it again after an interruption: finished trials are kept.
+    A refined run's study is continued. After an interruption, finished trials are kept.
     """
     options = chosen_options(typed)
 

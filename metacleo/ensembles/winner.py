@@ -39,6 +39,8 @@ class Setup(BaseModel):
     weight: str | None = None
     options: dict[str, Any] = {}
     read_options: dict[str, Any] = {}
+    window: str | None = None  # that kept the latest rows
+    window_columns: list[str] = []  # that were preferred to date them
 
 
 class Summary(BaseModel):
@@ -72,6 +74,8 @@ class Summary(BaseModel):
     leaderboard: list[dict[str, Any]] = []
     neighbors: list[dict[str, Any]] = []
     members: list[dict[str, Any]] = []
+    plan: dict[str, Any] | None = None
+    study: dict[str, Any] | None = None
 
 
 class Deferred:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from metacleo.ensembles.winner import Winner
-from metacleo.errors import MetaCLEOError, Notice, notice
+from metacleo.errors import Notice, notice
 from metacleo.fitting import FitResult, Start
 from metacleo.jobs.comparison import Comparison
 from metacleo.jobs.drift import drift_notices
@@ -14,6 +14,7 @@ from metacleo.jobs.log import declined_notice
 from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.suggestion import Suggestion
 from metacleo.jobs.tracked_fit import Fitting, tracked_fit
+from metacleo.jobs.training_table import unnamed_label
 from metacleo.jobs.window import Window
 from metacleo.loading import load_winner
 from metacleo.options import Options, checked_options
@@ -48,10 +49,7 @@ def retrain(
     wanted.check([data])
     old = load_winner(model_uri)
     if (setup := old.summary.setup).target is None:
-        raise MetaCLEOError(
-            "The model was fitted on labels without a name, so its label column is not known. "
-            "Fit it on a pandas Series that has the column's name."
-        )
+        raise unnamed_label()
     wanted.progress("Reading the table", 0, 0)
     read_options = overridden(setup.read_options, read_options)
     as_text = called_text(setup.options | dict(options))
@@ -74,7 +72,8 @@ def retrain(
 
     start, source = Start.after(old, checked), old.summary.run_id
     fitting = Fitting(data, training, checked, read_options, start, source, champion=champion)
-    return tracked_fit(fitting, wanted, compare)
+    kept = {"window": str(latest), "window_columns": old.summary.time_columns} if latest else {}
+    return tracked_fit(replace(fitting, window=kept, retrains=old.summary.digest), wanted, compare)
 
 
 def _rivals(old: Winner, wanted: OutputOptions) -> tuple[int | None, dict[str, Winner]]:

@@ -30,6 +30,7 @@ from metacleo.switches import restoring_warning_filters, signals_held
 from metacleo.tracking.fit_repository import FitRepository
 from metacleo.tracking.labels import Label
 from metacleo.tracking.pending_run import PendingRun, candidate_data, result_data, start_data
+from metacleo.tracking.provenance import with_provenance
 from metacleo.tracking.registry import champion_of, check_label, suspicion
 from metacleo.tracking.runs import RunData, failing
 from metacleo.tracking.store import Store
@@ -54,15 +55,16 @@ class Fitting:
     parent_run_id: str | None = None  # whose winner it starts from
     test: Examples | None = None
     champion: int | None = None  # the version that `review` compares with, or 0
+    window: dict[str, Any] = field(default_factory=dict)  # as the setup has it
+    retrains: str | None = None  # the digest of the table that the recipe comes from
 
     def setup(self) -> Setup:
         setup = setup_of(self.training, self.options)
-        return setup.model_copy(update={"read_options": self.read_options})
+        return setup.model_copy(update={"read_options": self.read_options, **self.window})
 
     def start_data(self) -> RunData:
-        return start_data(
-            self.training.title, described(self.data), self.setup(), self.parent_run_id
-        )
+        title, data = self.training.title, described(self.data)
+        return with_provenance(start_data(title, data, self.setup(), self.parent_run_id), self.data)
 
 
 def tracked_fit(

@@ -33,9 +33,16 @@ class Rounds:
     predictions: dict[int, np.ndarray] = field(default_factory=dict)
     best: int = 0
     done: int = 0
+    # The learner's first question that was answered with "out of time", or 0. If it is given, a
+    # fit stops exactly where an earlier one did.
+    cut_at: int = 0
+    asked: int = 0
 
     def out_of_time(self) -> bool:
-        return monotonic() > self.ends_at or bool(self.stop and self.stop.is_set())
+        self.asked += 1
+        if not self.cut_at and (monotonic() > self.ends_at or (self.stop and self.stop.is_set())):
+            self.cut_at = self.asked
+        return 0 < self.cut_at <= self.asked
 
     def checkpoints(self, first: int, most: int) -> Iterator[int]:
         """Round counts to train up to; after each, `record` the validation predictions."""

@@ -20,6 +20,7 @@ from metacleo.options import Options, Progress
 from metacleo.repository.catalogue import Repository
 from metacleo.targets.metrics import Outcome
 from metacleo.training.deadline import Deadline
+from metacleo.training.fitted_member import FittedMember
 from metacleo.training.refitting import averaged_members, final_models
 from metacleo.training.score import Score
 from metacleo.training.validation import Validation
@@ -39,9 +40,7 @@ class ModelSearch:
         """Folds, similar tasks, and each promising member fitted once per fold."""
         goal = task.goal(self.options)
         validation = Validation(task, self.options.seed(), self.executor, self.deadline)
-        with self.deadline.reserving(validation.seconds_to_finish()):
-            searcher = Searcher(validation, self.repository, self.options, self.progress)
-            search = searcher.run(self.given)
+        search = self._fit_members(validation)
         return Selection(validation, goal, copies=copies_of(task)), search
 
     def select(self, selection: Selection, search: Search) -> Choice:
@@ -61,12 +60,19 @@ class ModelSearch:
 
     def refit(self, choice: Choice) -> FittedEnsemble:
         self.progress("Refitting on all rows", 0, 0)
-        validation, members = choice.selection.validation, choice.winner.recipe.members
-        averaged = () if self.options.max_latency_ms else averaged_members(validation, members)
-        models = final_models(validation, members, averaged)
-        ensemble = choice.selection.fitted(choice.winner, models)
+        ensemble = choice.selection.fitted(choice.winner, self._final_models(choice))
         ensemble = choice.selection.with_intervals(ensemble, choice.winner)
         return with_share_flagged(ensemble, choice.selection, choice.winner)
+
+    def _fit_members(self, validation: Validation) -> Search:
+        with self.deadline.reserving(validation.seconds_to_finish()):
+            searcher = Searcher(validation, self.repository, self.options, self.progress)
+            return searcher.run(self.given)
+
+    def _final_models(self, choice: Choice) -> dict[Member, list[FittedMember]]:
+        validation, members = choice.selection.validation, choice.winner.recipe.members
+        averaged = () if self.options.max_latency_ms else averaged_members(validation, members)
+        return final_models(validation, members, averaged)
 
 
 @dataclass(frozen=True)

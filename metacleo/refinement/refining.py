@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self, get_args
 
 from pydantic import ValidationError
 
@@ -12,7 +12,7 @@ from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.selection import ScoredRecipe
 from metacleo.errors import notice
 from metacleo.learners.catalogue import LEARNERS
-from metacleo.learners.member import Member
+from metacleo.learners.member import Member, Transform
 from metacleo.metalearning.model_search import Choice
 from metacleo.metalearning.strategies import Candidate
 from metacleo.options import Options, Progress
@@ -31,72 +31,84 @@ _LEARNERS = (
     "kernel_ridge",
     "extra_trees",
     "logistic_regression",
+    "ridge",
     "catboost",
     "gaussian_process",
 )
+_TRANSFORMS = ("none", *get_args(Transform))
 _MOST_FROM_ELSEWHERE = 8
 _MOST_MEMBERS = 60
 # These decide how long a study runs and where it starts, but not what a trial is worth.
 _EFFORT = ("time_budget", "refine_trials", "n_jobs", "top_h", "ranking", "strategy")
+_RESOLVED = ("task", "random_state")  # the task itself and the seed are used instead
 
 
 @dataclass(frozen=True)
-class StudySetup:
-    storage: Any = None
-    sampler: Any = None
-    earlier: StudyRecord | None = None  # to continue
+class Refinement:
+    options: Options
+    storage: Any
+    sampler: Any
+    earlier: StudyRecord | None  # to continue
 
+    @classmethod
+    def of(cls, options: Options, earlier: dict[str, Any] | None) -> Self:
+        """Refuses a wrong storage or sampler before any fit."""
+        from metacleo.refinement.samplers import sampler_of  # only a study imports Optuna
+        from metacleo.refinement.storing import open_storage
 
-def refined(choice: Choice, options: Options, journal: Journal, progress: Progress) -> Choice:
-    return studied(choice, options, StudySetup(), journal, progress)[0]
+        sampler = sampler_of(options.sampler)
+        record = StudyRecord.model_validate(earlier) if earlier else None
+        return cls(options, open_storage(options.storage), sampler, record)
 
+    def run(
+        self, choice: Choice, journal: Journal, progress: Progress
+    ) -> tuple[Choice, StudyRecord]:
+        """The score stays that of the unrefined winner, which no trial could flatter."""
+        from metacleo.refinement.space import first_members
+        from metacleo.refinement.storing import restored, study_record
+        from metacleo.refinement.study import Trials
 
-def studied(
-    choice: Choice, options: Options, setup: StudySetup, journal: Journal, progress: Progress
-) -> tuple[Choice, StudyRecord]:
-    """The score stays that of the unrefined winner, which no trial has had a chance to flatter."""
-    from metacleo.refinement.space import first_members  # only a study pays for importing Optuna
-    from metacleo.refinement.storing import restored, study_record
-    from metacleo.refinement.study import Trials
-
-    validation, winner = choice.selection.validation, choice.winner.recipe
-    deadline, limits = validation.deadline, limits_like(validation, winner)
-    refitting = sum(refit_seconds(validation, member) for member in winner.members)
-    with deadline.reserving(refitting + validation.seconds_to_finish()):
-        with deadline.paused():
-            begun = _begun(choice, options, setup.earlier)
-            resumed = journal.open(begun.name, f"{len(begun.trials)} {winner.model_dump_json()}")
-            begun = begun.model_copy(update={"trials": begun.trials + resumed})
-            study = restored(begun, setup.storage)
-        evaluator = _evaluator(choice, study)
-        trials = Trials(study, validation, evaluator, limits, setup.sampler)
-        wanted = max(0, options.refine_trials - len(resumed))
-        learners = study.user_attrs["learners"]
-        trials.enqueue(first_members(evaluator.ranked(), choice.search.promising, learners), wanted)
-        done = len(resumed) + trials.run(wanted, journal, progress)
-        record = study_record(study)
-        validation.add(dict.fromkeys(_best_members(record, resumed), limits))
-    told = f"Refinement ran {done} of {options.refine_trials} trials"
-    if len(record.trials) > done:
-        told += f" in a study that now has {len(record.trials)}"
-    return _concluded(choice, evaluator, told), record
+        validation, winner = choice.selection.validation, choice.winner.recipe
+        deadline, limits = validation.deadline, limits_like(validation, winner)
+        refitting = sum(refit_seconds(validation, member) for member in winner.members)
+        with deadline.reserving(refitting + validation.seconds_to_finish()):
+            with deadline.paused():
+                begun = _begun(choice, self.options, self.earlier)
+                start = f"{len(begun.trials)} {winner.model_dump_json()}"
+                resumed = journal.open(begun.name, start)
+                begun = begun.model_copy(update={"trials": begun.trials + resumed})
+                study = restored(begun, self.storage)
+            evaluator = _evaluator(choice, study)
+            trials = Trials(study, validation, evaluator, limits, self.sampler)
+            wanted = max(0, self.options.refine_trials - len(resumed))
+            learners, promising = study.user_attrs["learners"], choice.search.promising
+            trials.enqueue(first_members(evaluator.ranked(), promising, learners), wanted)
+            done = len(resumed) + trials.run(wanted, journal, progress)
+            record = study_record(study)
+            validation.add(dict.fromkeys(_best_members(record, resumed), limits))
+        told = f"Refinement ran {done} of {self.options.refine_trials} trials"
+        if len(record.trials) > done:
+            told += f" in a study that now has {len(record.trials)}"
+        return _concluded(choice, evaluator, told), record
 
 
 def _begun(choice: Choice, options: Options, earlier: StudyRecord | None) -> StudyRecord:
     """Whoever refines the same table for the same purpose arrives at the same name."""
     validation, winner = choice.selection.validation, choice.winner.recipe
     objective = objective_of(choice.selection.goal.scorer.metric)
-    purpose = {key: value for key, value in options.storable().items() if key not in _EFFORT}
-    about = [validation.task.digest, validation.splitter.seed, len(validation.rows), purpose]
+    purpose = {k: v for k, v in options.storable().items() if k not in _EFFORT + _RESOLVED}
+    task, seed = validation.task, validation.splitter.seed
+    about = [task.digest, task.target.kind, seed, len(validation.rows), purpose]
     digest = sha256(json.dumps(about, sort_keys=True, default=str).encode()).hexdigest()
     name = f"metacleo-{digest[:16]}"
     if earlier and earlier.name == name:
         return earlier
     own = [m.learner for m in winner.members if m.reads_text or m.learner in LEARNERS.added]
-    usual = [name for name in _LEARNERS if validation.task.target.kind in LEARNERS[name].tasks]
+    usual = [name for name in _LEARNERS if task.target.kind in LEARNERS[name].tasks]
     attributes = {
         "objective": objective,
         "learners": list(dict.fromkeys([*usual, *own])),
+        "transforms": list(_TRANSFORMS) if task.target.kind == "regression" else [],
         "start": winner.model_dump(mode="json"),
     }
     return StudyRecord(

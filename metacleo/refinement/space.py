@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import chain, zip_longest
 from typing import Any
 
-from optuna.trial import BaseTrial
+from optuna.trial import BaseTrial, Trial
 
 from metacleo.learners.catalogue import LEARNERS
 from metacleo.learners.definition import Range
@@ -38,8 +38,15 @@ def suggest_member(trial: BaseTrial, learner: str) -> Member:
     return Member(learner=learner, view=view, params=params)
 
 
-def propose(trial: BaseTrial, learners: Sequence[str]) -> Member:
-    return suggest_member(trial, trial.suggest_categorical("learner", learners))
+def propose(trial: Trial, learners: Sequence[str]) -> Member:
+    member = suggest_member(trial, trial.suggest_categorical("learner", learners))
+    transforms = trial.study.user_attrs["transforms"]
+    if (
+        not transforms
+        or (transform := trial.suggest_categorical("transform", transforms)) == "none"
+    ):
+        return member
+    return _changed(member, transform=transform)
 
 
 def params_of(member: Member) -> dict[str, Any]:
@@ -49,7 +56,7 @@ def params_of(member: Member) -> dict[str, Any]:
         if isinstance(space := member.definition.space[name], Range):
             value = min(max(value, space.low), space.high)
         params[f"{member.learner}.{name}"] = value
-    return params
+    return params | {"transform": member.transform or "none"}
 
 
 def first_members(
@@ -65,7 +72,7 @@ def first_members(
     seen = {(member.learner, member.view) for member in fitted}
     moved = [
         [
-            Member(learner=leader.learner, view=view, params=leader.params)
+            _changed(leader, view=view)
             for view in _OTHER_VIEWS
             if view in leader.definition.views and (leader.learner, view) not in seen
         ]
@@ -73,6 +80,10 @@ def first_members(
     ]
     members = [*offered[len(leaders) :], *_in_turn(known, _in_turn(*moved))]
     return [member for member in dict.fromkeys(members) if member not in fitted]
+
+
+def _changed(member: Member, **changes: Any) -> Member:
+    return Member(**member.model_dump() | changes)
 
 
 def _first_of_each_learner(members: Sequence[Member]) -> list[Member]:

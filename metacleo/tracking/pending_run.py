@@ -61,7 +61,8 @@ class PendingRun(BaseModel):
 
 
 def start_data(name: str, data: str, setup: Setup, parent_run_id: str | None) -> RunData:
-    given = {"data": data, "target": setup.target, "weight": setup.weight, **setup.options}
+    given = {"data": data, "target": setup.target, "weight": setup.weight}
+    given |= {"window": setup.window, **setup.options}
     return RunData(
         name=f"{setup.target} in {name}"[:250],
         tags={runs.KIND: "suggestion"} | ({SOURCE_RUN: parent_run_id} if parent_run_id else {}),
@@ -88,7 +89,9 @@ def result_data(fit: FitResult, metrics: Mapping[str, Any], report: str | None) 
             "fit_seconds": fit.diagnostics.seconds,
             **metrics,
         },
-        files=runs.recipe_file(recipe) | ({"report.html": report} if report else {}),
+        files=runs.recipe_file(recipe)
+        | {"plan.json": json.dumps(winner.summary.plan, indent=1)}
+        | ({"report.html": report} if report else {}),
     )
 
 

@@ -32,3 +32,11 @@ class Deadline:
         start = monotonic()
         yield
         self._start += monotonic() - start
+
+
+class Endless(Deadline):
+    """A budget that shapes the validation as it did before, and never runs out."""
+
+    @property
+    def left(self) -> float:
+        return math.inf

@@ -33,6 +33,7 @@ class FoldFit:
     seconds: float  # of processor time, with the prediction but without the view
     view_seconds: float
     was_cut: bool  # by the time limit
+    cut_at: int  # where, as `Rounds` counts
     of_contemporaries: np.ndarray  # the probabilities of those rows
 
 
@@ -44,6 +45,7 @@ def fit_fold(
     *,
     rows: int | None = None,
     rounds: int = 0,
+    cut_at: int = 0,
     every_checkpoint: bool = True,
     views: FoldViews | None = None,
     workers: Workers | None = None,
@@ -56,6 +58,7 @@ def fit_fold(
     if task.target.kind not in member.definition.tasks:
         raise MetaCLEOError(f"The learner {member.learner} is not for {task.target.kind}.")
     watch = Rounds(monotonic() + seconds, workers.stop if workers else None, fixed=rounds)
+    watch.cut_at = cut_at
     training, held = (views or FoldViews(task, fold)).of_first(rows or len(task))
     training[member.view]  # fits the encoders that the held rows need
     seen = _classes_to_learn(member, training)
@@ -91,6 +94,7 @@ def fit_fold(
         fit_seconds,
         training.seconds_for(member.view) + held.seconds_for(member.view),
         was_cut,
+        watch.cut_at,
         of_contemporaries,
     )
 

@@ -26,6 +26,7 @@ class FitLimits:
     rows: int | None = None  # fit on a sample of this many
     seconds: float = 0.0  # do not start a fit with less time left
     must_run: bool = False  # start whatever the time, so that there is an answer
+    cuts: tuple[int, ...] = ()  # stop each fold where the deadline stopped it before
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Validated:
     # Of the folds' contemporary rows, calibrated likewise.
     of_contemporaries: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
     was_cut: bool = False  # by the deadline
+    cuts: tuple[int, ...] = ()  # where, for each fold
 
 
 class Validation:
@@ -167,6 +169,7 @@ class Validation:
             member,
             self.deadline.left,
             rows=self._rows(member, limits),
+            cut_at=limits.cuts[self.folds.index(fold)] if limits.cuts else 0,
             every_checkpoint=len(self.folds) > 1,
             views=self._views[fold],
             workers=self.executor,
@@ -198,6 +201,7 @@ class Validation:
             float(np.mean([result.view_seconds for result in results])),
             calibration(of_contemporaries).astype(np.float32),
             was_cut=any(result.was_cut for result in results),
+            cuts=tuple(result.cut_at for result in results),
         )
 
 

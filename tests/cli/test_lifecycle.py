@@ -6,6 +6,7 @@ import mlflow
 import numpy as np
 import pytest
 
+from metacleo import load_study
 from metacleo.jobs.suggest import suggest
 from metacleo.tracking.store import Store
 from metacleo.tracking.trials import RunJournal
@@ -53,6 +54,10 @@ def test_refining_keeps_the_score_and_only_promotion_moves_the_champion(first):
     refined = answer("refine", first["run_id"], "turned.csv", "--trials", 3, "--no-remember")
     assert trials_of(refined["run_id"]) == ["trial 0", "trial 1", "trial 2"]
     assert (refined["score"], refined["interval"]) == (first["score"], first["interval"])
+    more = answer("refine", refined["run_id"], "old.csv", "--trials", 1, "--no-remember")
+    assert trials_of(more["run_id"]) == ["trial 3"]
+    assert load_study(more["run_id"]).trials[:3] == load_study(refined["run_id"]).trials
+    assert run("reproduce", more["model_uri"], "old.csv").exit_code == 0
     assert answer("register", first["run_id"], "churn")["alias"] == "champion"
     assert answer("register", refined["run_id"], "churn")["alias"] == "challenger"
     assert aliases("churn") == {"champion": 1, "challenger": 2}
@@ -71,6 +76,7 @@ def test_an_interrupted_study_resumes(first, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(RunJournal, "write", write_two)
         assert run(*command).exit_code == 130
+    assert len(load_study(runs_of(Store(), "suggestion")[0].info.run_id).trials) == 2
     resumed = answer(*command)
     assert trials_of(resumed["run_id"]) == ["trial 2", "trial 3"]
     assert "4 of 4 trials" in told(resumed, "refinement")[0]["message"]
