@@ -15,6 +15,9 @@ from metacleo.tracking import EXPERIMENT
 if TYPE_CHECKING:
     from metacleo.jobs.suggestion import Suggestion
 
+name_option = click.option(
+    "--name", metavar="NAME", help="The task's name in the repository.  [default: the file's]"
+)
 _OPTIONS: dict[str, Callable[..., Any]] = {
     "report": click.option("--report", metavar="FILE", help="Write the HTML report here too."),
     "register": click.option("--register", metavar="NAME", help="Register the winner."),
@@ -23,8 +26,9 @@ _OPTIONS: dict[str, Callable[..., Any]] = {
     "remember": click.option(
         "--remember/--no-remember",
         default=True,
-        help="Add the task to the repository, without its rows or column names.  [default: True]",
+        help="Add the task to the repository, without its rows.  [default: True]",
     ),
+    "name": name_option,
     "as_json": parameters.json_option,
     "experiment": click.option(
         "--experiment",

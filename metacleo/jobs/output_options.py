@@ -7,6 +7,7 @@ from pathlib import Path
 from metacleo.errors import MetaCLEOError
 from metacleo.jobs.suggestion import Suggestion
 from metacleo.options import Progress, no_progress
+from metacleo.repository.histories import check_task_name
 from metacleo.sources.locations import Data, Place
 from metacleo.sources.places import check_destination
 from metacleo.tracking import REPOSITORY_EXPERIMENT
@@ -21,6 +22,7 @@ class OutputOptions:
     promote: bool = False
     new_label: bool = False  # lets it join a name whose versions predict something else
     remember: bool = True
+    name: str | None = None  # of the task that is remembered
     experiment: str | None = None
     repository_experiment: str = REPOSITORY_EXPERIMENT
     progress: Progress = no_progress
@@ -29,6 +31,7 @@ class OutputOptions:
 
     def check(self, inputs: list[Data | None]) -> None:
         """Refuses, before any slow work, what could not be delivered."""
+        check_task_name(self.name)
         if self.report:
             check_destination(self.report, inputs)
         if self.register is not None:

@@ -21,6 +21,7 @@ from metacleo.loading import load_winner
 from metacleo.options import Options
 from metacleo.profiling.task_profile import task_profile
 from metacleo.report.page import render_report
+from metacleo.repository.histories import in_history
 from metacleo.repository.records import TaskRecord
 from metacleo.repository.remembering import remembered_record
 from metacleo.sources.examples import Examples
@@ -103,6 +104,9 @@ def tracked_fit(
 
             progress("Writing the report", 0, 0)
             record = _add_report(pending, fitting, outputs, fit, result)
+            if record:
+                tasks, by_name = repository.catalogue(), outputs.name is not None
+                record = in_history(record, tasks, by_name=by_name, retrains=fitting.retrains)
             pending.task = record if linked else None  # or `log` would remember it elsewhere
             saved.update(pending)
             model_uri = _complete(run, pending, result, saved.folder, outputs)
@@ -220,7 +224,9 @@ def _add_report(
     if not outputs.remember or task.suspects:
         return None
     recipe = result.winner.ensemble.recipe
-    return remembered_record(training, diagnostics, recipe, result.leaderboard, profile)
+    return remembered_record(
+        training, diagnostics, recipe, result.leaderboard, profile, outputs.name
+    )
 
 
 def _complete(

@@ -1,6 +1,6 @@
 """What the repository has to say of a task: its neighbours and their best recipes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
 from typing import Self
@@ -12,6 +12,7 @@ from metacleo.metalearning.ranking import RANKINGS, ranked
 from metacleo.metalearning.similarity import Neighbor
 from metacleo.options import Options
 from metacleo.repository.catalogue import Catalogue, Repository
+from metacleo.repository.histories import searched_versions
 from metacleo.repository.records import WINNER, EnsembleRecord
 
 _SHOWN = 5
@@ -34,7 +35,7 @@ class Neighborhood:
     ) -> Self:
         """From the nearest task that still has ensembles. A table is not its own neighbour."""
         tasks = repository.catalogue().of_kind(task.target.kind).without(task.task_id)
-        neighbors = find(tasks) if tasks else iter(())
+        neighbors = _one_of_each_history(find(tasks) if tasks else ())
         for neighbor in neighbors:
             records = repository.ensembles(neighbor.task.task_id)
             if not records:
@@ -42,6 +43,8 @@ class Neighborhood:
             winner = None
             if neighbor.is_earlier_version:
                 winner = min(records, key=lambda r: (r.name != WINNER, r.metrics.get("brier", 2)))
+            for version in searched_versions(neighbor.task, tasks):
+                records = _joined(records, repository.ensembles(version.task_id), version.name)
             best = ranked(records, RANKINGS[options.ranking])
             best.sort(key=lambda record: record is not winner)
             return cls([neighbor, *islice(neighbors, _SHOWN - 1)], best[: options.top_h], winner)
@@ -52,3 +55,23 @@ class Neighborhood:
         bests = [past_results.best_members(n.task.task_id)[:_BEST_OF_EACH] for n in self.neighbors]
         inherited = [member for record in self.records for member in record.recipe.members]
         return list(dict.fromkeys(filter(None, chain(*zip_longest(*bests), inherited))))
+
+
+def _one_of_each_history(neighbors: Iterable[Neighbor]) -> Iterator[Neighbor]:
+    seen = set()
+    for neighbor in neighbors:
+        if neighbor.task.first_id not in seen:
+            seen.add(neighbor.task.first_id)
+            yield neighbor
+
+
+def _joined(
+    records: list[EnsembleRecord], earlier: list[EnsembleRecord], version: str
+) -> list[EnsembleRecord]:
+    """With an earlier version's other recipes, each under a name of its own."""
+    joined = {record.name: record for record in records}
+    for record in earlier:
+        if all(record.recipe != known.recipe for known in joined.values()):
+            name = f"{record.name} of {version}" if record.name in joined else record.name
+            joined.setdefault(name, record.model_copy(update={"name": name}))
+    return list(joined.values())

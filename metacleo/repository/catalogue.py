@@ -24,7 +24,7 @@ _PROFILE = "mf."
 
 @dataclass(frozen=True)
 class Catalogue:
-    # `task_id`, `about` (the summary as JSON, less its profile), `task`, `validation`,
+    # `task_id`, `first_id`, `about` (the summary as JSON, less its profile), `task`, `validation`,
     # `given_rows`, `remembered_at`, the sketches and the profile. A repository may add columns.
     table: pd.DataFrame
     places: np.ndarray  # the table's rows that belong to it; a part shares the table, which is wide
@@ -34,6 +34,7 @@ class Catalogue:
         tasks = list(tasks)
         texts = {
             "task_id": [task.task_id for task in tasks],
+            "first_id": [task.first_id for task in tasks],
             "about": [task.model_dump_json(exclude={"profile"}) for task in tasks],
             "task": [task.task for task in tasks],
             "validation": [*map(_validation, tasks)],

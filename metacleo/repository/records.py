@@ -47,6 +47,17 @@ class TaskSummary(_Record):
     # Since format 2:
     column_sketch: tuple[_Hash, ...] = Field((), max_length=SKETCH_SIZE, exclude_if=not_)
     validation: SplitKind | None = Field(None, exclude_if=is_none)  # of its members' results
+    label: str = Field("", exclude_if=not_)  # the column's name
+    added_at: float = Field(
+        default=0, ge=0, lt=1e11, exclude_if=not_
+    )  # Unix time of `repository add`
+    history: _Name | None = Field(
+        default=None, exclude_if=is_none
+    )  # the id of its table's first version
+
+    @property
+    def first_id(self) -> str:
+        return self.history or self.task_id
 
     @property
     def task(self) -> TaskKind:

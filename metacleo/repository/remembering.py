@@ -1,4 +1,4 @@
-"""What a repository keeps of a task: no rows, category values or column names."""
+"""What a repository keeps of a task: no rows, no category values, and no name but the label's."""
 
 import time
 from collections.abc import Mapping
@@ -26,7 +26,7 @@ from metacleo.training.splitting import Splitter
 def summary_of(
     task: Task, description: Mapping[str, str], rows_used: int, profile: Mapping[str, float]
 ) -> TaskSummary:
-    """`description` has the name, source and credit, and perhaps a family."""
+    """`description` has the name, source and credit, and perhaps a family and the label."""
     return TaskSummary(
         task_id=task.task_id,
         rows=task.given_rows,
@@ -41,7 +41,19 @@ def summary_of(
         family=description.get("family", description["name"]),
         source=description["source"],
         credit=description["credit"],
+        label=description.get("label", ""),
     )
+
+
+def own_description(examples: Examples, name: str | None = None) -> dict[str, str]:
+    """Of a user's table. Its source is the file's name, without the folder."""
+    given = examples.description
+    return {
+        **given,
+        "name": name or given["name"],
+        "source": given["source"] or examples.title,
+        "label": str(examples.y.name)[:250],
+    }
 
 
 def remembered_record(
@@ -50,6 +62,7 @@ def remembered_record(
     winner: Recipe,
     leaderboard: list[dict[str, Any]],
     profile: Mapping[str, float],
+    name: str | None = None,
 ) -> TaskRecord:
     """A suggestion as a task: its candidates, the winner first, with their out-of-fold scores."""
     ensembles = [
@@ -60,7 +73,8 @@ def remembered_record(
         )
         for place, row in enumerate(leaderboard)
     ]
-    summary = summary_of(diagnostics.task, examples.description, len(diagnostics.task), profile)
+    description = own_description(examples, name)
+    summary = summary_of(diagnostics.task, description, len(diagnostics.task), profile)
     summary = summary.model_copy(update={"remembered_at": time.time()})
     return TaskRecord(summary=summary, ensembles=ensembles, pool=_results(diagnostics.members))
 

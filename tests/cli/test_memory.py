@@ -4,7 +4,7 @@ from pathlib import Path
 from tests.cli.commands import customers, refusal, run
 from tests.stores import runs_of
 
-SECRETS = (b"has left", b"[red]plan", b"basic", b"C00001")
+SECRETS = (b"[red]plan", b"basic", b"C00001")
 
 
 def suggested(table, name):
@@ -27,7 +27,8 @@ def test_a_table_is_remembered_once_found_next_month_exported_and_forgotten(stor
     assert "earlier version" in february["neighbors"][0]["reason"]
 
     march = suggested(customers(151).assign(region="north"), "march.csv")
-    assert [row["task"] for row in march["neighbors"][:2]] == ["february", "january"]
+    assert march["neighbors"][0]["task"] == "february"
+    assert "january" not in [row["task"] for row in march["neighbors"]]  # it is the same task
 
     elsewhere = ("--repository-experiment", "elsewhere")
     run("repository", "export", "tasks.json")
@@ -35,10 +36,10 @@ def test_a_table_is_remembered_once_found_next_month_exported_and_forgotten(stor
     for secret in SECRETS:
         assert secret not in Path("tasks.json").read_bytes() + logged.encode()
     run("repository", "seed", "tasks.json", *elsewhere)
-    assert stored(*elsewhere) == stored() >= {"january", "february"}
+    assert stored(*elsewhere) == stored() >= {"january"}
 
     assert "'january'" in refusal("repository", "forget", "janury")
-    run("repository", "forget", "january")
+    assert "3 versions" in run("repository", "forget", "january").stdout
     assert "Nothing" in run("repository", "seed", "tasks.json").stdout
     assert not suggested(customers(), "january.csv")["remembered"]
     assert "january" not in stored()

@@ -1,8 +1,19 @@
 import json
+from functools import partial
+from pathlib import Path
 
 import mlflow
+import numpy as np
+import pandas as pd
 
-from tests.cli.commands import customers, run
+from metacleo.checks.task import prepare_task
+from metacleo.jobs import repository as jobs
+from metacleo.metalearning.neighborhood import Neighborhood
+from metacleo.metalearning.similarity import guiding_neighbors
+from metacleo.options import Options
+from metacleo.repository.seed import SeedRepository
+from metacleo.tracking.repository import open_repository
+from tests.cli.commands import answer, customers, run
 from tests.stores import SmallSeed, runs_of
 
 
@@ -39,3 +50,45 @@ def test_add_carries_on_past_a_failing_table_and_adds_nothing_twice(store):
 
     assert "skipped" in run("repository", "add", "[red]churn.csv", "--n-jobs", "1").stdout
     assert len(runs_of(store, "ensemble")) == 12
+
+
+def test_a_teams_task_is_checked_named_and_outlives_its_retrains(store, monkeypatch):
+    pool = [
+        member
+        for member in SeedRepository().pool_for("classification")
+        if member.learner in ("qda", "lda", "sgd")
+    ]
+    monkeypatch.setattr(jobs, "build_records", partial(jobs.build_records, pool=pool))
+
+    def month(number):
+        table = customers(100, number).assign(day=np.arange(100) + 100 * number)
+        table["refund"] = table["has left"].eq("yes") * 100 + np.random.default_rng(0).random(100)
+        table.to_csv(name := f"{number}.csv", index=False)
+        return name
+
+    table = ("--target=has left", "--n-jobs=1", "--time=day", "--time-budget=2")
+    refused = run("repository", "add", month(1), *table)
+    assert refused.exit_code == 2 and "'refund' may give the label away" in refused.stderr
+    assert "no effect: --time-budget" in refused.stderr and not runs_of(store, "task")
+    table += ("--drop=refund",)
+    assert run("repository", "add", "1.csv", *table, "--name=churn").exit_code == 0
+    teams = {one.info.run_id for one in runs_of(store, "ensemble")}
+
+    first = answer("suggest", month(2), *table, "--top-h=1")
+    answer("retrain", first["model_uri"], month(3))
+    around = Neighborhood.of(
+        repository := open_repository(),
+        task := prepare_task(
+            pd.read_csv(month(4)).drop(columns="has left"), customers(100, 4)["has left"]
+        ),
+        lambda tasks: guiding_neighbors(tasks, {}, {"": 1}, task.sketch),
+        Options(top_h=50),
+    )
+    assert around.neighbors[0].task.name == "3" and not repository.notices
+    offered = {record.run_id for record in around.records}
+    assert len(teams & offered) > len(teams) / 2  # a recipe that came twice is offered once
+    (task,) = [one for one in answer("repository", "list")["tasks"] if one["label"] == "has left"]
+    assert (task["name"], task["source"], task["date"][:2]) == ("churn", "3.csv", "20")
+    assert [version["name"] for version in task["history"]] == ["churn", "2", "3"]
+    assert "Wrote 1 tasks" in run("repository", "export", "one.json", "--task=churn").stdout
+    assert len(json.loads(Path("one.json").read_text())["tasks"]) == 3

@@ -2,7 +2,7 @@
 
 import pickle
 import tracemalloc
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from hashlib import sha256
 from pathlib import Path
 from secrets import token_hex
@@ -69,9 +69,10 @@ class PoolFit:
         self.validation = Validation(known, 0, executor, Deadline())
         self.models: dict[Member, list[FittedMember]] = {}
         self._measurements: dict[Member, _Measurement] = {}
-        self._folder = (
-            cache / f"{task.task_id}-{sha256(row_keys(known.table).data).hexdigest()[:16]}"
-        )
+        digest = sha256(row_keys(known.table).data)
+        for deciding in (known.groups, known.times):  # of the folds
+            digest.update(b"" if deciding is None else deciding.tobytes())
+        self._folder = cache / f"{task.task_id}-{digest.hexdigest()[:16]}"
         self._folder.mkdir(parents=True, exist_ok=True)
 
     def fit(self, pool: list[Member], keep_models: bool) -> None:
@@ -124,6 +125,7 @@ class PoolFit:
         np.savez(
             unfinished,
             out_of_fold=fitted.probabilities,
+            of_contemporaries=fitted.of_contemporaries,
             held=held.astype(np.float32),
             costs=[fitted.rounds_done, fit_seconds / slower, predict_seconds / slower, megabytes],
             **vars(fitted.calibration),
@@ -134,7 +136,10 @@ class PoolFit:
         with np.load(path) as saved:
             kind = LinearCalibration if are_amounts(self.held.y) else Calibration
             calibration = kind(*(saved[field.name][()] for field in fields(kind)))
-            self.validation.members[member] = Validated(saved["out_of_fold"], calibration)
+            validated = Validated(saved["out_of_fold"], calibration)
+            if self.validation.splitter.looks_forward:
+                validated = replace(validated, of_contemporaries=saved["of_contemporaries"])
+            self.validation.members[member] = validated
             self._measurements[member] = _Measurement(saved["held"], saved["costs"])
 
 

@@ -1,6 +1,6 @@
 """The offline stage: tables in, repository records out."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -9,22 +9,22 @@ import numpy as np
 from joblib import delayed
 from platformdirs import user_cache_path
 
-from metacleo.checks.task import check_table
+from metacleo.checks.task import Task, check_table
 from metacleo.ensembles.estimator import PredictingEstimator, plain_options, recipe_estimator
 from metacleo.ensembles.selection import ScoredRecipe, Selection, ensemble_metrics
 from metacleo.ensembles.winner import winner_of
-from metacleo.errors import MetaCLEOError
+from metacleo.errors import MetaCLEOError, Notice, listed
 from metacleo.learners.member import Member, added_members
-from metacleo.options import TaskKind
+from metacleo.options import Options, TaskKind
 from metacleo.profiling.task_profile import task_profile
 from metacleo.repository.building.build_backend import build_backend
 from metacleo.repository.building.measuring import PoolFit
 from metacleo.repository.building.search import search_recipes
 from metacleo.repository.records import EnsembleRecord, TaskRecord
-from metacleo.repository.remembering import rounded, summary_of
+from metacleo.repository.remembering import own_description, rounded, summary_of
 from metacleo.repository.seed import SeedRepository
 from metacleo.repository.task_ids import known_id
-from metacleo.sources.examples import Examples
+from metacleo.sources.examples import Examples, called_text
 from metacleo.sources.fetching import has_own_split, own_split
 from metacleo.sources.locations import Data, described
 from metacleo.targets.labelled import task_of
@@ -43,6 +43,10 @@ class TableSource:
     description: Mapping[str, str] = field(default_factory=dict)  # name, family, source, credit
     row_cap: int = ROW_CAP  # members are fitted on at most this many rows
     task: Literal["auto", TaskKind] = "auto"
+    # A user's table is checked as for a suggestion, with these. Without, its rows are shuffled.
+    options: Options | None = None
+    weight: str | None = None
+    name: str | None = None
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,7 @@ class Built:
     record: TaskRecord | None = None
     models: dict[str, PredictingEstimator] | None = None
     error: str | None = None
+    notices: Sequence[Notice] = ()
 
 
 def pool_cache() -> Path:
@@ -85,8 +90,11 @@ class _Table:
 def _read(source: TableSource) -> _Table | Built:
     """Here and not by a worker, which may have neither the file nor the keys."""
     data, options = source.data, source.read_options
+    as_text = called_text(vars(source.options)) if source.options else []
     try:
-        examples = Examples.read(data, source.target, None, options, label_is_last=True)
+        examples = Examples.read(
+            data, source.target, source.weight, options, as_text=as_text, label_is_last=True
+        )
         return _Table(source, examples, own_split(data)[1] if has_own_split(data) else None)
     except MetaCLEOError as error:
         return Built(source, error=str(error).removeprefix(f"{described(data)}: "))
@@ -108,12 +116,13 @@ class _Builder:
 
     def _build(self, table: _Table) -> Built:
         source, examples = table.source, table.examples
-        kind = task_of(examples.y, examples.styles) if source.task == "auto" else source.task
-        options = plain_options(kind)
-        task = check_table(examples, options)
+        task, options = _checked(source, examples)
         task = replace(task, task_id=known_id(task, examples, options, self.known))
         if task.task_id in self.known:
             return Built(source)
+        if source.options and task.suspects:
+            return Built(source, error=_suspicion(task.suspects), notices=task.notices)
+        kind = task.target.kind
         with workers(self.threads) as executor:
             cache = self.cache or pool_cache()
             fit = PoolFit(task, table.test_rows, source.row_cap, cache, executor)
@@ -121,7 +130,8 @@ class _Builder:
             fit.fit(pool, keep_models=self.fitted != "none")
             selection = Selection(fit.validation, task.goal(options))
             recipes = {name: selection.scored(r) for name, r in search_recipes(selection).items()}
-            description = {**examples.description, **source.description}
+            own = own_description(examples, source.name) if source.options else examples.description
+            description = {**own, **source.description}
             profile = task_profile(task.table, task.y)
             record = TaskRecord(
                 summary=summary_of(task, description, len(fit.validation.task), profile),
@@ -136,7 +146,25 @@ class _Builder:
                     ensemble = selection.with_intervals(ensemble, scored)
                     winner = winner_of(task, ensemble, selection.goal.scorer, examples.X, -1)
                     models[name] = recipe_estimator(kind, winner.summary.recipe).adopt(winner)
-        return Built(source, record, models)
+        return Built(source, record, models, notices=task.notices)
+
+
+def _checked(source: TableSource, examples: Examples) -> tuple[Task, Options]:
+    """Unless a metric is named, all tasks are measured alike."""
+    if options := source.options:
+        task = check_table(examples, options)
+        is_plain = options.metric == "auto" and not options.cost_ratio
+        metric = plain_options(task.target.kind).metric if is_plain else options.metric
+        return task, replace(options, metric=metric)
+    kind = task_of(examples.y, examples.styles) if source.task == "auto" else source.task
+    return check_table(examples, options := plain_options(kind)), options
+
+
+def _suspicion(suspects: list[str]) -> str:
+    return (
+        f"It is not added, because {listed(suspects)} may give the label away. Add it with --drop "
+        "or --trust for each such column."
+    )
 
 
 def _held_out(
