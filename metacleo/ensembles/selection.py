@@ -185,7 +185,10 @@ class Selection:
         if not isinstance(fusion, GreedyWeights):
             return scored
         kept = tuple(recipe.members[i] for i in np.flatnonzero(fusion.weights))
-        return replace(scored, recipe=Recipe(members=kept, fusion=recipe.fusion))
+        recipe = Recipe(members=kept, fusion=recipe.fusion)
+        members = self._members(recipe)[:, self._scored]
+        metrics = ensemble_metrics(self.goal.scorer, scored.outcome, members)
+        return replace(scored, recipe=recipe, metrics=metrics)
 
     def fitted(
         self, scored: ScoredRecipe, models: Mapping[Member, list[FittedMember]]

@@ -9,6 +9,7 @@ from metacleo.jobs.saved_fit import SavedFit, read_pending
 from metacleo.loading import load_winner
 from metacleo.tracking.fit_repository import FitRepository
 from metacleo.tracking.imported_winners import imported_run
+from metacleo.tracking.pages.suggestion_pages import link_task
 from metacleo.tracking.pending_run import PendingRun
 from metacleo.tracking.registry import Version, check_name, register_run
 from metacleo.tracking.repository import MlflowRepository, open_repository
@@ -91,6 +92,8 @@ def share(
         logged.remembered = bool(repository and pending.task and repository.add(pending.task))
     except MetaCLEOError as error:
         logged.warnings.append(notice("memory", f"The task was not remembered. {error}"))
+    if logged.remembered:
+        link_task(run.store, run.run, pending)
     try:
         if pending.register_as:
             finished = find_suggestion(run.store, run.run_id)

@@ -26,6 +26,7 @@ class TrialRecord(BaseModel):
     value: float | None = None
     best_value: float | None = None  # of all trials up to this one
     score: float | None = None  # in the user's metric
+    figures: dict[str, float] = {}  # that score and the squared error, by their metrics' names
     intermediate_values: dict[int, float] = {}  # by the number of rows scored
     started: datetime | None = None
     finished: datetime | None = None

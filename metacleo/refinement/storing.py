@@ -23,7 +23,7 @@ _STATES: dict[State, TrialState] = {
     "pruned": TrialState.PRUNED,
     "failed": TrialState.FAIL,
 }
-_ATTRIBUTES = ("member", "objective", "score")
+_ATTRIBUTES = ("member", "objective", "score", "figures")
 _ATTEMPTS = 12  # one for each of Optuna's tables
 
 

@@ -97,4 +97,8 @@ class Trials:
             raise optuna.TrialPruned
         outcome = evaluator.joined(validation.members[member].probabilities)
         trial.set_user_attr("score", evaluator.scorer(outcome))
+        names = evaluator.scorer.metric, evaluator.scorer.squared_error
+        trial.set_user_attr(
+            "figures", {name: evaluator.scorer.measure(name, outcome) for name in names}
+        )
         return evaluator.value(outcome)

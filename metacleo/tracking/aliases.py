@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 from metacleo.errors import MetaCLEOError
 from metacleo.tracking.calls import if_possible, mlflow_calls
+from metacleo.tracking.models import model_of_run
 from metacleo.tracking.runs import RunData
 from metacleo.tracking.store import existing_store
 
 _MOVING = re.compile(r"models:/+([^/]+)(?:@([^/@]+)|/(?i:latest))")
+_OF_RUN = re.compile(r"runs:/+(\w+)/model/?")
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,13 @@ def resolve(model_uri: str) -> Resolved | None:
     elif not (versions := store.versions(name)):
         raise MetaCLEOError(f"There is no version of a model named {name!r}.")
     return Resolved(model_uri, name, int(versions[-1].version))
+
+
+@mlflow_calls()
+def winners_uri(model_uri: str) -> str:
+    """MLflow takes `runs:/ID/model` for a model of that name, and a winner has a telling one."""
+    parts = _OF_RUN.fullmatch(model_uri)
+    return (model_of_run(existing_store(), parts[1]) if parts else None) or model_uri
 
 
 def record_in_launchers_run(resolved: Resolved) -> None:

@@ -1,14 +1,34 @@
 """Deleting a run together with its models and files, which MLflow would keep."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 
 from mlflow.artifacts import list_artifacts
 from mlflow.entities import LoggedModel, Run
 
+from metacleo.tracking.failures import Undeleted
 from metacleo.tracking.runs import is_deleted
 from metacleo.tracking.store import Store, all_pages
+
+
+class Leftovers(AbstractContextManager["Leftovers"]):
+    """Files that a store does not delete stop nothing else, and are named at the end."""
+
+    def __init__(self) -> None:
+        self._folders: list[str] = []
+
+    @contextmanager
+    def noted(self) -> Iterator[None]:
+        try:
+            yield
+        except Undeleted as failure:
+            self._folders += failure.folders
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        if self._folders and not error:
+            raise Undeleted(self._folders)
 
 
 @dataclass(frozen=True)
@@ -34,13 +54,15 @@ class Erasure:
         return sum(_size(store, folder) for folder in self.folders(store))
 
     def carry_out(self, store: Store) -> None:
-        for folder in self.folders(store):
-            store.delete_artifacts(folder)
-        for model in self.models:
-            store.client.delete_logged_model(model.model_id)
-        for run in self.runs:
-            if not is_deleted(run):
-                store.client.delete_run(run.info.run_id)
+        with Leftovers() as leftovers:
+            for folder in self.folders(store):
+                with leftovers.noted():
+                    store.delete_artifacts(folder)
+            for model in self.models:
+                store.client.delete_logged_model(model.model_id)
+            for run in self.runs:
+                if not is_deleted(run):
+                    store.client.delete_run(run.info.run_id)
 
 
 def erase(store: Store, run: Run) -> None:

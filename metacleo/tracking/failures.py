@@ -33,6 +33,13 @@ class Missing(StoreFailure):
 class Undeleted(StoreFailure):
     """Files are still there after MLflow was asked to delete them."""
 
+    def __init__(self, folders: list[str]) -> None:
+        self.folders = folders
+        super().__init__(
+            "MLflow did not delete the files in these folders, though nothing lists them any "
+            f"more. Delete them in the storage itself: {' '.join(folders)}"
+        )
+
 
 @contextmanager
 def worded_failures() -> Iterator[None]:

@@ -1,7 +1,7 @@
 """Logging a model with a run, and the model of a repository's ensemble."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
@@ -12,6 +12,7 @@ from mlflow.entities import LoggedModel, LoggedModelOutput, Run
 from mlflow.models import Model
 
 from metacleo.tracking.calls import if_possible
+from metacleo.tracking.runs import KIND, RunData
 from metacleo.tracking.store import Store, all_pages
 
 # What predicting imports. Never `metacleo`: on a package index that name is not ours.
@@ -43,13 +44,16 @@ def requirements(with_training_libraries: bool, with_text_model: bool = False) -
     return [f"{name}=={version(name)}" for name in sorted(names)]
 
 
-def log_model(store: Store, run: Run, save: Callable[..., None], tags: Mapping[str, str]) -> str:
+def log_model(store: Store, run: Run, save: Callable[..., None], about: RunData) -> str:
     """Logs what `save(path=, mlflow_model=)` writes as the run's model, and returns its id.
 
     These are the steps of MLflow's `log_model`, which only works on the global tracking URI.
     """
     client, run_id = store.client, run.info.run_id
-    model = client.create_logged_model(run.info.experiment_id, "model", run_id, dict(tags))
+    tags = store.authorship | about.tags
+    model = client.create_logged_model(
+        run.info.experiment_id, about.name, run_id, tags, about.params
+    )
     try:
         with TemporaryDirectory() as folder:
             path = str(Path(folder, "model"))
@@ -62,6 +66,14 @@ def log_model(store: Store, run: Run, save: Callable[..., None], tags: Mapping[s
             client.finalize_logged_model(model.model_id, "FAILED")
         raise
     return model.model_id
+
+
+def model_of_run(store: Store, run_id: str) -> str | None:
+    """The URI of a suggestion's winner, whose name is not `model`."""
+    run = store.client.get_run(run_id)
+    models = run.outputs.model_outputs if run.outputs else []
+    is_winner = models and run.data.tags.get(KIND) == "suggestion"
+    return f"models:/{models[0].model_id}" if is_winner else None
 
 
 def description_of(model: LoggedModel) -> Model:

@@ -15,6 +15,7 @@ from metacleo.tracking.databricks import check_catalog_name, version_tag
 from metacleo.tracking.failures import Missing, NotAllowed, StoreFailure
 from metacleo.tracking.labels import Label
 from metacleo.tracking.lease import sole_registrar
+from metacleo.tracking.pages.linking import describe_version
 from metacleo.tracking.pending_run import SOURCE_RUN, SUSPECTS, WINNER_TAGS
 from metacleo.tracking.store import Store
 from metacleo.tracking.suggestion import winner_id
@@ -69,7 +70,7 @@ def register_run(
 ) -> Version:
     """A run that is a version of this name already stays that version."""
     check_name(name)
-    winner_id(run)
+    model_id = winner_id(run)
     if SUSPECTS in run.data.tags:
         raise MetaCLEOError(suspicion(json.loads(run.data.tags[SUSPECTS])))
     _ensure_model(store, name)
@@ -91,6 +92,7 @@ def register_run(
         result = Version(name, number, alias, declined)
         if promote or _is_pending(version):
             _record(store, result)
+        describe_version(store, version, version.model_id or model_id, declined)
     return result
 
 

@@ -83,8 +83,8 @@ def _update(store: sqlite3.Connection, table: str, column: str, moves: dict[str,
 
 
 def _location(path: Path) -> str:
-    """MLflow decodes even a plain path as if it were a URI."""
-    return str(path) if quote(str(path)) == str(path) else path.as_uri()
+    """MLflow reads even a plain path as a URI, but in 3.16 cannot load a model from every URI."""
+    return path.as_uri() if set(str(path)) & set("%#?\\") else str(path)
 
 
 def _path(location: str) -> Path:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from math import isfinite
 from typing import Any
 
-from mlflow.entities import Metric, Param, Run, RunTag
+from mlflow.entities import Dataset, Metric, Param, Run, RunTag
 from pydantic import BaseModel, field_validator
 
 from metacleo.ensembles.recipe import Recipe
@@ -46,12 +46,23 @@ class RunData(BaseModel):
             if value is not None and isfinite(value)
         }
 
-    def write(self, store: Store, run: Run, model_id: str | None = None) -> None:
+    def write(
+        self,
+        store: Store,
+        run: Run,
+        model_id: str | None = None,
+        data: Dataset | None = None,
+        step: int = 0,
+    ) -> None:
         """Params that are there already, such as those of `mlflow run`, are kept."""
         run_id, now = run.info.run_id, int(time.time() * 1000)
+        of_data = (data.name, data.digest) if data else ()
         store.log_batch(
             run_id,
-            [Metric(key, value, now, 0, model_id) for key, value in self.metrics.items()],
+            [
+                Metric(key, value, now, step, model_id, *of_data)
+                for key, value in self.metrics.items()
+            ],
             [Param(key, value) for key, value in self.params.items() if key not in run.data.params],
             [RunTag(key, value) for key, value in self.tags.items() if key not in run.data.tags],
         )
@@ -62,14 +73,14 @@ class RunData(BaseModel):
     def as_child(self, store: Store, parent: Run) -> Iterator[Run]:
         """A new run with this data, finished when the block ends."""
         tags = {**self.tags, PARENT: parent.info.run_id}
-        run = store.client.create_run(parent.info.experiment_id, None, tags, self.name[:250])
+        run = store.new_run(parent.info.experiment_id, self.name, tags)
         with finishing(store, run):
             self.write(store, run)
             yield run
 
-    def write_child(self, store: Store, parent: Run) -> None:
-        with self.as_child(store, parent):
-            pass
+    def write_child(self, store: Store, parent: Run) -> Run:
+        with self.as_child(store, parent) as run:
+            return run
 
 
 @contextmanager

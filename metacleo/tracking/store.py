@@ -1,22 +1,27 @@
 """A tracking store, reached through its own client so that MLflow's global state stays as it is."""
 
-from collections.abc import Callable
-from functools import partial
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import cached_property, partial
+from getpass import getuser
 from itertools import batched, zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from mlflow.artifacts import download_artifacts, list_artifacts
 from mlflow.entities import Experiment, Metric, Param, Run, RunTag, ViewType
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
+from mlflow.utils.credentials import get_default_host_creds
 from sqlalchemy import make_url
 
 from metacleo.errors import MetaCLEOError
 from metacleo.tracking.calls import tracking_uri
 from metacleo.tracking.connecting import check_server, connect, database_file
-from metacleo.tracking.databricks import experiment_path
+from metacleo.tracking.databricks import experiment_path, is_unity_catalog
 from metacleo.tracking.failures import Undeleted
 from metacleo.tracking.relocation import artifact_root
 
@@ -69,6 +74,28 @@ class Store:
             self.uri = make_url(self.uri).set(database=self.database.as_posix()).render_as_string()
         self.client = connect(self.uri)
 
+    @cached_property
+    def login(self) -> str | None:
+        """The user's name on a server."""
+        if not self.uri.startswith("http"):
+            return None
+        # Private: no public call tells which login MLflow uses, which may come from its own file.
+        return (
+            unquote(urlsplit(self.uri).username or "") or get_default_host_creds(self.uri).username
+        )
+
+    @property
+    def authorship(self) -> dict[str, str]:
+        """The tags that `mlflow.start_run` would add, and a client does not."""
+        program = Path(next(iter(sys.argv), "")).name
+        tags = {"mlflow.source.name": program or "python", "mlflow.source.type": "LOCAL"}
+        with suppress(OSError):  # a container's user may have no name
+            tags["mlflow.user"] = self.login or getuser()
+        return tags
+
+    def new_run(self, experiment_id: str, name: str, tags: Mapping[str, str] = {}) -> Run:
+        return self.client.create_run(experiment_id, None, self.authorship | dict(tags), name[:250])
+
     def find_experiment(self, name: str) -> Experiment | None:
         experiment = self.client.get_experiment_by_name(experiment_path(self.uri, name))
         if experiment and experiment.lifecycle_stage != "active":
@@ -106,6 +133,8 @@ class Store:
         """Oldest first. A name with quotes is unfit for a filter."""
         where = None if set(name) & set("'\"\\") else f"name = '{name}'"
         found = all_pages(partial(self.client.search_model_versions, where))
+        if is_unity_catalog():  # whose searches give no tags
+            found = [self.client.get_model_version(name, one.version) for one in found]
         return sorted((v for v in found if where or v.name == name), key=lambda v: int(v.version))
 
     def log_batch(
@@ -147,4 +176,4 @@ class Store:
         repository.delete_artifacts(path)
         # On Databricks that call may do nothing, and say nothing.
         if any(path in (None, file.path) for file in repository.list_artifacts()):
-            raise Undeleted(f"MLflow did not delete the files in {artifact_uri}.")
+            raise Undeleted([artifact_uri])

@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Self
-from urllib.parse import urlsplit
 
 import mlflow
 from mlflow.entities import Dataset, DatasetInput, InputTag, Run, ViewType
-from mlflow.utils.credentials import get_default_host_creds
 
 from metacleo.ensembles.winner import Winner
 from metacleo.errors import MetaCLEOError, without_secrets
@@ -19,7 +17,9 @@ from metacleo.tracking import EXPERIMENT, runs
 from metacleo.tracking.calls import mlflow_calls
 from metacleo.tracking.failures import Missing, NotAllowed
 from metacleo.tracking.models import log_model
-from metacleo.tracking.pending_run import SOURCE_RUN, PendingRun, run_page
+from metacleo.tracking.pages.markdown import DESCRIPTION, run_page
+from metacleo.tracking.pages.suggestion_pages import SuggestionPages
+from metacleo.tracking.pending_run import SOURCE_RUN, PendingRun
 from metacleo.tracking.runs import RunData
 from metacleo.tracking.store import Store
 from metacleo.tracking.winners import copy_winner, save_winner
@@ -53,7 +53,7 @@ def begin_run(store: Store, experiment: str | None, start: RunData) -> Run:
     if run is None and not named:  # on a shared server it may be another user's
         with suppress(NotAllowed):
             run = _new_run(store, EXPERIMENT, start.name)
-    run = run or _new_run(store, named or f"{EXPERIMENT}-{_user(store)}", start.name)
+    run = run or _new_run(store, named or f"{EXPERIMENT}-{store.login or 'user'}", start.name)
     with runs.failing(store, run):
         start.write(store, run)
     return run
@@ -95,23 +95,32 @@ class SuggestionRun:
         """
         store, run, result = self.store, self.run, pending.result
         winner = winner.with_summary(run_id=self.run_id)
-        save = partial(copy_winner, winner, saved) if saved else partial(save_winner, winner)
-        model_id = _model_id(run) or log_model(store, run, save, result.tags)
-        result.write(store, run, model_id)
-        RunData(metrics=runs.profile_metrics(pending.profile)).write(store, run)
-        size = json.dumps({"num_rows": int(result.params["rows"])})
-        source = json.dumps({"uri": pending.data})
-        name, digest = Path(pending.data).name[:250], str(winner.summary.digest)
-        dataset = Dataset(name, digest, "local", source, None, size)
+        pages, dataset = SuggestionPages(store, run, pending, winner), _dataset(pending, winner)
         context = InputTag("mlflow.data.context", "training")
         store.client.log_inputs(self.run_id, [DatasetInput(dataset, [context])])
-        children = runs.children(store, run, ViewType.ALL)
-        written = {child.info.run_name for child in children if runs.is_finished(child)}
+        save = partial(copy_winner, winner, saved) if saved else partial(save_winner, winner)
+        about = RunData(
+            name=pages.model_name,
+            tags=result.tags | {DESCRIPTION: pages.model_text()},
+            params=pending.start.params | result.params,
+        )
+        model_id = _model_id(run) or log_model(store, run, save, about)
+        result.write(store, run, model_id, dataset)
+        RunData(metrics=pages.charts() | runs.profile_metrics(pending.profile)).write(store, run)
+        earlier = filter(runs.is_finished, runs.children(store, run, ViewType.ALL))
+        written = {child.info.run_name: child for child in earlier}
         for child in pending.children:
-            if child.name[:250] not in written:
-                child.write_child(store, run)
+            if (named := pages.child(child)).name not in written and child.name not in written:
+                written[named.name] = named.write_child(store, run)
+        pages.describe_run(written, model_id)
         store.client.set_terminated(self.run_id)
         return f"models:/{model_id}"
+
+
+def _dataset(pending: PendingRun, winner: Winner) -> Dataset:
+    size = json.dumps({"num_rows": int(pending.result.params["rows"])})
+    name, source = Path(pending.data).name[:250], json.dumps({"uri": pending.data})
+    return Dataset(name, str(winner.summary.digest), "local", source, None, size)
 
 
 def _model_id(run: Run) -> str | None:
@@ -121,7 +130,7 @@ def _model_id(run: Run) -> str | None:
 
 @mlflow_calls()
 def _new_run(store: Store, experiment: str, name: str) -> Run:
-    return store.client.create_run(store.experiment(experiment).experiment_id, run_name=name)
+    return store.new_run(store.experiment(experiment).experiment_id, name)
 
 
 def _beside_source(store: Store, start: RunData) -> Run | None:
@@ -130,7 +139,7 @@ def _beside_source(store: Store, start: RunData) -> Run | None:
         if source := start.tags.get(SOURCE_RUN):
             experiment_id = store.client.get_run(source).info.experiment_id
             if store.client.get_experiment(experiment_id).lifecycle_stage == "active":
-                return store.client.create_run(experiment_id, run_name=start.name)
+                return store.new_run(experiment_id, start.name)
     return None
 
 
@@ -138,15 +147,10 @@ def _child_of_active_run(store: Store, name: str) -> Run | None:
     if (parent := mlflow.active_run()) is None:
         return None
     tags = {runs.PARENT: parent.info.run_id}
-    return store.client.create_run(parent.info.experiment_id, tags=tags, run_name=name)
+    return store.new_run(parent.info.experiment_id, name, tags)
 
 
 def _launchers_run(store: Store) -> Run | None:
     run_id = os.environ.get("MLFLOW_RUN_ID")
     run = store.client.get_run(run_id) if run_id else None
     return run if run and runs.KIND not in run.data.tags else None
-
-
-def _user(store: Store) -> str:
-    # Private: no public call tells which login MLflow uses, which may come from its own file.
-    return urlsplit(store.uri).username or get_default_host_creds(store.uri).username or "user"

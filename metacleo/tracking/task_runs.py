@@ -14,6 +14,9 @@ from metacleo.tracking import runs
 from metacleo.tracking.calls import if_possible
 from metacleo.tracking.erasing import erase
 from metacleo.tracking.models import log_model, recipe_model_saver
+from metacleo.tracking.pages.linking import page_of
+from metacleo.tracking.pages.markdown import DESCRIPTION
+from metacleo.tracking.pages.task_text import ensemble_text, task_text
 from metacleo.tracking.runs import RunData, is_deleted, is_finished
 from metacleo.tracking.store import Store
 
@@ -43,14 +46,17 @@ def write_task(
     parent = next((run for run in earlier if not is_deleted(run)), None)
     if parent is None:
         tags = {runs.KIND: "task", TASK_ID: summary.task_id, SUMMARY: _summary_tag(summary)}
-        parent = store.client.create_run(experiment_id, tags=tags, run_name=summary.name[:250])
+        parent = store.new_run(experiment_id, summary.name, tags)
     with runs.finishing(store, parent):
         written = _clear_unfinished(store, parent) if earlier else set()
+        pages = {}
         for ensemble in record.ensembles:
             if ensemble.name not in written:
                 model = (models or {}).get(ensemble.name)
-                _write_ensemble(store, parent, summary, ensemble, model)
+                run = _write_ensemble(store, parent, summary, ensemble, model)
+                pages[ensemble.name] = page_of(run)
         RunData(
+            tags={DESCRIPTION: task_text(record, pages)},
             params=summary.model_dump(
                 include={"family", "rows", "columns", "classes", "validation"}
             ),
@@ -82,9 +88,12 @@ def _clear_unfinished(store: Store, parent: Run) -> set[str]:
 
 def _write_ensemble(
     store: Store, parent: Run, task: TaskSummary, ensemble: EnsembleRecord, model: Any
-) -> None:
+) -> Run:
     recipe, fitted = ensemble.recipe, model is not None
-    holding = {runs.HOLDS_ROWS: str(fitted and recipe.stores_rows).lower()}
+    shared = {
+        runs.HOLDS_ROWS: str(fitted and recipe.stores_rows).lower(),
+        DESCRIPTION: ensemble_text(task, ensemble, page_of(parent), fitted),
+    }
     data = RunData(
         name=f"{task.name[:150]} {ensemble.name}",
         tags={
@@ -92,7 +101,7 @@ def _write_ensemble(
             runs.TASK_NAME: task.name,
             TASK_ID: task.task_id,
             ENSEMBLE_NAME: ensemble.name,
-            **holding,
+            **shared,
         },
         params={**runs.recipe_outline(recipe), "fitted": fitted},
         metrics={**ensemble.metrics, **runs.profile_metrics(task.profile)},
@@ -102,4 +111,7 @@ def _write_ensemble(
     # By its task's tags, a model is found even after its run was purged.
     tags = {runs.TASK_NAME: task.name, TASK_ID: task.task_id, runs.FORMAT: str(FORMAT_VERSION)}
     with data.as_child(store, parent) as run:
-        log_model(store, run, recipe_model_saver(estimator), holding | tags)
+        # The name lets `mlflow.sklearn.load_model` find it as `runs:/ID/model`.
+        about = RunData(name="model", tags=shared | tags, params=data.params)
+        log_model(store, run, recipe_model_saver(estimator), about)
+    return run

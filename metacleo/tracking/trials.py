@@ -10,6 +10,8 @@ from metacleo.checks.digest import DIGEST_LENGTH
 from metacleo.refinement.journal import Journal, TrialRecord
 from metacleo.tracking import runs
 from metacleo.tracking.calls import if_possible
+from metacleo.tracking.pages.markdown import DESCRIPTION
+from metacleo.tracking.pages.trial_text import curve_points, trial_text
 from metacleo.tracking.runs import RunData
 from metacleo.tracking.store import Store
 
@@ -44,6 +46,8 @@ class RunJournal(Journal):
                         record = read_trial(store, child)
                         records[record.number] = record
             RunData(tags={_STUDY: study}).write(store, self._parent)
+            for record in records.values():
+                self._draw(record)
         return [records[number] for number in sorted(records)]
 
     def _interrupted(self, study: str) -> list[Run]:
@@ -65,9 +69,13 @@ class RunJournal(Journal):
         self.unwritten.append(
             RunData(
                 name=f"trial {record.number}",
-                tags={runs.KIND: "trial", "metacleo.state": record.state},
+                tags={
+                    runs.KIND: "trial",
+                    "metacleo.state": record.state,
+                    DESCRIPTION: trial_text(record),
+                },
                 params=params,
-                metrics={"score": record.score, str(record.objective): record.value},
+                metrics=record.figures,
                 files={_FILE: record.model_dump_json(indent=1)},
             )
         )
@@ -75,3 +83,7 @@ class RunJournal(Journal):
             with if_possible():
                 self.unwritten[0].write_child(self._store, self._parent)
                 self.unwritten.clear()
+                self._draw(record)
+
+    def _draw(self, record: TrialRecord) -> None:
+        RunData(metrics=curve_points(record)).write(self._store, self._parent, step=record.number)

@@ -39,7 +39,7 @@ class Address:
 
     def __str__(self) -> str:
         """Without secrets, and as it can be typed again."""
-        url, secret = self.url, filter(_SECRET_SETTING.search, self.url.query)
+        url, secret = self.url, list(filter(_SECRET_SETTING.search, self.url.query))
         public = URL.create(url.drivername, url.username, None, url.host, url.port, None, url.query)
         start, mark, settings = str(public.difference_update_query(secret)).partition("?")
         database = f"/{url.database}" if url.database else ""

@@ -1,0 +1,1 @@
+"""What MLflow's pages show of our runs, models and versions: names, descriptions and links."""
