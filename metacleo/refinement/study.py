@@ -2,18 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import optuna
 from optuna.trial import FrozenTrial, Trial, TrialState
 
-from metacleo.errors import MetaCLEOError
 from metacleo.learners.member import Member
 from metacleo.options import Progress
 from metacleo.refinement.journal import Journal
+from metacleo.refinement.samplers import GivenParams, Samplers
 from metacleo.refinement.space import params_of, propose
 from metacleo.refinement.storing import quiet, trial_record
 from metacleo.refinement.trial_evaluator import TrialEvaluator
@@ -30,22 +29,21 @@ class Trials:
     validation: Validation
     evaluator: TrialEvaluator
     limits: FitLimits
-    sampler: Any = None
+    samplers: Samplers
+    _queued: dict[int, dict[str, Any]] = field(default_factory=dict)
 
     def enqueue(self, members: Sequence[Member], trials: int) -> None:
-        known = [
-            trial.params or trial.system_attrs.get("fixed_params")
-            for trial in self.study.get_trials(deepcopy=False)
-        ]
+        """By trial number: in Optuna's own queue, processes that start together would add twins."""
+        begun = self.study.get_trials()
+        # One that another process has only just begun takes the first untried member.
+        proposed = [t for t in begun if t.state.is_finished() or "member" in t.user_attrs]
+        known = [{"transform": "none"} | trial.params for trial in proposed]
         room = math.ceil(_QUEUED_SHARE * (len(known) + trials)) - len(known)
         untried = [params for params in map(params_of, members) if params not in known]
-        for params in untried[: max(0, room)]:
-            self.study.enqueue_trial(params, skip_if_exists=True)
+        self._queued.update(enumerate(untried[: max(0, room)], len(known)))
 
     def run(self, trials: int, journal: Journal, progress: Progress) -> int:
         """Returns how many there was time for."""
-        if not isinstance(self.sampler, optuna.samplers.BaseSampler | None):
-            raise MetaCLEOError(f"The option sampler takes an Optuna sampler: {self.sampler!r}.")
         deadline, done = self.validation.deadline, 0
 
         def after(study: optuna.Study, trial: FrozenTrial) -> None:
@@ -63,21 +61,22 @@ class Trials:
             self.validation.was_cut |= trials > 0
             return 0
         self.study.pruner = optuna.pruners.MedianPruner()
-        self.study.sampler = deepcopy(self.sampler) or self._own_sampler(0)
+        self.study.sampler = self.samplers(seed=0)
         progress("Refining", 0, trials)
         with quiet():
             self.study.optimize(self._objective, trials, callbacks=[after])
         return done
 
-    def _own_sampler(self, number: int) -> optuna.samplers.BaseSampler:
-        return optuna.samplers.TPESampler(
-            seed=self.validation.splitter.seed + number, n_startup_trials=5
-        )
+    def _proposal(self, trial: Trial) -> Member:
+        sampler = self.samplers(seed=self.validation.splitter.seed + trial.number)
+        queued = self._queued.get(trial.number)
+        self.study.sampler = GivenParams(queued) if queued else sampler
+        member = propose(trial, self.study.user_attrs["learners"])
+        self.study.sampler = sampler
+        return member
 
     def _objective(self, trial: Trial) -> float:
         validation, evaluator = self.validation, self.evaluator
-        if self.sampler is None:  # processes that share a seed must not propose the same
-            self.study.sampler = self._own_sampler(trial.number)
 
         def is_hopeless(answers: np.ndarray) -> bool:
             if not len((outcome := evaluator.joined(answers)).y):
@@ -85,7 +84,7 @@ class Trials:
             trial.report(evaluator.value(outcome), len(outcome.y))
             return trial.should_prune() and not evaluator.helps(answers)
 
-        member = propose(trial, self.study.user_attrs["learners"])
+        member = self._proposal(trial)
         trial.set_user_attr("member", member.model_dump())
         trial.set_user_attr("objective", evaluator.objective)
         if member not in validation.members:

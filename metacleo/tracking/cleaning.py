@@ -51,8 +51,8 @@ def old_suggestions(store: Store, experiment_id: str, before: float) -> list[Old
     """Oldest first."""
     where = f"tags.`{runs.KIND}` = 'suggestion'"
     parents = {run.info.run_id: run for run in store.runs(experiment_id, where, ViewType.ALL)}
-    where = f"tags.`{runs.KIND}` != 'ensemble' and tags.`{runs.PARENT}` LIKE '%'"
-    ours = store.runs(experiment_id, where, ViewType.ALL)
+    filters = [f"tags.`{runs.KIND}` = '{kind}'" for kind in _CHILDREN]
+    ours = [run for one in filters for run in store.runs(experiment_id, one, ViewType.ALL)]
     models = by_source_run(logged_models(store, experiment_id))
     purged = set(_purged(store, parents, ours, models))
     if not parents and not purged:
@@ -71,9 +71,7 @@ def _purged(
     store: Store, parents: dict[str, Run], children: list[Run], models: dict[str, list[LoggedModel]]
 ) -> Iterator[str]:
     """The ids of suggestions whose runs `mlflow gc` has removed."""
-    of_children = {
-        run.data.tags[runs.PARENT] for run in children if run.data.tags[runs.KIND] in _CHILDREN
-    }
+    of_children = {run.data.tags[runs.PARENT] for run in children if runs.PARENT in run.data.tags}
     of_models = {key for key, some in models.items() if key and any(map(_is_winner, some))}
     for run_id in (of_children | of_models) - parents.keys():
         if not _exists(store, run_id) and (

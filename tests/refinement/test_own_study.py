@@ -28,7 +28,7 @@ def test_two_fits_share_a_study_in_a_new_database(tmp_path):
         list(threads.map(lambda one: one.fit(*customers(60)), [model, twin]))
     study = optuna.load_study(study_name=None, storage=storage)
     finished = [trial for trial in study.trials if trial.state.is_finished()]
-    assert len(finished) == 4 and len({str(trial.params) for trial in finished}) > 1
+    assert len(finished) == len({str(trial.params) for trial in finished}) == 4
     assert model.study_.trials == study.trials
     assert "study.db" not in str(model.winner_.summary)
 
