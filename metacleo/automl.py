@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from metacleo.display import summary_bundle
 from metacleo.ensembles.estimator import PredictingEstimator
 from metacleo.ensembles.winner import Winner
 from metacleo.fitting import fit_table
@@ -61,6 +62,14 @@ class AutoMLEstimator(PredictingEstimator):
         from metacleo.refinement.storing import restored  # only a study pays for importing Optuna
 
         return restored(StudyRecord.model_validate(record), getattr(self, "storage", None))
+
+    def _repr_mimebundle_(self, **settings: Any) -> dict[str, str]:
+        if not hasattr(self, "winner_"):
+            return super()._repr_mimebundle_(**settings)
+        return summary_bundle(repr(self), self.winner_)
+
+    def _repr_html_(self) -> str | None:
+        return self._repr_mimebundle_().get("text/html")
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Writes an MLflow model to a new or empty folder, for `metacleo.load_model`."""

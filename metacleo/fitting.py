@@ -1,10 +1,12 @@
 """The way of a table: check, search, select and refit."""
 
 from concurrent.futures import Executor
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from metacleo.checks.task import Task, check_table
+from metacleo.display import printed_progress
 from metacleo.ensembles.caveats import (
     fit_notices,
     latency_notices,
@@ -16,11 +18,13 @@ from metacleo.ensembles.column_norms import ColumnSurvey
 from metacleo.ensembles.fit_diagnostics import FitDiagnostics
 from metacleo.ensembles.fitted import FittedEnsemble
 from metacleo.ensembles.plan import Plan
+from metacleo.ensembles.promise import Promise
 from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.winner import Setup, Winner, winner_of
 from metacleo.learners.text_model import open_text_model, with_vectors
 from metacleo.metalearning.model_search import Choice, ModelSearch
 from metacleo.metalearning.replay import Replay
+from metacleo.metalearning.restrictions import check_restrictions
 from metacleo.options import Options, Progress, no_progress
 from metacleo.refinement.journal import Journal
 from metacleo.refinement.refining import Refinement
@@ -33,6 +37,8 @@ from metacleo.runtime.training_fingerprint import TrainingFingerprint
 from metacleo.sources.examples import Examples
 from metacleo.sources.frames import as_frame
 from metacleo.training.deadline import Deadline, Endless
+from metacleo.training.monotone import directions_of
+from metacleo.training.own_splits import own_splits
 from metacleo.training.score import Score
 from metacleo.training.workers import workers
 
@@ -72,16 +78,19 @@ def fit_table(
 ) -> FitResult:
     refinement = Refinement.of(options, start.study) if options.refine_trials else None
     deadline, study = (Endless if start.plan else Deadline)(options.time_budget), None
-    with workers(options.n_jobs) as executor:
+    is_printed = options.verbose and progress is no_progress
+    shown = printed_progress() if is_printed else nullcontext(progress)
+    with shown as progress, workers(options.n_jobs) as executor:
         progress("Checking the table", 0, 0)
-        task = start.task or check_table(examples, options)
+        task = _restricted(start.task or check_table(examples, options), options)
+        splits = None if options.cv is None else own_splits(options.cv, examples, task)
         with deadline.paused():  # a slow server is not fitting time, and nor is encoding
             task = replace(task, task_id=known_id(task, examples, options, repository.known_ids()))
             task = _with_text_model(task, options, start, executor, progress)
 
         # A table with suspect columns is searched twice, to tell what it scores without them.
         planned = replace(options, time_budget=options.time_budget / (2 if task.suspects else 1))
-        means = planned, repository, executor, deadline, progress, start.recipe
+        means = planned, repository, executor, deadline, progress, start.recipe, splits
         models = Replay(*means, start.plan) if start.plan else ModelSearch(*means)
         choice = models.select(*models.search(task))
         if task.suspects and not start.plan:
@@ -97,7 +106,29 @@ def fit_table(
         ensemble = models.refit(choice)
     winner = _winner(examples, options, repository, choice, ensemble)
     winner = winner.with_summary(study=study.model_dump(mode="json") if study else None)
-    return FitResult(winner, choice.diagnostics())
+    return FitResult(winner, choice.diagnostics(ensemble))
+
+
+def unrestricted_score(
+    examples: Examples, options: Options, repository: Repository, fit: FitResult
+) -> Score:
+    """What the same rows score without `learners` and `monotone`, in the time that is left."""
+    task = replace(fit.diagnostics.task, directions={})
+    left = max(options.time_budget - fit.diagnostics.seconds, options.time_budget / 4)
+    options = replace(options, learners=None, monotone=None, refine_trials=0, time_budget=left)
+    splits = None if options.cv is None else own_splits(options.cv, examples, task)
+    with workers(options.n_jobs) as executor:
+        deadline = Deadline(options.time_budget)
+        models = ModelSearch(options, repository, executor, deadline, no_progress, None, splits)
+        return models.select(*models.search(task)).score
+
+
+def _restricted(task: Task, options: Options) -> Task:
+    check_restrictions(options, task.target.kind)
+    if not options.monotone:
+        return task
+    positive = task.goal(options).scorer.positive
+    return replace(task, directions=directions_of(task, options.monotone, positive))
 
 
 def _with_text_model(
@@ -116,7 +147,9 @@ def _with_text_model(
 def setup_of(examples: Examples, options: Options) -> Setup:
     names = (getattr(column, "name", None) for column in (examples.y, examples.weights))
     target, weight = (None if name is None else str(name) for name in names)
-    return Setup(target=target, weight=weight, options=options.storable())
+    return Setup(
+        target=target, weight=weight, options=options.storable(), not_stored=options.as_code()
+    )
 
 
 def _winner(
@@ -153,6 +186,9 @@ def _winner(
         digest=task.digest,
         plan=plan.model_dump(mode="json"),
         score=choice.score.as_dict(),
+        promise=Promise.of(
+            choice.selection, choice.winner, choice.outcome, choice.score, ensemble.intervals
+        ),
         warnings=warnings,
         leaderboard=choice.leaderboard(),
         neighbors=choice.neighbors(),

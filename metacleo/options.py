@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -30,15 +30,16 @@ def no_progress(stage: str, done: int, total: int) -> None:
     """The `Progress` that shows nothing."""
 
 
-def _about(text: str, **bounds: float) -> dict[str, Any]:
-    return {"description": text, **bounds}
+def _about(text: str, **more: float | str) -> dict[str, Any]:
+    """`more` has bounds, or the `metavar` of the command line."""
+    return {"description": text, **more}
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SharedOptions:
     """What a user can set for any label. A field's metadata holds its help and its bounds."""
 
-    metric: Metric = field(
+    metric: Metric | Callable[..., float] = field(
         default="auto",
         metadata=_about(
             "What to optimise; auto is accuracy, balanced if a class is rare, or rmse for amounts."
@@ -76,6 +77,20 @@ class SharedOptions:
     trust: Sequence[str] = field(
         default=(), metadata=_about("Columns to use even though they look like leaks.")
     )
+    monotone: Mapping[str, int] | None = field(
+        default=None,
+        metadata=_about(
+            "Numbers with which the prediction may only rise (1) or only fall (-1).",
+            metavar="COL=1|-1",
+        ),
+    )
+    learners: Sequence[str] | None = field(
+        default=None, metadata=_about("The only learners to use.", metavar="NAME")
+    )
+    cv: Any = field(
+        default=None,
+        metadata=_about("How many folds to score on; in Python also a splitter.", metavar="N"),
+    )
     text_model: str | Path | None = field(
         default=None, metadata=_about("Sentence encoder for text columns: a hub name or a folder.")
     )
@@ -97,6 +112,7 @@ class SharedOptions:
     random_state: int | None = field(
         default=0, metadata=_about("Seed of every random choice.", ge=0, lt=2**31)
     )
+    verbose: bool = field(default=False, metadata=_about("Show progress, as commands always do."))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -145,11 +161,17 @@ class Options(ClassOptions):
     def about_columns(self) -> dict[str, Any]:
         """The options that `prepare_task` takes."""
         names = ("group", "time", "column_kinds", "drop", "trust", "stored_rows")
-        return {name: getattr(self, name) for name in names}
+        about = {name: getattr(self, name) for name in names}
+        return about | ({"time": None} if self.cv is not None and self.time == AUTO else {})
+
+    def as_code(self) -> list[str]:
+        """The options whose values are the user's own objects, which are never stored."""
+        return ["metric"] * callable(self.metric) + ["cv"] * (not isinstance(self.cv, int | None))
 
     def storable(self) -> dict[str, Any]:
         """As plain data, and without any URI, which may hold a password."""
         stored = {name: value for name, value in vars(self).items() if name not in _UNSTORED}
+        stored |= {name: getattr(Options, name) for name in ("verbose", *self.as_code())}
         as_text = ("positive", "text_model")
         return stored | {name: str(stored[name]) for name in as_text if stored[name] is not None}
 
@@ -169,10 +191,21 @@ def checked_options(given: Mapping[str, Any]) -> Options:
         problems += [
             f"Option {fault['loc'][0]} is {fault['input']!r}: {fault['msg']}."
             for fault in error.errors()
+            if fault["type"] != "callable_type"
         ]
-    if problems:
+    if problems := problems or _conflicts(options):
         raise MetaCLEOError(" ".join(problems))
-    return options
+    is_count = isinstance(options.cv, str) and options.cv.isdecimal()
+    return replace(options, cv=int(options.cv)) if is_count else options
+
+
+def _conflicts(options: Options) -> list[str]:
+    found = []
+    if not set((options.monotone or {}).values()) <= {-1, 0, 1}:
+        found.append(f"Option monotone is {options.monotone!r}: each direction must be 1 or -1.")
+    if (options.monotone or options.learners) and options.strategy == "nearest":
+        found.append("The strategy nearest takes whole ensembles, so it cannot be restricted.")
+    return found
 
 
 @cache

@@ -60,10 +60,14 @@ def tutorial(tmp_path_factory):
 
 
 def test_the_tutorial_ends_with_a_served_and_retrained_model(tutorial):
-    suggested, _, served, retrained = tutorial
+    suggested, _, _, served, evaluated, retrained = tutorial
     assert "'customer_id' is left out" in suggested
     scores = pd.read_csv("scores.csv").drop(columns="customer_id")
     pd.testing.assert_frame_equal(pd.DataFrame(json.loads(served)["predictions"]), scores)
+    calls = pd.read_csv("calls.csv")
+    assert calls.probability_yes.tolist() == scores.probability_yes.nlargest(20).tolist()
+    assert calls.reason_1.str.match("calls = |plan = basic|monthly_spend = ").all()
+    assert "does as promised" in evaluated
     assert "neither trained on" in retrained
     assert Store().client.get_model_version("churn", "2")
 

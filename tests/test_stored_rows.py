@@ -13,7 +13,7 @@ from metacleo.jobs.repository import add_tables
 from metacleo.jobs.suggest import suggest
 from metacleo.learners.catalogue import LEARNERS, learners_for
 from metacleo.learners.definition import DENSE_VIEWS
-from metacleo.learners.kernel_ridge import _group_means
+from metacleo.learners.kernel_ridge import group_means
 from tests.samples import customers, fitted, recipe_of
 from tests.stores import runs_of, store  # noqa: F401
 
@@ -78,7 +78,7 @@ def test_no_threshold_lies_midway_between_two_rows(learner, stored_rows):
 
 def test_kernel_centres_are_means_of_five_rows_each():
     rows = np.eye(53, dtype=np.float32)
-    centres = _group_means(rows, np.r_[[0] * 29, [1] * 22, 2, 3], 5)
+    centres = group_means(rows, np.r_[[0] * 29, [1] * 22, 2, 3], 5)
     assert (centres > 0).sum(axis=1).tolist() == [5] * 10
     assert (centres > 0).sum(axis=0).max() == 1
 

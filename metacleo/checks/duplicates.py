@@ -22,6 +22,7 @@ class Arrangement:
     groups: np.ndarray | None  # of `rows`
     counts: np.ndarray  # of `rows`: how many given rows each stands for
     copies: int  # how many of the given rows were copies of another
+    kept_as: np.ndarray  # for each given row, the one that it was merged into, or else itself
 
 
 def arrange(
@@ -49,13 +50,13 @@ def arrange(
     else:
         kept = np.arange(len(rows))
     merged = np.add.reduceat(weights[rows], kept)
+    counts, kept_as = np.diff(kept, append=len(y)), np.empty(len(y), int)
+    kept_as[rows] = rows[kept].repeat(counts)
     rows = rows[kept]
     groups = _groups(ties if entities is None else [entities[rows], *ties])
     order = np.random.default_rng(0).permutation(len(rows))
     groups = None if groups is None else pd.factorize(groups[order])[0]
-    return Arrangement(
-        rows[order], merged[order], groups, np.diff(kept, append=len(y))[order], copies
-    )
+    return Arrangement(rows[order], merged[order], groups, counts[order], copies, kept_as)
 
 
 def copy_notices(copies: int, rows: int) -> list[Notice]:

@@ -1,7 +1,7 @@
 """A table, its label and how it is validated."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -23,6 +23,7 @@ from metacleo.targets.amount_labels import is_amount
 from metacleo.targets.amounts import Amounts
 from metacleo.targets.kinds import AnyGoal, Target
 from metacleo.targets.labelled import labelled_rows
+from metacleo.targets.own_metric import own_metric
 
 
 @dataclass(frozen=True)
@@ -46,17 +47,24 @@ class Task:
     given_rows: int  # labelled rows, before copies were merged
     copies: int  # how many of those equal an earlier one, whatever their labels
     positions: np.ndarray  # of the rows among all that were given
+    merged: np.ndarray  # two rows of positions: each merged copy, and the row that it went into
     sketch: tuple[int, ...]  # of the column names
     digest: str  # of the whole table as given
     task_id: str  # the digest, or the id under which a repository knows the table already
     min_rows: int  # whatever a model stores about cells sums up so many rows
     encoder: SentenceEncoder | None = None  # that made the vectors of the table's texts
+    # By column, whether every member's answer must rise (1) or fall (-1) with it.
+    directions: Mapping[str, int] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.y)
 
     def goal(self, options: Options) -> AnyGoal:
-        return self.target.goal(self.y, self.weights, options)
+        goal = self.target.goal(self.y, self.weights, options)
+        if not callable(options.metric):
+            return goal
+        own = own_metric(options.metric, self.target, self.y)
+        return replace(goal, scorer=replace(goal.scorer, own=own))  # type: ignore[arg-type]
 
     def take(self, rows: np.ndarray | slice) -> Self:
         return replace(
@@ -115,6 +123,7 @@ def prepare_task(
     schema, table = checks.schema.with_rare_categories_merged(checks.table, min_rows)
     arranged, rows = checks.arranged, checks.arranged.rows
     target: Target = checks.classes or Amounts.of(given.y[rows], arranged.weights, metric)
+    kept_as = given.positions[arranged.kept_as]
     checked = Task(
         table=table.take(rows),
         y=target.scale.encode(given.y[rows]) if isinstance(target, Amounts) else given.y[rows],
@@ -133,6 +142,7 @@ def prepare_task(
         given_rows=len(given.y),
         copies=arranged.copies,
         positions=given.positions[rows],
+        merged=np.array([given.positions, kept_as])[:, given.positions != kept_as],
         sketch=name_sketch(checks.kinds, getattr(y, "name", None)),
         digest=digest,
         task_id=digest,

@@ -9,6 +9,7 @@ import click
 
 from metacleo.cli import (
     clean,
+    evaluate,
     lifecycle,
     predict,
     profile,
@@ -34,6 +35,7 @@ def main() -> None:
 
 main.add_command(suggest.suggest)
 main.add_command(predict.predict)
+main.add_command(evaluate.evaluate)
 main.add_command(lifecycle.refine)
 main.add_command(lifecycle.register)
 main.add_command(lifecycle.retrain)

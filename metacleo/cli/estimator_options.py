@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import Field, fields
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, Union, get_args, get_origin
 
 import click
 
@@ -38,32 +38,36 @@ def _option(field: Field[Any], shows_default: bool) -> Callable[..., Any]:
     name, text = flag(field.name), field.metadata["description"]
     if shows_default and field.default not in (None, ()):
         text += f"  [default: {field.default}]"
-    kinds = _kinds(field)
+    kinds, metavar = _kinds(field), field.metadata.get("metavar")
     if bool in kinds:
         return click.option(f"{name}/--no-{name[2:]}", default=None, help=text)
     if Sequence in kinds:
-        return click.option(name, multiple=True, metavar="COL", help=f"{text} Repeatable.")
+        return click.option(
+            name, multiple=True, metavar=metavar or "COL", help=f"{text} Repeatable."
+        )
     if Mapping in kinds:
-        text += " Repeatable."
-        return click.option(name, multiple=True, metavar="COL=KIND", callback=_pairs, help=text)
+        text, metavar = f"{text} Repeatable.", metavar or "COL=KIND"
+        return click.option(name, multiple=True, metavar=metavar, callback=_pairs, help=text)
     if Literal in kinds:
-        choices = click.Choice(get_args(field.type), case_sensitive=False)
+        literal = next(kind for kind in _members(field) if get_origin(kind) is Literal)
+        choices = click.Choice(get_args(literal), case_sensitive=False)
         return click.option(name, type=choices, help=text)
     names = (*_SHORTER.get(field.name, ()), name, field.name)
-    return click.option(*names, metavar=_METAVARS.get(kinds[0], "TEXT"), help=text)
+    return click.option(*names, metavar=metavar or _METAVARS.get(kinds[0], "TEXT"), help=text)
+
+
+def _members(field: Field[Any]) -> tuple[Any, ...]:
+    return get_args(field.type) if get_origin(field.type) is Union else (field.type,)
 
 
 def _kinds(field: Field[Any]) -> list[Any]:
     """The types that a field may have, without their arguments."""
-    optional = type(None) in get_args(field.type)
-    return [
-        get_origin(kind) or kind for kind in (get_args(field.type) if optional else [field.type])
-    ]
+    return [get_origin(kind) or kind for kind in _members(field)]
 
 
 def _pairs(context: click.Context, option: click.Parameter, texts: Sequence[str]) -> dict[str, str]:
     if unpaired := [text for text in texts if "=" not in text]:
-        raise click.BadParameter(f"{unpaired[0]!r} is not of the form COL=KIND.")
+        raise click.BadParameter(f"{unpaired[0]!r} is not of the form {option.metavar}.")
     return dict(text.rsplit("=", 1) for text in texts)
 
 

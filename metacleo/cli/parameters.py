@@ -24,6 +24,12 @@ class FilePath(click.ParamType):
 
 
 target_option = click.option("--target", metavar="COL", help="The label column.")
+by_option = click.option(
+    "--by",
+    multiple=True,
+    metavar="COL",
+    help="Give the results for each of its values. Repeatable.",
+)
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object and nothing else on stdout."
 )

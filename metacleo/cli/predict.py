@@ -27,6 +27,16 @@ from metacleo.cli.terminal import plain, progress_display, show, show_notices
     "--keep", multiple=True, metavar="COL", help="Copy a column, such as an id. Repeatable."
 )
 @click.option(
+    "--top", type=click.IntRange(1), metavar="N", help="Only the N highest rows, in order."
+)
+@click.option(
+    "--reasons",
+    type=click.IntRange(0),
+    default=0,
+    metavar="N",
+    help="Add each row's N strongest reasons.",
+)
+@click.option(
     "--allow-unseen",
     is_flag=True,
     help="Go on even if most values of an important column are unseen or missing.",
@@ -38,6 +48,8 @@ def predict(
     output: str | None,
     if_exists: str | None,
     keep: tuple[str, ...],
+    top: int | None,
+    reasons: int,
     allow_unseen: bool,
     read_options: dict[str, Any],
 ) -> None:
@@ -56,6 +68,8 @@ def predict(
             output=output,
             if_exists=if_exists,
             keep=keep,
+            top=top,
+            reasons=reasons,
             read_options=read_options,
             allow_unseen=allow_unseen,
             progress=progress,

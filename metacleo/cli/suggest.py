@@ -15,6 +15,7 @@ from metacleo.cli.fitting import fitting_options, run_fit
 @parameters.target_option
 @click.option("--test", metavar="DATA", help="Labelled rows to score once, after the choice.")
 @click.option("--weight", metavar="COL", help="The column of sample weights.")
+@parameters.by_option
 @click.option("--config", type=parameters.FilePath(), help="A YAML file of the options below.")
 @estimator_options()
 @fitting_options
@@ -23,6 +24,7 @@ def suggest(
     target: str | None,
     test: str | None,
     weight: str | None,
+    by: tuple[str, ...],
     config: Path | None,
     shared: dict[str, Any],
     **typed: Any,
@@ -37,6 +39,6 @@ def suggest(
     def job(**keywords: Any) -> Any:
         from metacleo.jobs.suggest import suggest
 
-        return suggest(data, target, options, test=test, weight=weight, **keywords)
+        return suggest(data, target, options, test=test, weight=weight, by=by, **keywords)
 
     run_fit(job, data, **shared)

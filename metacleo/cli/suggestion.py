@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from metacleo.cli.assessment import show_gains, show_segments
 from metacleo.cli.terminal import show, show_kinds, show_notices, show_table
 from metacleo.jobs.suggestion import Suggestion
 from metacleo.metalearning.strategies import RECOMBINED
@@ -20,6 +21,8 @@ def show_result(result: Suggestion) -> None:
     if neighbors:
         show_table("Similar tasks", ["task", "distance", "why"], neighbors)
     _show_leaderboard(result)
+    show_gains(result.findings.gains)
+    show_segments(result.findings.segments, result.winner.scorer)
     _show_winner(result)
     if result.model.warnings_:
         show()
@@ -48,6 +51,7 @@ def _show_winner(result: Suggestion) -> None:
     score, recipe = result.model.score_, result.model.ensemble_.recipe
     learners = Counter(member.learner for member in recipe.members)
     members = ", ".join(name if n == 1 else f"{n} x {name}" for name, n in learners.items())
+    task = result.winner.summary.task
     metric, (low, high) = score.metric.replace("_", " "), score.interval
     show()
     show(f"Winner: {result.leaderboard[0]['candidate']}, found in {result.seconds:.1f} s", "bold")
@@ -55,7 +59,9 @@ def _show_winner(result: Suggestion) -> None:
     show(f"  Decision  {result.decision_rule}")
     expected = f"{metric} {shown(score)} (95% interval {shown(low)} to {shown(high)})"
     show(f"  Expected  {expected}", "bold green")
-    show(f"  Baseline  {metric} {shown(score.baseline)}, by {guess_of(score.metric)}")
+    show(f"  Baseline  {metric} {shown(score.baseline)}, by {guess_of(score.metric, task)}")
+    if (unrestricted := result.findings.unrestricted) is not None:
+        show(f"  Free      {metric} {shown(unrestricted)}, without --learners and --monotone")
     if result.comparison:
         show(f"  Compared  {result.comparison.describe()}")
     if result.test:

@@ -14,7 +14,7 @@ from metacleo.training.score import Score
 from metacleo.training.validation import Validation
 
 
-def fit_notices(validation: Validation, score: Score, metric_asked: str) -> list[Notice]:
+def fit_notices(validation: Validation, score: Score, metric_asked: object) -> list[Notice]:
     notices = [
         notice("member", f"The member {member.name} was skipped. {reason}")
         for member, reason in validation.failures.items()
@@ -26,7 +26,8 @@ def fit_notices(validation: Validation, score: Score, metric_asked: str) -> list
         )
         notices.append(notice("metric", message))
     if not score.beats_guessing:
-        message = f"The model is not clearly better than {guess_of(score.metric)}."
+        guess = guess_of(score.metric, validation.task.target.kind)
+        message = f"The model is not clearly better than {guess}."
         notices.append(notice("baseline", message))
     notices += _unscored_class_notices(validation)
     if validation.was_cut:

@@ -16,7 +16,7 @@ from metacleo.runtime.unseen_values import ColumnNorm, UnseenValues
 from metacleo.targets.strata import strata_of
 from metacleo.training.folds import Fold
 
-_MOST_GROUPS = 20
+_MOST_GROUPS = 32
 _ROWS = (32, 128)
 _CELLS = 20_000
 _ROWS_TO_RANK = 500

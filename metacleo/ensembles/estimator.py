@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -16,6 +17,7 @@ from metacleo.ensembles.selection import Selection
 from metacleo.ensembles.winner import Winner, winner_of
 from metacleo.options import METRICS, Options, TaskKind
 from metacleo.runtime.conformal import USUAL_COVERAGE
+from metacleo.runtime.explanation import explain
 from metacleo.runtime.model_files import verified, with_manifest
 from metacleo.runtime.predictor import Predictor
 from metacleo.runtime.unseen_values import Tally, warn_of
@@ -47,6 +49,24 @@ class PredictingEstimator(BaseEstimator):
         if summary.column_names is not None:
             self.feature_names_in_ = np.array(summary.column_names, object)
         return self
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """Each row's Shapley contributions: `base`, then a column for each that the model uses.
+
+        A row sums to the amount, the positive class's probability, or else the predicted class's.
+        """
+        self._checked(Predictor.answers, X)
+        return explain(self.winner_.predictor, X)
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """For each column, its share in how much the predictions vary."""
+        check_is_fitted(self)
+        norms, names = self.winner_.predictor.norms, self.winner_.summary.kinds
+        if not norms:
+            raise AttributeError("This model is too old, or saw too few rows, to have importances.")
+        values = np.array([norms[name].importance if name in norms else 0.0 for name in names])
+        return values / (values.sum() or 1)
 
     def _checked[T](self, answer: Callable[[Predictor, Any, list[Tally]], T], X: Any) -> T:
         if not hasattr(self, "winner_"):

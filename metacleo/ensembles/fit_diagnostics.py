@@ -37,6 +37,8 @@ class FitDiagnostics:
     winner_rows: np.ndarray
     seconds: float
     members: MemberResults
+    ensemble: FittedEnsemble  # the final one
+    chosen_by: str
     scorer: AnyScorer  # of these outcomes, whose amounts are on the task's scale
 
     @without_autologging()

@@ -32,6 +32,11 @@ class FittedEnsemble:
         return self.fusion.weights.tolist() if isinstance(self.fusion, GreedyWeights) else None
 
     @property
+    def only_model(self) -> FittedMember | None:
+        first, *others = (model for of_member in self.models for model in of_member)
+        return None if others else first
+
+    @property
     def pickled_parts(self) -> list[str]:
         """The learners and the fusion that other packages brought without a graph."""
         names = [

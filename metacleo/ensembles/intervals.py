@@ -68,7 +68,9 @@ class Intervals:
         roots = np.sqrt(np.abs(errors))
         scale = Scale.of(roots, outcome.weights)
         table = _with_answers(NUMPY, task.table.take(places), outcome.probabilities)
-        of_sizes = replace(task.take(places), table=table, y=scale.encode(roots), times=None)
+        of_sizes = replace(
+            task.take(places), table=table, y=scale.encode(roots), times=None, directions={}
+        )
         # Looking forward, whole periods are held out.
         splits = Splitter.of(task.take(places), validation.splitter.seed).blocks()
         everything = np.arange(len(places))

@@ -11,9 +11,11 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from metacleo.checks.task import Task
+from metacleo.ensembles.backgrounds import BackgroundDraws
 from metacleo.ensembles.column_norms import ColumnSurvey
 from metacleo.ensembles.compiling import compile_predictor
 from metacleo.ensembles.fitted import FittedEnsemble
+from metacleo.ensembles.promise import Promise
 from metacleo.ensembles.recipe import Ensemble, Recipe
 from metacleo.errors import MetaCLEOError, without_cell
 from metacleo.learners.member import Member
@@ -21,7 +23,7 @@ from metacleo.options import TaskKind
 from metacleo.runtime.duplicate_lookup import DuplicateLookup
 from metacleo.runtime.known_cases import KnownCases
 from metacleo.runtime.model_files import Files, from_npz, to_json, to_npz
-from metacleo.runtime.predictor import Predictor
+from metacleo.runtime.predictor import Answers, Predictor
 from metacleo.runtime.training_fingerprint import TrainingFingerprint
 from metacleo.sources.frames import column_names
 from metacleo.targets.amount_labels import read_amounts
@@ -30,6 +32,8 @@ from metacleo.targets.kinds import AnyScorer
 from metacleo.targets.labels import NO_LABEL, UNKNOWN_LABEL, match_labels
 from metacleo.targets.metrics import Outcome, Scorer
 from metacleo.training.score import Score
+
+_NO_KNOWN_LABEL = "No row has one of the labels that the model was trained on."
 
 
 class Setup(BaseModel):
@@ -41,6 +45,15 @@ class Setup(BaseModel):
     read_options: dict[str, Any] = {}
     window: str | None = None  # that kept the latest rows
     window_columns: list[str] = []  # that were preferred to date them
+    not_stored: list[str] = []  # options that were the user's own code
+
+    def require_code(self, given: Mapping[str, Any]) -> None:
+        """Before the model is fitted again with the options `given`."""
+        for name in (name for name in self.not_stored if name not in given):
+            raise MetaCLEOError(
+                f"The model was fitted with a {name} of your own, whose code is never stored. Give "
+                f"it again in Python, as options={{{name!r}: ...}}, or name another {name}."
+            )
 
 
 class Summary(BaseModel):
@@ -69,6 +82,7 @@ class Summary(BaseModel):
     time_columns: list[str] = []  # that ordered the rows
     latest_time: float | None = None  # the mean of the last five
     score: dict[str, Any] | None = None  # the arguments of `Score.known`
+    promise: Promise | None = None
     kinds: dict[str, str] = {}
     warnings: list[Any] = []
     leaderboard: list[dict[str, Any]] = []
@@ -134,28 +148,41 @@ class Winner:
     def with_summary(self, **changes: Any) -> Self:
         return replace(self, summary=self.summary.model_copy(update=changes))
 
+    @property
+    def outcome_scorer(self) -> AnyScorer:
+        """For an `outcome`, whose last class stands for all labels that the model does not know."""
+        return scorer.with_extra_class() if isinstance(scorer := self.scorer, Scorer) else scorer
+
+    def outcome(
+        self, answers: Answers, y: Any, sample_weight: Any = None, styles: Mapping[str, str] = {}
+    ) -> tuple[Outcome, np.ndarray]:
+        """Of the rows that have a label and a weight, and their places."""
+        predicted, probabilities = answers
+        if self.summary.task == "regression":
+            labels = read_amounts(y, styles)
+            has_label = ~np.isnan(labels)
+        else:
+            codes, probabilities = (
+                match_labels(self.classes, y),
+                np.pad(probabilities, ((0, 0), (0, 1))),
+            )
+            labels = np.where(codes == UNKNOWN_LABEL, len(self.classes), codes)
+            if (has_label := codes != NO_LABEL).any() and codes.max() < 0:
+                raise MetaCLEOError(_NO_KNOWN_LABEL)
+        weights = (
+            np.ones(len(labels)) if sample_weight is None else np.asarray(sample_weight, float)
+        )
+        rows = np.flatnonzero(has_label & (weights > 0))
+        return Outcome(labels, weights, probabilities, predicted).take(rows), rows
+
     def evaluate(
         self, X: Any, y: Any, sample_weight: Any = None, styles: Mapping[str, str] = {}
     ) -> dict[str, float]:
         """Every metric on the labelled rows. A label unknown to the model counts as an error."""
-        scorer = self.scorer
-        if isinstance(scorer, AmountScorer):
-            labels = read_amounts(y, styles)
-            has_label = is_known = ~np.isnan(labels)
-        else:
-            scorer, codes = scorer.with_extra_class(), match_labels(self.classes, y)
-            labels = np.where(codes == UNKNOWN_LABEL, len(self.classes), codes)
-            has_label, is_known = codes != NO_LABEL, codes >= 0
-        if not is_known.any():
-            raise MetaCLEOError("No row has one of the labels that the model was trained on.")
-        weights = (
-            np.ones(len(labels)) if sample_weight is None else np.asarray(sample_weight, float)
-        )
-        predicted, answers = self.predictor.answers(X)
-        if len(self.classes):
-            answers = np.pad(answers, ((0, 0), (0, 1)))
-        outcome = Outcome(labels, weights, answers, predicted)
-        outcome = outcome.take(np.flatnonzero(has_label & (weights > 0)))
+        outcome, rows = self.outcome(self.predictor.answers(X), y, sample_weight, styles)
+        if not len(rows):
+            raise MetaCLEOError(_NO_KNOWN_LABEL)
+        scorer = self.outcome_scorer
         return {metric: scorer.measure(metric, outcome) for metric in scorer.defined_on(outcome)}
 
     def summary_file(self) -> dict[str, bytes]:
@@ -209,4 +236,9 @@ def winner_of(
     build = partial(
         compile_predictor, task.schema, classes, ensemble, lookup, n_jobs, survey, task.encoder
     )
-    return Winner(summary, classes, Deferred(build))
+    draws, positive = BackgroundDraws.of(task), scorer.positive
+    return Winner(
+        summary,
+        classes,
+        Deferred(lambda: replace(build(), background=draws.chosen(ensemble), positive=positive)),
+    )

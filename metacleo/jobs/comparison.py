@@ -36,7 +36,7 @@ class Comparison:
         given = examples.X.iloc[task.positions]
         fresh = np.flatnonzero(_are_new_to(old, given, task, places))
         if len(fresh) < _FEWEST_ROWS:
-            return cls(scorer.metric, len(fresh))
+            return cls(scorer.name, len(fresh))
         new = diagnostics.winner_outcome.take(fresh)
         predicted, probabilities = old.predictor.answers(given.iloc[places[fresh]])
         before, wider = Outcome(new.y, new.weights, probabilities, predicted), scorer
@@ -47,7 +47,7 @@ class Comparison:
             Splitter.of(task, 0).take(places[fresh]),
         )
         scores = wider(before), scorer(new), reach * variance**0.5, scorer.best_guess(new)
-        return cls(scorer.metric, len(fresh), *scores)
+        return cls(scorer.name, len(fresh), *scores)
 
     def objection(self, rival: str) -> str | None:
         """Why the new model must not take the place of `rival`. With newer rows, it wins a tie."""

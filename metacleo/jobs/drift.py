@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.stats import chi2_contingency, ttest_ind_from_stats
 
+from metacleo.assessment import column_changes
 from metacleo.ensembles.winner import Winner
 from metacleo.errors import Notice, notice
 from metacleo.sources.examples import Examples
@@ -22,11 +23,7 @@ def drift_notices(old: Winner, examples: Examples) -> list[Notice]:
     table = old.predictor.features(examples.X)
     fresh = ~old.fingerprint.has_seen(table)
     rows = np.flatnonzero(fresh | (fresh.sum() < _FEWEST_ROWS))
-    of_columns = [
-        notice("drift", f"Column {name!r} has drifted (stability index {index:.2f}).", name)
-        for name, index in old.fingerprint.drift(table.take(rows)).items()
-        if old.summary.kinds[name] != "date" and name not in old.summary.time_columns
-    ]
+    of_columns = column_changes.drift_notices(column_changes.drifted_columns(old, table.take(rows)))
     of_label = _amount_drift if old.summary.task == "regression" else _label_drift
     return of_label(old, examples, rows) + of_columns
 

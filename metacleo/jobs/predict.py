@@ -1,14 +1,19 @@
 """The predict job: score a table with a logged winner."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
-from metacleo.errors import Notice
+from metacleo.ensembles.winner import Winner
+from metacleo.errors import MetaCLEOError, Notice
 from metacleo.loading import load_winner
 from metacleo.options import Progress, no_progress
+from metacleo.runtime.explanation import with_reasons
+from metacleo.runtime.predictor import Predictor
 from metacleo.runtime.suspects import suspect_notices
 from metacleo.runtime.unseen_values import Tally, warn_of
 from metacleo.sources.batches import map_batches
@@ -24,6 +29,8 @@ def predict(
     output: Place | None = None,
     if_exists: str | None = None,
     keep: Sequence[str] = (),
+    top: int | None = None,
+    reasons: int = 0,
     read_options: Mapping[str, Any] = {},
     allow_unseen: bool = False,
     progress: Progress = no_progress,
@@ -32,6 +39,7 @@ def predict(
 ) -> pd.DataFrame:
     """The `keep` columns, `prediction` and a probability per class; also written to `output`.
 
+    `top` keeps only so many of the highest rows, in order. `reasons` adds so many for each row.
     An `output` table in a database must be new, unless `if_exists` is "replace" or "append".
     Unless `allow_unseen`, it stops if most values of an important column are unseen or missing.
     `on_version` is told the URI of the version that an alias stands for.
@@ -42,17 +50,58 @@ def predict(
     tallies: list[Tally] = []
 
     progress("Predicting", 0, 0)
-    scored = partial(predictor.predict_frame, tallies=tallies)
+    ranking = None if top is None else _Ranking.of(winner, top)
+    scored = partial(_scored, predictor, tallies, ranking, reasons)
     as_text = called_text(winner.summary.setup.options) + predictor.parser.spelled_columns
     result = map_batches(scored, data, read_options, as_text, keep)
     tally = _of_last_rows(tallies, len(result))
     if not (allow_unseen or winner.summary.setup.options.get("allow_unseen")):
         predictor.unseen.check(tally, "add --allow-unseen (in Python, allow_unseen=True)")
+    result = result.set_axis(data.index) if isinstance(data, pd.DataFrame) else result
+    result = result.iloc[ranking.highest(result)] if ranking else result
     if output:
         write_output(result, output, if_exists)
     suspects = suspect_notices(winner.summary.warnings, predictor.parser.columns)
     on_notices(suspects + predictor.unseen.notices(tally))
     return result
+
+
+@dataclass(frozen=True)
+class _Ranking:
+    column: str
+    top: int
+
+    @classmethod
+    def of(cls, winner: Winner, top: int) -> Self:
+        positive, names = winner.summary.positive, winner.predictor.output_names
+        if top < 1:
+            raise MetaCLEOError(f"top is {top}, but must be 1 or more.")
+        if positive is None and len(winner.classes):
+            raise MetaCLEOError(
+                "--top needs a class to rank by. Fit the model with --positive CLASS to name it."
+            )
+        return cls(names[0 if positive is None else 1 + positive], top)
+
+    def highest(self, predictions: pd.DataFrame) -> np.ndarray:
+        return np.argsort(-predictions[self.column].to_numpy(), kind="stable")[: self.top]
+
+
+def _scored(
+    predictor: Predictor,
+    tallies: list[Tally],
+    ranking: _Ranking | None,
+    reasons: int,
+    part: pd.DataFrame,
+) -> pd.DataFrame:
+    """Only a part's highest rows can be among the whole table's, so no others need reasons."""
+    predictions = predictor.predict_frame(part, tallies)
+    if not (ranking and reasons):
+        return with_reasons(predictions, predictor, part, reasons)
+    rows = ranking.highest(predictions)
+    explained = with_reasons(pd.DataFrame(index=rows), predictor, part.iloc[rows], reasons)
+    return pd.concat(
+        [predictions, explained.reindex(range(len(part))).set_axis(part.index)], axis=1
+    )
 
 
 def _pinned(model_uri: str, on_version: Callable[[str], None]) -> str:

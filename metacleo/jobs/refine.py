@@ -31,6 +31,7 @@ def refine(
     wanted.check([data])
     winner = load_winner(f"models:/{winner_id(find_suggestion(existing_store(), run_id))}")
     summary, setup = winner.summary, winner.summary.setup
+    setup.require_code(options)
     inherited = setup.options | {"task": summary.task, "refine_trials": REFINE_TRIALS}
     if summary.plan:  # a seed that was drawn at random must give the same folds again
         inherited["random_state"] = summary.plan["seed"]

@@ -47,6 +47,7 @@ def reproduce(
     """Nothing is logged, registered or remembered. The model's options hold unless given anew."""
     stored = load_winner(model_uri)
     plan, setup = _plan_of(stored), stored.summary.setup
+    setup.require_code(options)
     settled = {"random_state": plan.seed, "refine_trials": 0, "max_latency_ms": None}
     checked = checked_options(setup.options | dict(options) | settled)
     progress("Reading the table", 0, 0)

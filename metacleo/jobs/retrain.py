@@ -50,6 +50,7 @@ def retrain(
     old = load_winner(model_uri)
     if (setup := old.summary.setup).target is None:
         raise unnamed_label()
+    setup.require_code(options)
     wanted.progress("Reading the table", 0, 0)
     read_options = overridden(setup.read_options, read_options)
     as_text = called_text(setup.options | dict(options))

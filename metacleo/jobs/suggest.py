@@ -1,6 +1,6 @@
 """The suggest job: search for a table's best ensemble, starting from the store's repository."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,7 @@ def suggest(
     *,
     test: Data | None = None,
     weight: str | None = None,
+    by: Sequence[str] = (),
     read_options: Mapping[str, Any] = {},
     **outputs: Any,
 ) -> Suggestion:
@@ -41,7 +42,7 @@ def suggest(
     as_text = called_text(options)
     training = Examples.read(data, target, weight, read_options, as_text=as_text)
     training = training.part(data, "training")
-    task = held_out = None
+    segmenting, task, held_out = list(training.columns(by)), None, None
     test = data if test is None and has_own_split(data) else test
     if test is not None:
         task = check_table(training, checked)
@@ -53,7 +54,9 @@ def suggest(
             _check_scorable(held_out, task)
         except MetaCLEOError as error:
             raise MetaCLEOError(f"The test file cannot be used. {error}") from error
-    fitting = Fitting(data, training, checked, dict(read_options), Start(task=task), test=held_out)
+    fitting = Fitting(
+        data, training, checked, dict(read_options), Start(task=task), test=held_out, by=segmenting
+    )
     return tracked_fit(fitting, wanted)
 
 

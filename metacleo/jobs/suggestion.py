@@ -1,14 +1,16 @@
 """What the suggest job found."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
+from metacleo.assessment.segments import segments_as_json
 from metacleo.ensembles.winner import Winner
 from metacleo.errors import Notice
 from metacleo.estimators import Estimator, estimator_of
 from metacleo.jobs.comparison import Comparison
+from metacleo.report.page import Findings
 from metacleo.tracking.registry import Version
 
 
@@ -25,6 +27,7 @@ class Suggestion:
     comparison: Comparison | None = None  # with the model that was retrained
     objection: str | None = None  # to promoting it
     promotion_asked: bool = False
+    findings: Findings = field(default_factory=Findings)
 
     @cached_property
     def model(self) -> Estimator:
@@ -55,12 +58,16 @@ class Suggestion:
         return replace(self, winner=self.winner.with_summary(warnings=warnings))
 
     def extra_metrics(self) -> dict[str, Any]:
-        metrics = {f"test_{name}": value for name, value in (self.test or {}).items()}
+        metrics: dict[str, Any] = {
+            f"test_{name}": value for name, value in (self.test or {}).items()
+        }
+        metrics |= {"unrestricted_score": self.findings.unrestricted}
         compared = vars(self.comparison) if self.comparison else {}
         return metrics | {f"compared_{k}": v for k, v in compared.items() if k != "metric"}
 
     def as_json(self) -> dict[str, Any]:
         score, summary = self.winner.score, self.winner.summary
+        unrestricted = self.findings.unrestricted
         return {
             "run_id": self.run_id,
             "model_uri": self.model_uri,
@@ -81,6 +88,9 @@ class Suggestion:
             "promotion": self.promotion,
             "remembered": self.remembered,
             "comparison": self.comparison and vars(self.comparison),
+            "gains": [vars(gain) for gain in self.findings.gains],
+            "segments": segments_as_json(self.findings.segments),
+            "unrestricted": None if unrestricted is None else float(unrestricted),
             "seconds": self.seconds,
             "warnings": summary.warnings,
         }

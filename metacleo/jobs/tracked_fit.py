@@ -5,22 +5,23 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
 from metacleo.ensembles.caveats import unknown_label_notices
 from metacleo.ensembles.winner import Setup
 from metacleo.errors import MetaCLEOError, notice, without_cell
-from metacleo.fitting import FitResult, Start, fit_table, setup_of
+from metacleo.fitting import FitResult, Start, fit_table, setup_of, unrestricted_score
 from metacleo.jobs.comparison import Comparison
+from metacleo.jobs.findings import add_version_to_report, findings_of
 from metacleo.jobs.log import Logged, share
 from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.saved_fit import saved_until_logged
 from metacleo.jobs.suggestion import Suggestion
 from metacleo.loading import load_winner
+from metacleo.metalearning.restrictions import is_restricted
 from metacleo.options import Options
 from metacleo.profiling.task_profile import task_profile
-from metacleo.report.page import render_report
+from metacleo.report.page import Findings, Retraining, render_report, with_version
 from metacleo.repository.histories import in_history
 from metacleo.repository.records import TaskRecord
 from metacleo.repository.remembering import remembered_record
@@ -39,7 +40,6 @@ from metacleo.tracking.suggestion import SuggestionRun
 from metacleo.tracking.trials import RunJournal
 from metacleo.training.workers import workers
 
-_DRAWING = Lock()  # matplotlib's style is that of the whole process
 _NO_REPORT = notice(
     "report", "The job ended before its report, so the run has none and the task is not remembered."
 )
@@ -58,6 +58,7 @@ class Fitting:
     champion: int | None = None  # the version that `review` compares with, or 0
     window: dict[str, Any] = field(default_factory=dict)  # as the setup has it
     retrains: str | None = None  # the digest of the table that the recipe comes from
+    by: list[str] = field(default_factory=list)  # the columns of the segments
 
     def setup(self) -> Setup:
         setup = setup_of(self.training, self.options)
@@ -97,6 +98,7 @@ def tracked_fit(
                 outputs.on_saved(saved.folder)
 
             result = _reviewed(fitting, outputs, fit, run, review)
+            result = replace(result, findings=_findings(fitting, outputs, fit, repository))
             _add_review(pending, fit, result)
             saved.update(pending)
             if outputs.on_result:
@@ -189,6 +191,16 @@ def _reviewed(
     return result
 
 
+def _findings(
+    fitting: Fitting, outputs: OutputOptions, fit: FitResult, repository: FitRepository
+) -> Findings:
+    unrestricted = None
+    if is_restricted(fitting.options) and not fitting.start.recipe:
+        outputs.progress("Searching without the restrictions", 0, 0)
+        unrestricted = unrestricted_score(fitting.training, fitting.options, repository, fit)
+    return findings_of(fit.diagnostics, fitting.training.X[fitting.by], unrestricted)
+
+
 def _add_review(pending: PendingRun, fit: FitResult, result: Suggestion) -> None:
     known = fit.winner.summary.warnings
     pending.warnings = [without_cell(w) for w in result.winner.summary.warnings if w not in known]
@@ -209,24 +221,32 @@ def _add_report(
         measuring = executor.submit(task_profile, task.table, task.y)
         importances = executor.submit(diagnostics.importances).result()
         profile = measuring.result() | diagnostics.profile
-    with _DRAWING:
-        page = render_report(
-            result.model,
-            diagnostics,
-            title=training.title,
-            target=str(training.y.name),
-            profile=profile,
-            importances=importances,
-            test_scores=result.test,
-        )
+    page = render_report(
+        result.winner,
+        diagnostics,
+        training.X,
+        title=training.title,
+        profile=profile,
+        importances=importances,
+        findings=result.findings,
+        test_scores=result.test,
+        retraining=_retraining(result),
+    )
     pending.result = result_data(fit, result.extra_metrics(), page)
     pending.profile, pending.left_out = profile, []
-    if not outputs.remember or task.suspects:
+    # What restricted members scored would mislead the plans of other fits.
+    if not outputs.remember or task.suspects or is_restricted(fitting.options):
         return None
     recipe = result.winner.ensemble.recipe
     return remembered_record(
         training, diagnostics, recipe, result.leaderboard, profile, outputs.name
     )
+
+
+def _retraining(result: Suggestion) -> Retraining | None:
+    if not (compared := result.comparison):
+        return None
+    return Retraining(compared.old, compared.new, compared.describe(), result.objection)
 
 
 def _complete(
@@ -254,7 +274,11 @@ def _share(
     compare: Callable[[str], str | None],
 ) -> Logged:
     try:
-        return share(run, model_uri, pending, repository, compare)
+        logged, files = share(run, model_uri, pending, repository, compare), pending.result.files
+        if version := logged.version:
+            files["report.html"] = with_version(files["report.html"], version.name, version.version)
+            add_version_to_report(run.store, run.run_id, version)
+        return logged
     except KeyboardInterrupt as interrupt:
         interrupt.add_note(f"The model is logged at {model_uri}, in run {run.run_id}.")
         raise

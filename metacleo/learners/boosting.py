@@ -43,6 +43,8 @@ def _fit_lightgbm(lesson: Lesson, *, min_data_in_leaf: int, **params: Any) -> Li
         "seed": lesson.seed,
         "verbosity": -1,
     }
+    if lesson.directions is not None:
+        params["monotone_constraints"] = lesson.directions.tolist()
     data = lightgbm.Dataset(
         lesson.X,
         lesson.y,
@@ -124,6 +126,7 @@ LIGHTGBM = Learner(
         "extra_trees": (False, True),
     },
     ("native", *TREE_VIEWS, "worded"),
+    obeys_directions=True,
     tasks=BOTH_TASKS,
 )
 

@@ -20,6 +20,7 @@ from metacleo.learners.definition import (
     Range,
     Step,
 )
+from metacleo.learners.signs import fit_with_signs
 from metacleo.learners.tree_models import AdaBoost, Forest, HistogramBoosting
 
 Keep = Callable[[Any], Step]  # what is kept of a fitted estimator
@@ -36,6 +37,10 @@ def _fit(make: Callable[..., Any], keep: Keep, lesson: Lesson, **params: Any) ->
 
 def _fitting(make: Callable[..., Any], keep: Keep, **fixed: Any) -> Callable[..., Step]:
     return partial(_fit, make, keep, **fixed)
+
+
+def _linear(make: Callable[..., Any], **fixed: Any) -> Callable[..., Step]:
+    return partial(fit_with_signs, _fitting(make, Linear.of, **fixed))
 
 
 def _adaboost(max_depth: int, **params: Any) -> Any:
@@ -192,21 +197,22 @@ CLASSIC_LEARNERS = {
         max_rows=100_000,
     ),
     "linear_svm": Learner(
-        _fitting(svm.LinearSVC, Linear.of, dual=False, max_iter=30, tol=1e-2),
+        _linear(svm.LinearSVC, dual=False, max_iter=30, tol=1e-2),
         {"C": Range(0.001, 30.0, log=True, default=0.2, bounds=(1e-6, 1e5))},
         DENSE_VIEWS,
         max_rows=50_000,
+        obeys_directions=True,
     ),
     "sgd": Learner(
-        _fitting(linear_model.SGDClassifier, Linear.of, max_iter=15, average=True, loss="hinge"),
+        _linear(linear_model.SGDClassifier, max_iter=15, average=True, loss="hinge"),
         {"alpha": Range(1e-5, 0.3, log=True, default=0.002, bounds=(1e-9, 1e4))},
         DENSE_VIEWS,
         max_rows=200_000,
+        obeys_directions=True,
     ),
     "passive_aggressive": Learner(
-        _fitting(
+        _linear(
             linear_model.SGDClassifier,
-            Linear.of,
             max_iter=15,
             average=True,
             penalty=None,
@@ -215,11 +221,13 @@ CLASSIC_LEARNERS = {
         {"eta0": Range(1e-4, 1.0, log=True, default=0.01, bounds=(1e-6, 100))},
         DENSE_VIEWS,
         max_rows=200_000,
+        obeys_directions=True,
     ),
     "logistic_regression": Learner(
-        _fitting(linear_model.LogisticRegression, Linear.of, max_iter=100, tol=3e-4),
+        _linear(linear_model.LogisticRegression, max_iter=100, tol=3e-4),
         {"C": Range(0.003, 1000.0, log=True, default=2.0, bounds=(1e-6, 1e5))},
         DENSE_VIEWS,
         max_rows=200_000,
+        obeys_directions=True,
     ),
 }

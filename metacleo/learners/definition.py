@@ -76,6 +76,8 @@ class Lesson:
     rounds: Rounds  # tells an iterative learner how long to go on
     min_rows: int = 1  # whatever the model keeps of `X` must sum up so many rows
     texts: Mapping[str, TextColumn] = field(default_factory=dict)  # of the same rows
+    # For each column of `X`, whether the answer must rise (1) or fall (-1) with it, or is free (0).
+    directions: np.ndarray | None = None
 
     @property
     def of_amounts(self) -> bool:
@@ -115,6 +117,7 @@ class Learner:
     max_rows: int | None = None  # more would cost out of all proportion
     holds_interpreter: bool = False  # its steps are so small that two threads are slower than one
     keeps_class_means: bool = False  # those of a tiny class would be its rows
+    obeys_directions: bool = False  # a lesson's; the answer is the second class's, or the amount
     revision: int = 1  # raise it when results change, so that the stored ones no longer count
     tasks: tuple[TaskKind, ...] = ("classification",)
 

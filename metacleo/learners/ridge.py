@@ -1,12 +1,14 @@
 """Linear regression with a ridge, whose strength is chosen by leave-one-out error."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from metacleo.graph.operations import Array, Operations
 from metacleo.learners.definition import DENSE_VIEWS, Learner, Lesson, Range
+from metacleo.learners.signs import fit_with_signs
 
 _STRENGTHS = np.logspace(-3, 4, 15)
 
@@ -44,9 +46,10 @@ def _fit(lesson: Lesson, *, caution: float) -> Ridge:
 
 
 RIDGE = Learner(
-    _fit,
+    partial(fit_with_signs, _fit),
     {"caution": Range(0.1, 10.0, log=True, default=1.0, bounds=(1e-6, 1e6))},
     DENSE_VIEWS,
     max_rows=500_000,
+    obeys_directions=True,
     tasks=("regression",),
 )

@@ -15,6 +15,8 @@ from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.selection import ScoredRecipe, Selection
 from metacleo.errors import Notice
 from metacleo.learners.member import Member
+from metacleo.learners.views.encoder import Split
+from metacleo.metalearning.restrictions import is_readable
 from metacleo.metalearning.strategies import Candidate, Search, Searcher
 from metacleo.options import Options, Progress
 from metacleo.repository.catalogue import Repository
@@ -35,13 +37,19 @@ class ModelSearch:
     deadline: Deadline
     progress: Progress
     given: Recipe | None  # to fit in place of a search
+    splits: list[Split] | None  # the user's
 
     def search(self, task: Task) -> tuple[Selection, Search]:
         """Folds, similar tasks, and each promising member fitted once per fold."""
         goal = task.goal(self.options)
-        validation = Validation(task, self.options.seed(), self.executor, self.deadline)
+        validation = Validation(
+            task, self.options.seed(), self.executor, self.deadline, self.splits
+        )
         search = self._fit_members(validation)
-        return Selection(validation, goal, copies=copies_of(task)), search
+        search = replace(search, chosen_by="score") if goal.scorer.own else search
+        # A lookup knows no order, and the user's splits could not tell what it is worth.
+        copies = None if task.directions or self.splits else copies_of(task)
+        return Selection(validation, goal, copies=copies), search
 
     def select(self, selection: Selection, search: Search) -> Choice:
         """Arithmetic on the out-of-fold predictions: the winner, and its score."""
@@ -71,7 +79,8 @@ class ModelSearch:
 
     def _final_models(self, choice: Choice) -> dict[Member, list[FittedMember]]:
         validation, members = choice.selection.validation, choice.winner.recipe.members
-        averaged = () if self.options.max_latency_ms else averaged_members(validation, members)
+        one_each = self.options.max_latency_ms or is_readable(self.options)
+        averaged = () if one_each else averaged_members(validation, members)
         return final_models(validation, members, averaged)
 
 
@@ -120,7 +129,7 @@ class Choice:
             dict.fromkeys([*self.winner.recipe.members, *self.search.promising, *fitted, *pool])
         )
 
-    def diagnostics(self) -> FitDiagnostics:
+    def diagnostics(self, ensemble: FittedEnsemble) -> FitDiagnostics:
         validation, members = self.selection.validation, self.winner.recipe.members
         first_fold = {member: validation.members[member].folds[:1] for member in members}
         return FitDiagnostics(
@@ -134,5 +143,7 @@ class Choice:
             winner_rows=self.selection.places,
             seconds=validation.deadline.elapsed,
             members=MemberResults.of(validation),
+            ensemble=ensemble,
+            chosen_by=self.search.chosen_by,
             scorer=self.selection.goal.scorer,
         )

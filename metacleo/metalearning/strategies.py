@@ -11,6 +11,7 @@ from metacleo.ensembles.gram import residual_gram
 from metacleo.ensembles.recipe import Recipe
 from metacleo.errors import MetaCLEOError
 from metacleo.learners.member import Member
+from metacleo.metalearning import restrictions
 from metacleo.metalearning.core import core_of
 from metacleo.metalearning.gaps import BRIER_FLOOR
 from metacleo.metalearning.guiding_tasks import NewTask
@@ -30,6 +31,7 @@ from metacleo.training.validation import FitLimits, Validation
 
 _MEMBER_MEGABYTES = 900
 _RUNNERS_UP = 10
+_FEW_ROWS = 2000
 _LEAST_ERROR = 1e-6  # of an amount's variance
 RECOMBINED = "recombined"
 RETRAINED = "retrained"
@@ -73,17 +75,31 @@ class Searcher:
     def run(self, given: Recipe | None = None) -> Search:
         if given:
             return self._given(given)
+        if restrictions.is_restricted(self._options):
+            return self._restricted()
         return self._auto() if self._options.strategy == "auto" else self._nearest()
 
     def _given(self, recipe: Recipe) -> Search:
         """No search: one recipe, fitted anew."""
         around = self._consult(self._learned) if self._options.refine_trials else Neighborhood()
-        if not self._options.refine_trials:
+        if not self._options.refine_trials and self._options.cv is None:
             self._validate_less()
         self._fit_all(recipe.members)
         fitted = self._fitted_part(recipe)
         candidates = [Candidate(RETRAINED, fitted, len(recipe.members))] if fitted else []
         return self._search(around, candidates or [self._recombined()], "brier")
+
+    def _restricted(self) -> Search:
+        """No plan, since past tasks say little of so few members, or of monotone ones."""
+        members = restrictions.restricted_members(self._options, self._pool)
+        self._fit_all(members)
+        candidates = [self._recombined()]
+        if restrictions.is_readable(self._options):
+            candidates = [
+                Candidate(member.name, Recipe(members=(member,), fusion="simple_average"), 1)
+                for member in self._validation.members
+            ]
+        return self._search(Neighborhood(), candidates, "brier")
 
     def _nearest(self) -> Search:
         """The thesis's method: the top ensembles of the one nearest task, retrained whole."""
@@ -157,8 +173,17 @@ class Searcher:
             {m: FitLimits(s.rows, s.fold_seconds) for m, s in zip(members, steps, strict=True)},
             lambda done: self._progress("Fitting members", done, len(members)),
         )
-        if not self._validation.members:
+        if not self._validation.members and restrictions.is_restricted(self._options):
+            self._fit_regardless(members)
+        elif not self._validation.members:
             self._fit_first_answer()
+
+    def _fit_regardless(self, members: list[Member]) -> None:
+        """The first, on a sample and whatever the time."""
+        self._validation.add(dict.fromkeys(members[:1], FitLimits(_FEW_ROWS, must_run=True)))
+        if not self._validation.members:
+            self._validation.raise_failures()
+            raise MetaCLEOError("The options learners and monotone leave none of its members.")
 
     def _fit_core(self) -> None:
         observed = self._observed()
@@ -230,7 +255,7 @@ class Searcher:
 
     def _allows(self, member: Member) -> bool:
         options = self._options  # the thesis's method retrains its ensembles whole
-        return (
+        return restrictions.allows(options, member) and (
             options.stored_rows
             or options.strategy == "nearest"
             or not member.definition.stores_rows

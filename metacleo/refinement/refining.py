@@ -107,7 +107,7 @@ def _begun(choice: Choice, options: Options, earlier: StudyRecord | None) -> Stu
     usual = [name for name in _LEARNERS if task.target.kind in LEARNERS[name].tasks]
     attributes = {
         "objective": objective,
-        "learners": list(dict.fromkeys([*usual, *own])),
+        "learners": list(dict.fromkeys(options.learners or [*usual, *own])),
         "transforms": list(_TRANSFORMS) if task.target.kind == "regression" else [],
         "start": winner.model_dump(mode="json"),
     }

@@ -1,85 +1,171 @@
-"""The report: one HTML page with no scripts and nothing to fetch."""
+"""A fit's report, which is the model's card."""
 
-from collections import Counter
-from functools import cache
+import re
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
 
-from metacleo.classifier import MetaCLEOClassifier
+from metacleo.assessment.gains import Gain
+from metacleo.assessment.segments import Segment, weak_spots
+from metacleo.autologging import without_autologging
+from metacleo.columns.table import Table
 from metacleo.ensembles.fit_diagnostics import FitDiagnostics
+from metacleo.ensembles.fitted import FittedEnsemble
+from metacleo.ensembles.winner import Winner
 from metacleo.errors import without_cell
+from metacleo.graph.operations import NUMPY
 from metacleo.profiling.complexity.hardness import hardness
-from metacleo.report import plots
-from metacleo.report.summaries import confusion, importance_bars
-from metacleo.report.verdict import METRIC_NAMES, verdict
+from metacleo.report.assumptions import assumptions, period
+from metacleo.report.coefficients import coefficients
+from metacleo.report.effects import effects
+from metacleo.report.quality import quality
+from metacleo.report.ranking import ranking
+from metacleo.report.rendering import render
+from metacleo.report.rules import rules
+from metacleo.report.summaries import importance_bars
+from metacleo.report.verdict import restriction_cost, verdict
 from metacleo.repository.seed import SeedRepository
+from metacleo.targets.metrics import guess_of
+
+_COLUMNS_SEARCHED_FOR_WEAK_SPOTS = 6
+_REGISTRATION = re.compile(r'<span id="version">.*?</span>', re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Retraining:
+    old: float | None  # both are unknown if too few rows are new
+    new: float | None
+    description: str
+    objection: str | None  # to putting the new model in the old one's place
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a job has learned beside the fit."""
+
+    gains: list[Gain] = field(default_factory=list)
+    segments: dict[str, list[Segment]] = field(default_factory=dict)
+    unrestricted: float | None = None  # the score without the options `learners` and `monotone`
 
 
 def render_report(
-    model: MetaCLEOClassifier,
+    winner: Winner,
     diagnostics: FitDiagnostics,
+    table: pd.DataFrame,
     *,
     title: str,
-    target: str,
     profile: dict[str, float],
     importances: dict[str, float],
+    findings: Findings = Findings(),
     test_scores: dict[str, float] | None = None,
+    retraining: Retraining | None = None,
 ) -> str:
-    """The page for a fitted `model`. `profile` is the task's full `task_profile`."""
-    task, outcome = diagnostics.task, diagnostics.outcome
-    summary, recipe = model.winner_.summary, model.ensemble_.recipe
-    names = [str(name) for name in task.target.names.tolist()]
-    peers = [summary.profile for summary in SeedRepository().tasks()]
-    weights = model.ensemble_.weights or [0.0] * len(recipe.members)
-    return _template().render(
+    """`table` has the rows as they were given, and `profile` is their full `task_profile`."""
+    task, summary, score = diagnostics.task, winner.summary, winner.score
+    names = [str(name) for name in winner.classes]
+    notices = list(map(without_cell, summary.warnings))
+    suspicions = [n for n in notices if n["kind"] == "leak" and n["column"] in task.suspects]
+    bars = importance_bars(importances)
+    leading = [name for name, _ in bars[:_COLUMNS_SEARCHED_FOR_WEAK_SPOTS]]
+    held = table[leading].iloc[task.positions[diagnostics.winner_rows]]
+    return render(
+        "page.html",
+        **vars(findings),
+        **quality(
+            diagnostics.outcome, diagnostics.scorer, names, getattr(task.target, "strays", ())
+        ),
+        **_drivers(diagnostics, bars, names),
+        **_data(diagnostics, winner),
+        **_method(diagnostics, winner, profile),
         title=title,
-        target=target,
-        task=task,
-        kinds=Counter(task.kinds[name] for name in task.schema.columns).most_common(),
-        seconds=diagnostics.seconds,
-        score=model.score_,
-        verdict=verdict(model.score_, task),
-        rule=summary.decision_rule,
         test_scores=test_scores or {},
-        metric_names=METRIC_NAMES,
-        notices=sorted(map(without_cell, model.warnings_), key=lambda told: told["kind"] != "leak"),
-        confusion=confusion(outcome, names),
+        retraining=retraining,
+        segment_metric=diagnostics.scorer.metric,
+        target=summary.setup.target,
+        run_id=summary.run_id,
+        registration=_registration(""),
+        task=task,
+        is_amount=not names,
         positive=None if summary.positive is None else names[summary.positive],
-        curve=plots.ranking_curve(outcome, summary.positive, task.target.strays),
-        calibration=plots.calibration(outcome, summary.positive),
-        importances=importance_bars(importances),
-        hardness=hardness(profile, peers),
-        peers=len(peers),
-        neighbors=model.neighbors_.to_dict("records"),
-        leaderboard=model.leaderboard_.to_dict("records"),
-        candidates=plots.candidates(model.leaderboard_, model.score_.metric == "balanced_accuracy"),
-        recipe=recipe,
-        holds_rows=summary.holds_rows,
-        members=sorted(zip(recipe.members, weights, strict=True), key=lambda pair: -pair[1]),
+        score=score,
+        verdict=verdict(score, task),
+        guess=guess_of(score.metric, summary.task),
+        restriction_cost=restriction_cost(score, findings.unrestricted),
+        suspicions=suspicions,
+        notices=[told for told in notices if told not in suspicions],
+        weak_spots=weak_spots(held, diagnostics.winner_outcome, diagnostics.scorer),
     )
 
 
-@cache
-def _template() -> Template:
-    environment = Environment(
-        loader=PackageLoader("metacleo.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"show": format, "share": _share, "words": _words, "setting": _setting}
-    return environment.get_template("page.html")
+def with_version(page: str, name: str, version: int) -> str:
+    """A model is registered only after its report is written."""
+    return _REGISTRATION.sub(lambda _: _registration(f" · version {version} of {name}"), page, 1)
 
 
-def _share(value: float) -> str:
-    return f"{0.99 if 0.99 < value < 1 else value:.0%}"  # never rounded up to perfect
+def _registration(text: str) -> Markup:
+    return Markup('<span id="version">{}</span>').format(text)
 
 
-def _words(name: str) -> str:
-    return name.replace("_", " ")
+@without_autologging()
+def _drivers(
+    diagnostics: FitDiagnostics, bars: list[tuple[str, float]], names: list[str]
+) -> dict[str, Any]:
+    task, final, positive = diagnostics.task, diagnostics.ensemble, diagnostics.scorer.positive
+    followed = positive
+    if names and followed is None:
+        followed = int(task.target.shares(task.y, task.weights).argmax())
+
+    def predict(ensemble: FittedEnsemble, table: Table) -> np.ndarray:
+        answers = ensemble.forward(NUMPY, table)
+        return ensemble.rule(answers) if followed is None else answers[:, followed]
+
+    quickest = final if final.only_model else diagnostics.fold_ensemble
+    return {
+        "importances": bars,
+        "followed": None if followed is None else names[followed],
+        "effects": effects(task, [name for name, _ in bars], partial(predict, quickest)),
+        "formula": coefficients(task, final, positive),
+        "rules": rules(task, final, partial(predict, final)),
+    }
 
 
-def _setting(value: Any) -> str:
-    return f"{value:.3g}" if isinstance(value, float) else str(value)
+def _data(diagnostics: FitDiagnostics, winner: Winner) -> dict[str, Any]:
+    task, summary = diagnostics.task, winner.summary
+    used = task.schema.parser.parsers
+    shares = zip(winner.classes, task.target.shares(task.y, task.weights), strict=True)
+    return {
+        "period": period(task),
+        "class_shares": sorted(shares, key=lambda pair: -pair[1]),
+        "columns": {
+            f"Columns used ({len(used):,})": list(used),
+            "Left out": [
+                f"{name} ({kind})" for name, kind in task.kinds.items() if name not in used
+            ],
+        },
+        "holds_rows": summary.holds_rows,
+        "assumptions": assumptions(task, summary),
+        "rule": summary.decision_rule,
+    }
+
+
+def _method(
+    diagnostics: FitDiagnostics, winner: Winner, profile: dict[str, float]
+) -> dict[str, Any]:
+    summary, recipe = winner.summary, winner.ensemble.recipe
+    peers = [task.profile for task in SeedRepository().tasks(summary.task)]
+    weights = summary.weights or [0.0] * len(recipe.members)
+    return {
+        "hardness": hardness(profile, peers),
+        "peers": len(peers),
+        "neighbors": summary.neighbors,
+        "ranking": ranking(
+            summary.leaderboard, diagnostics.scorer, diagnostics.chosen_by == "score"
+        ),
+        "recipe": recipe,
+        "members": sorted(zip(recipe.members, weights, strict=True), key=lambda pair: -pair[1]),
+        "seconds": diagnostics.seconds,
+    }

@@ -1,21 +1,18 @@
-"""The report's charts."""
+"""The charts of a classifier."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import pandas as pd
 from markupsafe import Markup
 
-from metacleo.report.drawing import BLUE, GREY, ORANGE, inline_svg, shares_chart
+from metacleo.report.drawing import BLUE, GUIDE, ORANGE, chart, inline_svg
 from metacleo.targets.metrics import Outcome, ranked_totals
 
 _RARE = 0.2  # below this share, a ROC curve hides how many alarms are false
 _MOST_CURVES = 30
 _BINS = 10
 _WHOLE_RANGE = {"xlim": (-0.02, 1.02), "ylim": (-0.02, 1.02)}
-_GUIDE: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 1}
 
 
 @dataclass(frozen=True)
@@ -36,8 +33,8 @@ def ranking_curve(outcome: Outcome, positive: int | None, strays: Collection[int
     rare = positive is not None and shares[positive] < _RARE
     name = "Precision and recall" if rare else "ROC curve"
     labels = ("Cases found", "Flags that are right") if rare else ("False alarms", "Cases found")
-    with shares_chart(*labels) as axes:
-        axes.plot([0, 1], [shares[positive]] * 2 if rare else [0, 1], **_GUIDE)
+    with chart(*labels) as axes:
+        axes.plot([0, 1], [shares[positive]] * 2 if rare else [0, 1], **GUIDE)
         for code in drawn:
             inside = outcome.y == code
             _, hits, alarms = ranked_totals(outcome.probabilities[:, code], inside, outcome.weights)
@@ -69,28 +66,10 @@ def calibration(outcome: Outcome, positive: int | None) -> Markup:
     seen = np.bincount(bins, outcome.weights * (outcome.y == about)) / mass
     centre = (seen * rows + 2) / (rows + 4)  # Agresti and Coull's 95% interval
     reach = 2 * np.sqrt(centre * (1 - centre) / (rows + 4))
-    with shares_chart("Probability given", "How often it came true") as axes:
-        axes.plot([0, 1], [0, 1], **_GUIDE)
+    with chart("Probability given", "How often it came true") as axes:
+        axes.plot([0, 1], [0, 1], **GUIDE)
         low, high = np.clip([centre - reach, centre + reach], 0, 1)
         axes.vlines(said, low, high, color=BLUE, alpha=0.3, linewidth=2)
         axes.scatter(said, seen, 12 + 70 * np.sqrt(rows / rows.max()), color=BLUE, zorder=3)
         axes.set(**_WHOLE_RANGE)
         return inline_svg(axes, "Calibration")
-
-
-def candidates(leaderboard: pd.DataFrame, balanced: bool) -> Markup:
-    """Accuracy against diversity. Each point has its place in the leaderboard, the winner 1."""
-    accuracy = "Balanced accuracy" if balanced else "Accuracy"
-    points = leaderboard[
-        ["disagreement", "balanced_accuracy" if balanced else "accuracy"]
-    ].to_numpy(float)
-    with shares_chart("Diversity: disagreement between members", accuracy) as axes:
-        for place, point in enumerate(points):
-            colour, layer = GREY if place else ORANGE, 3 + len(points) - place
-            axes.plot(*point, "o", color=colour, ms=14, markeredgecolor="white", zorder=layer)
-            label = axes.annotate(str(place + 1), point, ha="center", va="center_baseline")
-            label.set(color="white", size=8, weight="bold", zorder=layer + 0.5)
-        margin = np.maximum(np.ptp(points, axis=0) * 0.12, 0.004)
-        low, high = points.min(axis=0) - margin, points.max(axis=0) + margin
-        axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
-        return inline_svg(axes, "Accuracy against diversity of the candidates")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from metacleo.assessment.averages import as_counts
 from metacleo.targets.metrics import Outcome
 
 _MOST_CLASSES = 12
@@ -25,9 +26,9 @@ class Confusion:
 
 def confusion(outcome: Outcome, names: list[str]) -> Confusion:
     """The whole matrix, or of many classes the part in which most mistakes are made."""
-    classes = len(names)
-    weighted = bool((outcome.weights % 1).any())
-    weights = outcome.weights / outcome.weights.mean() if weighted else outcome.weights
+    classes = int(max(len(names), outcome.y.max() + 1))
+    names = [*names, "(unknown)"]  # for the labels that the model was not trained on
+    weighted, weights = bool((outcome.weights % 1).any()), as_counts(outcome.weights)
     matrix = np.bincount(outcome.y * classes + outcome.predicted, weights, classes**2)
     matrix = matrix.reshape(classes, classes)
     totals, said, right = matrix.sum(axis=1), matrix.sum(axis=0), matrix.diagonal()

@@ -16,6 +16,7 @@ from metacleo.columns.terms import terms_of
 from metacleo.columns.tokens import tokens_of
 from metacleo.errors import MetaCLEOError
 from metacleo.options import TaskKind
+from metacleo.runtime.background import Background
 from metacleo.runtime.conformal import USUAL_COVERAGE, Conformal
 from metacleo.runtime.duplicate_lookup import DuplicateLookup
 from metacleo.runtime.graph import Graph, Stage
@@ -43,6 +44,8 @@ class Predictor:
     norms: dict[str, ColumnNorm] = field(default_factory=dict)
     encoder: SentenceEncoder | None = None
     conformal: Conformal | None = None  # for an amount
+    background: Background | None = None  # unless the model is of format 1
+    positive: int | None = None  # the class that is flagged, and explained
 
     @cached_property
     def unseen(self) -> UnseenValues:
@@ -58,6 +61,11 @@ class Predictor:
             (amounts,) = self._outputs(["predicted"], X, tallies)
             return Answers(amounts, amounts[:, None])
         return Answers(*self._outputs(Answers._fields, X, tallies))
+
+    def answers_of(self, rows: ParsedRows, recalls: bool = True) -> Answers:
+        """Unless it `recalls`, no row counts as a copy of a training row."""
+        copied = self._copied(rows) if recalls else None
+        return Answers(*self._run(Answers._fields, rows, copied))
 
     def with_intervals(
         self, X: Any, tallies: list[Tally] | None = None, coverage: float = USUAL_COVERAGE
@@ -112,8 +120,10 @@ class Predictor:
         rows = self.parser.parse(frame)
         if tallies is not None:
             tallies.append(self.unseen.tally(rows))
-        copied = self.lookup.labels_of(self._features(rows)) if self.lookup else None
-        return self._run(names, rows, copied)
+        return self._run(names, rows, self._copied(rows))
+
+    def _copied(self, rows: ParsedRows) -> np.ndarray | None:
+        return self.lookup.labels_of(self._features(rows)) if self.lookup else None
 
     def _run(self, outputs: Any, rows: ParsedRows, copied: Any = None) -> list[np.ndarray]:
         count, step, results = len(rows.numbers), self.graph.block_rows, []
@@ -133,6 +143,8 @@ class Predictor:
         }
         if self.lookup:
             files["lookup.npz"] = to_npz(**vars(self.lookup))
+        if self.background:
+            files["background.npz"] = to_npz(**vars(self.background))
         files |= self.encoder.to_files() if self.encoder else {}
         pickled = []
         for stage, part in self.graph.pickled:
@@ -147,6 +159,7 @@ class Predictor:
                 "block_rows": self.graph.block_rows,
                 "pickled": pickled,
                 "n_jobs": self.n_jobs,
+                "positive": self.positive,
                 "conformal": self.conformal and asdict(self.conformal),
                 "norms": {name: norm._asdict() for name, norm in self.norms.items()},
             }
@@ -176,6 +189,8 @@ class Predictor:
             {name: ColumnNorm(**norm) for name, norm in about["norms"].items()},
             SentenceEncoder.from_files(files),
             Conformal(**about["conformal"]) if about.get("conformal") else None,
+            Background(**from_npz(files["background.npz"])) if "background.npz" in files else None,
+            about.get("positive"),
         )
 
 

@@ -115,7 +115,7 @@ class UnseenValues:
 
     def notices(self, tally: Tally) -> list[Notice]:
         """Of each column that has unseen categories, or far more gaps than it had."""
-        lost = self._lost(tally)
+        lost = self.lost(tally)
         names = [*lost, *(name for name in tally.unseen if name not in lost)]
         notices = [self._notice(name, tally) for name in names[:_COLUMNS_NAMED]]
         if more := [f"{name!r} ({tally.count(name):,})" for name in names[_COLUMNS_NAMED:]]:
@@ -124,7 +124,7 @@ class UnseenValues:
 
     def check(self, tally: Tally, way_on: str) -> None:
         """Stops if the columns that are mostly lost matter, alone or together."""
-        lost = self._lost(tally)
+        lost = self.lost(tally)
         if sum(self.norms[name].importance for name in lost) < _IMPORTANT:
             return
         causes = [self._notice(name, tally)["message"] for name in lost[:_COLUMNS_NAMED]]
@@ -134,7 +134,7 @@ class UnseenValues:
             f"retrain the model. To predict all the same, {way_on}."
         )
 
-    def _lost(self, tally: Tally) -> list[str]:
+    def lost(self, tally: Tally) -> list[str]:
         """The columns that are mostly unseen or missing, unlike before, by importance."""
         lost = [
             name

@@ -1,6 +1,6 @@
 """A source's table as features, label and weights."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -14,6 +14,7 @@ from metacleo.sources.frames import find_column, locate
 from metacleo.sources.locations import Data, public_words
 from metacleo.sources.places import STANDARD_INPUT
 from metacleo.sources.reading import read_source
+from metacleo.sources.source_table import SourceTable
 
 _USUAL_LABEL = "target"
 
@@ -55,16 +56,17 @@ class Examples:
             )
         X = frame.drop(columns=list(table.labels) if label in table.labels else label)
         weights = None if weight is None else X.pop(find_column(weight, X.columns))
-        # A file's folder is nobody else's business.
-        first, *others = public_words(source)
-        path = Path("stdin" if first == STANDARD_INPUT else first)
-        title = (table.name or path.name) + (f" and {len(others)} more" if others else "")
         description = {
-            "name": table.name or path.stem,
+            "name": table.name or _first_path(source).stem,
             "source": str(source) if is_named(source) else "",
             "credit": table.credit,
         }
-        return cls(X, frame[label], weights, table.styles, title, description)
+        return cls(X, frame[label], weights, table.styles, title_of(source, table), description)
+
+    def columns(self, names: Iterable[str]) -> pd.DataFrame:
+        """Those that a user means by `names`."""
+        names = [names] if isinstance(names, str) else names
+        return self.X[list(dict.fromkeys(find_column(name, self.X.columns) for name in names))]
 
     def with_columns(self, names: Collection[str]) -> Self:
         """Those of these columns that it has, in their order and spelling, and no others."""
@@ -79,6 +81,16 @@ class Examples:
     def take(self, rows: np.ndarray) -> Self:
         weights = None if self.weights is None else self.weights.iloc[rows]
         return replace(self, X=self.X.iloc[rows], y=self.y.iloc[rows], weights=weights)
+
+
+def title_of(source: Data, table: SourceTable) -> str:
+    """A file's folder is nobody else's business."""
+    others = len(public_words(source)) - 1
+    return (table.name or _first_path(source).name) + f" and {others} more" * bool(others)
+
+
+def _first_path(source: Data) -> Path:
+    return Path("stdin" if (first := public_words(source)[0]) == STANDARD_INPUT else first)
 
 
 def called_text(options: Mapping[str, Any]) -> list[str]:

@@ -70,7 +70,9 @@ def _median_shifts(
         ends = np.quantile((y - said)[rows], middle, weights=weights[rows], method="inverted_cdf")
         means.append(said[rows].mean())
         shifts.append(np.clip(0, *ends))
-    return knots_of(means, shifts)
+    # A higher mean never gets a lower median.
+    knots, steps_at = knots_of(means, shifts)
+    return knots, np.maximum.accumulate(knots + steps_at) - knots
 
 
 def knots_of(inputs: list[float], outputs: list[float]) -> tuple[np.ndarray, np.ndarray]:

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import kl_div
 
-from metacleo.targets.metrics import Outcome, sign_of
+from metacleo.targets.metrics import Outcome, OwnMetric, sign_of
 from metacleo.targets.scale import Scale
 from metacleo.targets.scores import brier
 
@@ -21,6 +21,7 @@ class AmountScorer:
     metric: str
     scale: Scale = _OWN_UNIT
     is_signed: bool = True
+    own: OwnMetric | None = None  # the user's, which then takes the place of `metric`
 
     # The squared error on `scale`, where guessing the mean has 1. Ensembles are chosen by it.
     squared_error: ClassVar[str] = "relative_squared_error"
@@ -29,8 +30,12 @@ class AmountScorer:
     counted: ClassVar[np.ndarray] = np.empty(0, bool)
 
     @property
+    def name(self) -> str:
+        return self.own.name if self.own else self.metric
+
+    @property
     def sign(self) -> int:
-        return sign_of(self.metric)
+        return sign_of(self.name)
 
     def actual(self, outcome: Outcome) -> np.ndarray:
         """The labels in their own unit."""
@@ -63,7 +68,7 @@ class AmountScorer:
         return (1 - high, 1 - low) if self.metric == "r2" else (low, high)
 
     def __call__(self, outcome: Outcome) -> float:
-        return self.measure(self.metric, outcome)
+        return self.own(outcome) if self.own else self.measure(self.metric, outcome)
 
     def measure(self, metric: str, outcome: Outcome) -> float:
         if metric == self.squared_error:

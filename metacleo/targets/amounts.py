@@ -74,7 +74,7 @@ class Amounts:
         return LinearCalibration.fit(rough, y, weights)
 
     def goal(self, y: np.ndarray, weights: np.ndarray, options: Options) -> AmountGoal:
-        metric = "rmse" if options.metric == "auto" else str(options.metric)
+        metric = "rmse" if callable(options.metric) or options.metric == "auto" else options.metric
         return AmountGoal(AmountScorer(metric, self.scale, self.is_signed))
 
     def notices(self, y: np.ndarray) -> list[Notice]:

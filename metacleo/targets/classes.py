@@ -71,7 +71,9 @@ class Classes:
         shares, metric, positive = self.shares(y, weights), str(options.metric), None
         counted = self.is_ordinary(np.arange(len(self)))
         real = np.flatnonzero(counted)
-        if metric == "auto" and options.cost_ratio:
+        if callable(options.metric):
+            metric = "roc_auc"  # for whatever must do without the user's code
+        elif metric == "auto" and options.cost_ratio:
             metric = "cost"
         elif metric == "auto":
             has_rare_class = shares[real].min() / shares[real].sum() < _RARE / len(real) - 1e-12

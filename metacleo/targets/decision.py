@@ -10,6 +10,9 @@ from metacleo.graph.operations import NUMPY, Array, Operations
 from metacleo.targets.lots import cut_at_share
 from metacleo.targets.metrics import Outcome, Scorer, ranked_totals
 
+# The shares of the rows below each threshold that is tried for a user's metric.
+_CUTS = (0.02, 0.05, *np.arange(1, 9) / 10, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995, 0.998)
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -101,12 +104,16 @@ class Goal:
                 return Rule(even, positive, threshold)
         if scorer.metric == "balanced_accuracy":
             return Rule(rarity, positive)
-        if scorer.metric == "f1":
+        if scorer.own and positive is not None:
+            cuts = np.unique(np.quantile(probabilities[:, positive], _CUTS).round(3))
+            rules = [Rule(even, positive), *(Rule(even, positive, cut) for cut in cuts.tolist())]
+        elif scorer.own or scorer.metric == "f1":
             rules = [Rule(rarity**power) for power in (0, 0.25, 0.5, 0.75)]
-            return max(
-                rules, key=lambda r: scorer(Outcome(y, weights, probabilities, r(probabilities)))
-            )
-        return Rule(even, positive)
+        else:
+            return Rule(even, positive)
+        return max(
+            rules, key=lambda r: scorer(Outcome(y, weights, probabilities, r(probabilities)))
+        )
 
     def _threshold(
         self, scores: np.ndarray, is_positive: np.ndarray, weights: np.ndarray

@@ -1,11 +1,11 @@
 """The metrics that a user can ask for, on weighted rows."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import ClassVar, Protocol, Self
 
 import numpy as np
 
-from metacleo.options import METRICS
+from metacleo.options import METRICS, TaskKind
 from metacleo.targets.scores import brier, class_shares
 
 _ERRORS = ("log_loss", "brier", "cost", "rmse", "mae", "rmsle", "poisson", "relative_squared_error")
@@ -23,11 +23,11 @@ def shown(score: float) -> str:
     return f"{score:.2g}" if 0 < abs(score) < 0.001 else f"{score:.3f}"
 
 
-def guess_of(metric: str) -> str:
+def guess_of(metric: str, task: TaskKind) -> str:
     """What the baseline does."""
     if metric == "cost":
         return "flagging all rows or none, whichever is cheaper"
-    if metric in METRICS["regression"]:
+    if task == "regression":
         return "always guessing the same amount"
     return "always guessing the commonest class"
 
@@ -56,6 +56,15 @@ class Outcome:
         )
 
 
+class OwnMetric(Protocol):
+    """Higher is better."""
+
+    @property
+    def name(self) -> str: ...
+
+    def __call__(self, outcome: Outcome) -> float: ...
+
+
 @dataclass(frozen=True)
 class Scorer:
     """Per-class metrics are those of `positive`, or else the mean over the counted classes."""
@@ -64,12 +73,17 @@ class Scorer:
     positive: int | None
     counted: np.ndarray  # for each class, False if it is just a few stray labels
     cost_ratio: float | None = None  # of a missed positive, where a false alarm costs 1
+    own: OwnMetric | None = None  # the user's, which then takes the place of `metric`
 
     squared_error: ClassVar[str] = "brier"  # the metric by which ensembles are chosen
 
     @property
+    def name(self) -> str:
+        return self.own.name if self.own else self.metric
+
+    @property
     def sign(self) -> int:
-        return sign_of(self.metric)
+        return sign_of(self.name)
 
     def defined_on(self, outcome: Outcome) -> list[str]:
         return [*METRICS["classification"], *["cost"] * bool(self.cost_ratio)]
@@ -124,7 +138,7 @@ class Scorer:
         return replace(self, counted=np.append(self.counted, False))
 
     def __call__(self, outcome: Outcome) -> float:
-        return self.measure(self.metric, outcome)
+        return self.own(outcome) if self.own else self.measure(self.metric, outcome)
 
     def measure(self, metric: str, outcome: Outcome) -> float:
         y, weights = outcome.y, outcome.weights

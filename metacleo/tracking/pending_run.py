@@ -63,6 +63,7 @@ class PendingRun(BaseModel):
 def start_data(name: str, data: str, setup: Setup, parent_run_id: str | None) -> RunData:
     given = {"data": data, "target": setup.target, "weight": setup.weight}
     given |= {"window": setup.window, **setup.options}
+    given["allowed_learners"] = given.pop("learners", None)  # `learners` are the winner's
     return RunData(
         name=f"{setup.target} in {name}"[:250],
         tags={runs.KIND: "suggestion"} | ({SOURCE_RUN: parent_run_id} if parent_run_id else {}),

@@ -9,6 +9,7 @@ import pandas as pd
 from mlflow.exceptions import MlflowException
 
 from metacleo.errors import MetaCLEOError
+from metacleo.runtime.explanation import with_reasons
 from metacleo.runtime.model_files import read_files
 from metacleo.runtime.predictor import Predictor
 from metacleo.runtime.suspects import suspect_notices
@@ -16,7 +17,7 @@ from metacleo.runtime.unseen_values import Tally
 from metacleo.tracking.array_requests import with_array_columns
 from metacleo.tracking.csv_requests import with_csv_text
 
-ALLOW_UNSEEN = "allow_unseen"
+ALLOW_UNSEEN, REASONS = "allow_unseen", "reasons"
 _WAY_ON = f'send JSON with "params": {{"{ALLOW_UNSEEN}": true}}'
 
 
@@ -31,15 +32,15 @@ class Served:
 
     def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
         try:
-            predictor = self._predictor
+            predictor, params = self._predictor, params or {}
             rows = with_array_columns(model_input, predictor.parser)
             rows = with_csv_text(rows, predictor.parser)
-            if len(rows) == 1 or (params or {}).get(ALLOW_UNSEEN):
-                return predictor.predict_frame(rows)
+            is_checked = len(rows) > 1 and not params.get(ALLOW_UNSEEN)
             tallies: list[Tally] = []
-            predictions = predictor.predict_frame(rows, tallies)
-            predictor.unseen.check(Tally.sum(tallies), _WAY_ON)
-            return predictions
+            predictions = predictor.predict_frame(rows, tallies if is_checked else None)
+            if is_checked:
+                predictor.unseen.check(Tally.sum(tallies), _WAY_ON)
+            return with_reasons(predictions, predictor, rows, params.get(REASONS, 0))
         except MetaCLEOError as error:
             raise BadRequest.invalid_parameter_value(str(error)) from None
 

@@ -23,7 +23,7 @@ from metacleo.tracking.calls import mlflow_calls
 from metacleo.tracking.carried_code import carried_code
 from metacleo.tracking.labels import LABEL, Label
 from metacleo.tracking.models import requirements
-from metacleo.tracking.pyfunc import ALLOW_UNSEEN
+from metacleo.tracking.pyfunc import ALLOW_UNSEEN, REASONS
 from metacleo.tracking.runs import FORMAT, HOLDS_ROWS, PICKLED
 from metacleo.tracking.store import find_models
 
@@ -41,7 +41,7 @@ def winner_tags(winner: Winner) -> dict[str, str]:
     summary = winner.summary
     return {
         "metacleo.score": f"{winner.score:.6g}",
-        "metacleo.metric": summary.metric,
+        "metacleo.metric": winner.score.metric,
         "metacleo.digest": str(summary.digest),
         LABEL: Label.of(winner).model_dump_json(),
         FORMAT: str(FORMAT_VERSION),
@@ -120,5 +120,7 @@ def _signature(predictor: Predictor, allow_unseen: bool) -> ModelSignature:
     return ModelSignature(
         Schema([ColSpec(AnyType(), name, required=False) for name in predictor.parser.columns]),
         Schema([ColSpec(label_type, prediction), *(ColSpec("double", name) for name in numbers)]),
-        ParamSchema([ParamSpec(ALLOW_UNSEEN, "boolean", allow_unseen)]),
+        ParamSchema(
+            [ParamSpec(ALLOW_UNSEEN, "boolean", allow_unseen), ParamSpec(REASONS, "long", 0)]
+        ),
     )

@@ -16,6 +16,7 @@ from metacleo.learners.views.cache import Matrices, TrainingMatrices
 from metacleo.targets.scores import mean_answer
 from metacleo.training.fitted_member import FittedMember, MeanAnswer, ModelHandle
 from metacleo.training.folds import Fold, FoldViews
+from metacleo.training.monotone import lesson_directions
 from metacleo.training.transforms import LabelTransform
 from metacleo.training.workers import Workers
 
@@ -72,6 +73,8 @@ def fit_fold(
         watch.validation_y = to_learn(task.y[fold.held_rows], held)
         watch.validation_weights = task.weights[fold.held_rows]
     lesson = _lesson(member, training, to_learn(training.labels.y, training), seen, watch)
+    if task.directions:
+        lesson = replace(lesson, directions=lesson_directions(task, member, training))
     model, watch, fit_seconds = _fit(member, lesson, workers)
     was_cut, start = watch.done > 0 and watch.out_of_time(), thread_time()
     probabilities = watch.predictions

@@ -31,7 +31,7 @@ class Score(float):
         value = scorer(outcome)
         interval = _interval(value, outcome, scorer, splitter)
         guesses = scorer.baseline(outcome), scorer.best_guess(outcome)
-        return cls.known(value, scorer.metric, interval, *guesses)
+        return cls.known(value, scorer.name, interval, *guesses)
 
     @classmethod
     def known(
@@ -94,4 +94,6 @@ def _interval(
         return 0.0, max(1.0, 2 * value)
     variance, reach = spread_of(lambda rows: scorer(outcome.take(rows)), splitter, ahead=True)
     reach *= (1 + _FEW_ROWS / len(outcome.y)) ** 0.5
+    if scorer.own:
+        return value - reach * variance**0.5, value + reach * variance**0.5
     return scorer.interval(value, variance, reach, outcome)

@@ -59,10 +59,10 @@ def members_of(recipe: Recipe) -> str:
 
 def deciding_metric(winner: Winner) -> str:
     """The metric by which the candidates were ranked."""
-    first = winner.summary.leaderboard[0]
-    is_by_score = winner.summary.setup.options.get("strategy") == "nearest"
+    first, setup = winner.summary.leaderboard[0], winner.summary.setup
+    is_by_score = setup.options.get("strategy") == "nearest" or "metric" in setup.not_stored
     squared_error = "brier" if "brier" in first else "relative_squared_error"
-    return winner.summary.metric if is_by_score else squared_error
+    return winner.score.metric if is_by_score else squared_error
 
 
 def leaderboard_text(winner: Winner, pages: list[str | None]) -> str:
@@ -84,7 +84,7 @@ def leaderboard_text(winner: Winner, pages: list[str | None]) -> str:
 
 def validated(winner: Winner, row: Mapping[str, Any]) -> dict[str, float]:
     """A candidate's figure in the deciding metric, and in the user's."""
-    metric = winner.summary.metric
+    metric = winner.score.metric
     return {
         name: row["score" if name == metric else name] for name in (deciding_metric(winner), metric)
     }
@@ -126,12 +126,12 @@ def _better(metric: str) -> str:
 
 
 def _scores(winner: Winner, metrics: Mapping[str, float]) -> list[str]:
-    score = winner.score
+    score, guess = winner.score, guess_of(winner.score.metric, winner.summary.task)
     metric, (low, high) = md.words(score.metric), map(md.figure, score.interval)
     lines = [
         f"Expect **{metric} {md.figure(score)}** on new rows (95% interval {low} to {high}). "
         f"{_better(score.metric).capitalize()} is better.",
-        f"The baseline is {md.figure(score.baseline)}, by {guess_of(score.metric)}.",
+        f"The baseline is {md.figure(score.baseline)}, by {guess}.",
     ]
     if (tested := metrics.get(f"test_{score.metric}")) is not None:
         lines.append(f"On the test rows it is {md.figure(tested)}.")

@@ -1,0 +1,113 @@
+"""The evaluate job: whether a stored model still works on new rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from metacleo.assessment.evaluation import Evaluation
+from metacleo.ensembles.winner import Winner
+from metacleo.errors import without_cell
+from metacleo.loading import load_winner
+from metacleo.options import Progress, no_progress
+from metacleo.report.evaluation_page import render_evaluation
+from metacleo.runtime.suspects import suspect_notices
+from metacleo.sources.examples import Examples, called_text, title_of
+from metacleo.sources.frames import find_column, locate
+from metacleo.sources.locations import Data, Place, described
+from metacleo.sources.places import check_destination, writable
+from metacleo.sources.reading import read_source
+from metacleo.tracking.calls import mlflow_calls
+from metacleo.tracking.evaluations import TRUSTED, Subject
+from metacleo.tracking.runs import RunData, finishing
+from metacleo.tracking.store import Store, require_server
+from metacleo.tracking.suggestion import begin_run
+
+
+@dataclass(frozen=True)
+class LoggedEvaluation:
+    found: Evaluation
+    model: str  # its name and version, or else its URI
+    run_id: str
+
+    @property
+    def trusted(self) -> bool:
+        return self.found.trusted
+
+    def as_json(self) -> dict[str, Any]:
+        return {"run_id": self.run_id, "model": self.model, **self.found.as_json()}
+
+
+def evaluate(
+    model_uri: str,
+    data: Data,
+    *,
+    target: str | None = None,
+    by: Sequence[str] = (),
+    report: Place | None = None,
+    experiment: str | None = None,
+    read_options: Mapping[str, Any] = {},
+    progress: Progress = no_progress,
+) -> LoggedEvaluation:
+    """Scores the rows that have a label, checks all of them for changes, and logs a run."""
+    if report:
+        check_destination(report, [data])
+    require_server()
+    winner = load_winner((subject := Subject.of(model_uri)).uri)
+    progress("Reading the table", 0, 0)
+    examples = _examples(winner, data, target, read_options)
+    progress("Predicting", 0, 0)
+    found = Evaluation.of(winner, examples, examples.columns(by))
+    suspects = suspect_notices(winner.summary.warnings, winner.predictor.parser.columns)
+    found = replace(found, warnings=suspects + found.warnings)
+
+    progress("Logging to MLflow", 0, 0)
+    store, source = Store(), winner.summary.run_id
+    run = begin_run(store, experiment, subject.start_data(examples.title, described(data), source))
+    with mlflow_calls(), finishing(store, run):
+        page = render_evaluation(found, winner, subject.title, examples.title, run.info.run_id)
+        _result_data(found, page).write(store, run)
+        subject.link(store, run, source, found.trusted)
+    if report:
+        with writable(report) as path:
+            path.write_text(page, encoding="utf-8")
+    return LoggedEvaluation(found, subject.title, run.info.run_id)
+
+
+def _examples(
+    winner: Winner, data: Data, target: str | None, read_options: Mapping[str, Any]
+) -> Examples:
+    """All columns stay in `X`. Without the label's, every label is blank."""
+    setup, table = winner.summary.setup, read_source(data, **read_options)
+    names = list(table.frame)
+    label = find_column(target, names) if target else _found(setup.target, names)
+    as_text = called_text(setup.options) + winner.predictor.parser.spelled_columns
+    has_words = len(winner.classes) and isinstance(winner.classes[0], str)
+    frame = table.as_written([*as_text, label] if label and has_words else as_text)
+    y = frame[label] if label else pd.Series(np.nan, frame.index)
+    weights = frame[weight] if (weight := _found(setup.weight, names)) else None
+    return Examples(frame, y, weights, table.styles, title_of(data, table))
+
+
+def _found(name: str | None, columns: list[str]) -> str | None:
+    place = None if name is None else locate([name], columns)[0]
+    return None if place is None else columns[place]
+
+
+def _result_data(found: Evaluation, page: str) -> RunData:
+    causes = " ".join(without_cell(told)["message"] for told in found.alarms)
+    return RunData(
+        tags={TRUSTED: str(found.trusted).lower(), "metacleo.metric": found.promised.metric}
+        | ({"metacleo.alarms": causes[:4000]} if causes else {}),
+        params={"rows": found.rows},
+        metrics={
+            **{f"observed_{name}": value for name, value in found.metrics.items()},
+            **{f"promised_{name}": value for name, value in found.promised_metrics.items()},
+            f"estimated_{found.promised.metric}": found.estimated,
+            "alarms": len(found.alarms),
+            "drifted_columns": len(found.drift),
+        },
+        files={"report.html": page},
+    )

@@ -1,0 +1,38 @@
+"""What a job finds out about a fit beyond the model itself, for the terminal and the report."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from metacleo.assessment.gains import gains
+from metacleo.assessment.segments import segments
+from metacleo.ensembles.fit_diagnostics import FitDiagnostics
+from metacleo.report.page import Findings, with_version
+from metacleo.tracking.calls import if_possible
+from metacleo.tracking.registry import Version
+from metacleo.tracking.store import Store
+from metacleo.training.splitting import Splitter
+
+
+def findings_of(
+    diagnostics: FitDiagnostics, by: pd.DataFrame, unrestricted: float | None
+) -> Findings:
+    """`by` has the columns of the segments, for all rows that were given."""
+    task, places = diagnostics.task, diagnostics.winner_rows
+    # A user's metric may not cope with a small group of rows.
+    scorer, splitter = replace(diagnostics.scorer, own=None), Splitter.of(task, 0).take(places)
+    return Findings(
+        gains=gains(diagnostics.outcome, scorer),
+        segments=segments(
+            by.iloc[task.positions[places]], diagnostics.winner_outcome, scorer, splitter
+        ),
+        unrestricted=unrestricted,
+    )
+
+
+def add_version_to_report(store: Store, run_id: str, version: Version) -> None:
+    """The registration stands, even if the run is another user's."""
+    with if_possible():
+        if page := store.read_artifact(store.client.get_run(run_id), "report.html").decode():
+            page = with_version(page, version.name, version.version)
+            store.client.log_text(run_id, page, "report.html")

@@ -1,0 +1,45 @@
+"""What a fit took for granted, and what its rows were, in sentences."""
+
+from datetime import date, timedelta
+
+import numpy as np
+
+from metacleo.checks.task import Task
+from metacleo.ensembles.winner import Summary
+from metacleo.errors import listed
+
+
+def assumptions(task: Task, summary: Summary) -> list[str]:
+    options = summary.setup.options
+    told = ["Every column that it uses is known at the moment of the prediction."]
+    if task.times is None:
+        told.append("New rows will be like these. It was tested on rows set aside at random.")
+    else:
+        told.append(
+            f"It will be used on later rows, so it was tested on rows that came after those it "
+            f"had learned from, by {listed(task.time_columns)}."
+        )
+    if task.group_column:
+        told.append(f"It will meet a {task.group_column!r} that it has never seen.")
+    if summary.setup.weight:
+        told.append(f"Each row counts as much as its {summary.setup.weight!r}.")
+    if ratio := options.get("cost_ratio"):
+        told.append(f"A missed case costs as much as {ratio:g} false alarms.")
+    if share := options.get("flag_share"):
+        told.append(f"About {100 * share:g}% of the rows can be followed up.")
+    if trusted := options.get("trust"):
+        told.append(f"The label is not given away by {listed(trusted)}.")
+    for name, direction in (options.get("monotone") or {}).items():
+        told.append(
+            f"As {name!r} rises, the prediction never {'falls' if direction > 0 else 'rises'}."
+        )
+    return told
+
+
+def period(task: Task) -> tuple[str, date, date] | None:
+    """The column that dates the rows, if one does, and the means of its first and last five."""
+    if task.times is None or [task.kinds.get(name) for name in task.time_columns] != ["date"]:
+        return None
+    ends = (float(np.mean(times)) for times in (task.times[:5], task.times[-5:]))
+    first, last = (date(1970, 1, 1) + timedelta(days) for days in ends)
+    return task.time_columns[0], first, last

@@ -1,0 +1,81 @@
+"""A model of one linear member, as coefficients of the user's own columns."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from metacleo.checks.task import Task
+from metacleo.columns.five_rows import MIN_ROWS, medians, sorted_summary
+from metacleo.columns.table import Table
+from metacleo.ensembles.fitted import FittedEnsemble
+from metacleo.graph.operations import NUMPY
+from metacleo.learners.array_models import Linear
+from metacleo.learners.ridge import Ridge
+from metacleo.learners.views.cache import Matrices
+from metacleo.report.feature_names import level_names, number_names
+from metacleo.targets.amounts import Amounts
+
+_SAMPLE_ROWS = 20_000
+_MOST_LEVELS = 100
+
+
+def coefficients(
+    task: Task, ensemble: FittedEnsemble, positive: int | None
+) -> list[tuple[str, float]]:
+    """The score of a typical row, then what each term adds, the strongest for its spread first."""
+    member = ensemble.only_model
+    if not (member and member.view == "standard" and member.seen.all()):
+        return []
+    if not isinstance(model := member.handle.load(), Linear | Ridge):
+        return []
+    terms, steps, probes = _probes(task)
+    if isinstance(task.target, Amounts):
+        scores = {"": task.target.scale.decode(ensemble.forward(NUMPY, probes))[:, 0]}
+    else:
+        assert isinstance(model, Linear)
+        raw = Matrices(probes, member.encoders)[member.view] @ model.weights + model.intercepts
+        if raw.ndim == 1:
+            scores = {"": -raw if positive == 0 else raw}
+        else:
+            scores = {f"{name}: ": one for name, one in zip(task.target.names, raw.T, strict=True)}
+    return [
+        (prefix + terms[place], float((score[place] - score[0] * bool(place)) / steps[place]))
+        for prefix, score in scores.items()
+        for place in [0, *1 + np.argsort(-np.abs(score[1:] - score[0]), kind="stable")]
+        if not place or score[place] != score[0]
+    ]
+
+
+def _probes(task: Task) -> tuple[list[str], list[float], Table]:
+    """A typical row, and copies of it with one value changed by a step."""
+    sample = task.table.numbers[:_SAMPLE_ROWS]
+    middles = medians(sorted_summary(sample, MIN_ROWS))
+    changes = [("A typical row", 1.0, 0, middles[0] if len(middles) else 0)]
+    for place, name in enumerate(number_names(task)):
+        known = sample[~np.isnan(sample[:, place]), place]
+        if len(known) and (step := known.std()):
+            changes.append(
+                (f"{name}, per unit over {middles[place]:.6g}", step, place, middles[place] + step)
+            )
+        if len(sample) - len(known) >= MIN_ROWS:
+            changes.append((f"{name} is blank", 1.0, place, np.nan))
+    for place, name in enumerate(task.table.code_sources):
+        levels = level_names(task, place)
+        changes += [
+            (
+                f"{name} is {level}, and not {levels.get(0, 'the commonest')}",
+                1.0,
+                len(middles) + place,
+                code,
+            )
+            for code, level in list(levels.items())[:_MOST_LEVELS]
+        ]
+    terms, steps, places, values = map(list, zip(*changes, strict=True))
+    features = np.tile(np.r_[middles, np.zeros(len(task.table.levels))], (len(terms), 1))
+    features[np.arange(len(terms)), places] = values
+    numbers, codes = np.split(features, [len(middles)], axis=1)
+    return (
+        terms,
+        steps,
+        replace(task.table, numbers=numbers, codes=codes.astype(np.int32), texts={}),
+    )

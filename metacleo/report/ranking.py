@@ -1,0 +1,42 @@
+"""The candidates, in the order of the figure that they were compared by."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from metacleo.report.drawing import GREY, ORANGE, chart, inline_svg
+from metacleo.report.verdict import metric_name
+from metacleo.targets.kinds import AnyScorer
+
+
+@dataclass(frozen=True)
+class Ranking:
+    by: str  # the name of the figure
+    rows: list[dict[str, Any]]  # the leaderboard's, the best first, each with its `figure`
+    diversity: str  # the key of the rows' measure of it
+    svg: Markup
+
+
+def ranking(leaderboard: list[dict[str, Any]], scorer: AnyScorer, by_score: bool) -> Ranking:
+    """The winner need not come first: a lead that chance explains does not unseat the favourite."""
+    key, sign = ("score", -scorer.sign) if by_score else (scorer.squared_error, 1)
+    name = metric_name(scorer.name if by_score else key)
+    rows = [row | {"figure": row[key]} for row in leaderboard]
+    rows.sort(key=lambda row: sign * row["figure"])
+    diversity = "disagreement" if "disagreement" in rows[0] else "ambiguity"
+    points = np.array([[row[diversity], row["figure"]] for row in rows], float)
+    up = "Score" if by_score else name.capitalize()
+    with chart(f"Diversity: {diversity} of the members", up, shares="") as axes:
+        for place, (row, point) in enumerate(zip(rows, points, strict=True)):
+            colour = ORANGE if row["winner"] else GREY
+            layer = 3 + len(rows) * (1 + row["winner"]) - place
+            axes.plot(*point, "o", color=colour, ms=14, markeredgecolor="white", zorder=layer)
+            label = axes.annotate(str(place + 1), point, ha="center", va="center_baseline")
+            label.set(color="white", size=8, weight="bold", zorder=layer + 0.5)
+        axes.margins(0.12)
+        axes.yaxis.set_inverted(sign > 0)
+        return Ranking(
+            name, rows, diversity, inline_svg(axes, "The candidates' error and diversity")
+        )
