@@ -11,7 +11,13 @@ from typing import Any, Literal
 
 from metacleo.errors import MetaCLEOError, Notice, unknown_name
 from metacleo.options import Options, Progress, checked_options, no_progress
-from metacleo.repository.building.tasks import Built, TableSource, build_records, pool_cache
+from metacleo.repository.building.tasks import (
+    Built,
+    TableSource,
+    build_records,
+    cached_names,
+    pool_cache,
+)
 from metacleo.repository.exchange import read_export, write_export
 from metacleo.repository.histories import check_task_name, histories, in_history
 from metacleo.repository.records import TaskSummary
@@ -167,7 +173,10 @@ def export_tasks(
 def forget_task(task: str, *, experiment: str = REPOSITORY_EXPERIMENT) -> Forgotten:
     """Removes the task of that id or name for good, with what is left of earlier ones so named."""
     repository = open_repository(experiment=experiment)
-    tasks, unlisted = repository.tasks(), repository.unlisted()
+    tasks = repository.tasks()
+    listed = {one.task_id for one in tasks}
+    unlisted = {k: name for k, name in cached_names().items() if k not in listed}
+    unlisted |= repository.unlisted()
     versions = _versions_named(task, tasks)
     leftovers = [pair for pair in unlisted.items() if task in pair]
     if not versions and not leftovers:

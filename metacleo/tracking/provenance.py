@@ -9,6 +9,7 @@ from metacleo.sources.locations import Data, places_of, public_words
 from metacleo.sources.places import STANDARD_INPUT
 from metacleo.tracking.runs import RunData
 
+DATA = "metacleo.data"
 _LONGEST_TAG = 4000
 
 
@@ -26,7 +27,7 @@ def with_provenance(start: RunData, data: Data) -> RunData:
     locations, versions = full_locations(data), installed_versions()
     tags = {
         "metacleo.version": versions["metacleo"],
-        "metacleo.data": "\n".join(locations)[:_LONGEST_TAG],
+        DATA: "\n".join(locations)[:_LONGEST_TAG],
     }
     file = json.dumps({"data": locations, "versions": versions}, indent=1)
     return start.model_copy(

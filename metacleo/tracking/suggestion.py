@@ -20,6 +20,7 @@ from metacleo.tracking.models import log_model
 from metacleo.tracking.pages.markdown import DESCRIPTION, run_page
 from metacleo.tracking.pages.suggestion_pages import SuggestionPages
 from metacleo.tracking.pending_run import SOURCE_RUN, PendingRun
+from metacleo.tracking.provenance import DATA
 from metacleo.tracking.runs import RunData
 from metacleo.tracking.store import Store
 from metacleo.tracking.winners import copy_winner, save_winner
@@ -119,7 +120,9 @@ class SuggestionRun:
 
 def _dataset(pending: PendingRun, winner: Winner) -> Dataset:
     size = json.dumps({"num_rows": int(pending.result.params["rows"])})
-    name, source = Path(pending.data).name[:250], json.dumps({"uri": pending.data})
+    places = pending.start.tags.get(DATA, "").splitlines()
+    uri = places[0] if len(places) == 1 else pending.data
+    name, source = Path(pending.data).name[:250], json.dumps({"uri": uri})
     return Dataset(name, str(winner.summary.digest), "local", source, None, size)
 
 

@@ -1,4 +1,5 @@
 import json
+import signal
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from metacleo.jobs import repository as jobs
 from metacleo.metalearning.neighborhood import Neighborhood
 from metacleo.metalearning.similarity import guiding_neighbors
 from metacleo.options import Options
+from metacleo.repository.building.measuring import PoolFit
+from metacleo.repository.building.tasks import pool_cache
 from metacleo.repository.seed import SeedRepository
 from metacleo.tracking.repository import open_repository
 from tests.cli.commands import answer, customers, run
@@ -71,6 +74,10 @@ def test_a_teams_task_is_checked_named_and_outlives_its_retrains(store, monkeypa
     assert refused.exit_code == 2 and "'refund' may give the label away" in refused.stderr
     assert "no effect: --time-budget" in refused.stderr and not runs_of(store, "task")
     table += ("--drop=refund",)
+    with monkeypatch.context() as patch:  # nothing but cached predictions is left of this one
+        patch.setattr(PoolFit, "results", lambda fit: signal.raise_signal(signal.SIGINT))
+        assert run("repository", "add", month(9), *table).exit_code == 130
+    assert run("repository", "forget", "9").exit_code == 0 and not any(pool_cache().iterdir())
     assert run("repository", "add", "1.csv", *table, "--name=churn").exit_code == 0
     teams = {one.info.run_id for one in runs_of(store, "ensemble")}
 

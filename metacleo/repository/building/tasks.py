@@ -64,6 +64,12 @@ def pool_cache() -> Path:
     return user_cache_path("metacleo") / "pools"
 
 
+def cached_names() -> dict[str, str]:
+    """By id, the tasks with predictions in the cache. Their `add` may have been killed."""
+    files = pool_cache().glob("*-name/name")
+    return {file.parent.name.removesuffix("-name"): file.read_text("utf-8") for file in files}
+
+
 def build_records(
     sources: list[TableSource],
     *,
@@ -122,16 +128,17 @@ class _Builder:
             return Built(source)
         if source.options and task.suspects:
             return Built(source, error=_suspicion(task.suspects), notices=task.notices)
-        kind = task.target.kind
+        kind, cache = task.target.kind, self.cache or pool_cache()
+        own = own_description(examples, source.name) if source.options else examples.description
+        description = {**own, **source.description}
+        (named := cache / f"{task.task_id}-name").mkdir(parents=True, exist_ok=True)
+        (named / "name").write_text(description["name"], "utf-8")
         with workers(self.threads) as executor:
-            cache = self.cache or pool_cache()
             fit = PoolFit(task, table.test_rows, source.row_cap, cache, executor)
             pool = self.pool or [*SeedRepository().pool_for(kind), *added_members(kind)]
             fit.fit(pool, keep_models=self.fitted != "none")
             selection = Selection(fit.validation, task.goal(options))
             recipes = {name: selection.scored(r) for name, r in search_recipes(selection).items()}
-            own = own_description(examples, source.name) if source.options else examples.description
-            description = {**own, **source.description}
             profile = task_profile(task.table, task.y)
             record = TaskRecord(
                 summary=summary_of(task, description, len(fit.validation.task), profile),
