@@ -84,7 +84,7 @@ def _answers(host):
         f"{api}/data/9": "<html>Down for maintenance",
         f"{api}/data/features/7": _features(),
         f"{api}/task/31": _task(host, 31, 1, "Supervised Classification"),
-        f"{api}/task/32": _task(host, 32, 2, "Supervised Regression"),
+        f"{api}/task/32": _task(host, 32, 5, "Clustering"),
         "/data/download/7/churn.arff": data,
         "/data/download/8/churn.arff": data,
         f"{api}/data/10": _description(host, 10, hashlib.md5(_SPARSE.encode()).hexdigest())

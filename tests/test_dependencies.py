@@ -25,7 +25,8 @@ def imported(folder):
 
 
 @pytest.mark.parametrize(
-    ("folder", "extras"), [("metacleo", ["dask", "text"]), ("tests", ["dask", "text", "dev"])]
+    ("folder", "extras"),
+    [("metacleo", ["dask", "text"]), ("tests", ["dask", "text", "dev", "stack"])],
 )
 def test_every_imported_package_is_declared(folder, extras):
     optional = [line for extra in extras for line in PROJECT["optional-dependencies"][extra]]

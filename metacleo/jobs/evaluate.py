@@ -21,6 +21,7 @@ from metacleo.sources.places import check_destination, writable
 from metacleo.sources.reading import read_source
 from metacleo.tracking.calls import mlflow_calls
 from metacleo.tracking.evaluations import TRUSTED, Subject
+from metacleo.tracking.pages.markdown import figure
 from metacleo.tracking.runs import RunData, finishing
 from metacleo.tracking.store import Store, require_server
 from metacleo.tracking.suggestion import begin_run
@@ -70,6 +71,7 @@ def evaluate(
         page = render_evaluation(found, winner, subject.title, examples.title, run.info.run_id)
         _result_data(found, page).write(store, run)
         subject.link(store, run, source, found.trusted)
+        subject.describe(store, run, _findings(found), found.trusted)
     if report:
         with writable(report) as path:
             path.write_text(page, encoding="utf-8")
@@ -94,6 +96,17 @@ def _examples(
 def _found(name: str | None, columns: list[str]) -> str | None:
     place = None if name is None else locate([name], columns)[0]
     return None if place is None else columns[place]
+
+
+def _findings(found: Evaluation) -> list[str]:
+    promised, metric = found.promised, found.promised.metric.replace("_", " ")
+    sentences = [found.headline, *(without_cell(told)["message"] for told in found.alarms[:3])]
+    if found.score is not None:
+        sentences.append(
+            f"On {found.rows:,} rows, {metric} is {figure(found.score)}, where "
+            f"{figure(promised)} was promised."
+        )
+    return sentences
 
 
 def _result_data(found: Evaluation, page: str) -> RunData:

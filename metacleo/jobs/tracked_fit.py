@@ -92,7 +92,7 @@ def tracked_fit(
             with signals_held():
                 winner = fit.winner.with_summary(run_id=run.run_id, setup=fitting.setup())
                 fit = replace(fit, winner=winner)
-                pending = _pending_run(fitting, outputs, fit, linked, journal, bool(review))
+                pending = _pending_run(fitting, outputs, fit, journal, bool(review))
                 saved = until_logged.enter_context(saved_until_logged(winner, pending))
             if saved.folder:
                 outputs.on_saved(saved.folder)
@@ -144,14 +144,13 @@ def _pending_run(
     fitting: Fitting,
     outputs: OutputOptions,
     fit: FitResult,
-    repository_id: str | None,
     journal: RunJournal,
     awaits_review: bool,
 ) -> PendingRun:
     """As much as can be logged of the fit alone."""
     diagnostics = fit.diagnostics
     candidates = [
-        candidate_data(row, diagnostics.recipes[row["candidate"]], repository_id)
+        candidate_data(row, diagnostics.recipes[row["candidate"]])
         for row in fit.winner.summary.leaderboard
     ]
     return PendingRun(

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from metacleo.learners.definition import BOTH_TASKS, TREE_VIEWS, Learner, Lesson, Range
+from metacleo.learners.machine import load_lightgbm
 from metacleo.learners.rounds import Rounds
 from metacleo.learners.tree_models import CatBoost, LightGBM, answers_of
 
@@ -25,8 +26,7 @@ def _column_share(lesson: Lesson, wanted: float) -> float:
 
 
 def _fit_lightgbm(lesson: Lesson, *, min_data_in_leaf: int, **params: Any) -> LightGBM:
-    import lightgbm
-
+    lightgbm = load_lightgbm()
     rows, rounds = len(lesson.y), lesson.rounds
     objective = {1: "l2", 2: "binary"}.get(lesson.n_classes, "multiclass")
     params |= {

@@ -5,7 +5,6 @@ Worker processes import this, so it must need nothing slower to import than nump
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from time import thread_time
 from typing import Any, Protocol
 
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from metacleo.columns.text_column import TextColumn
 from metacleo.errors import MetaCLEOError, unknown_name
 from metacleo.graph.operations import Array, Operations
+from metacleo.learners.machine import work_seconds
 from metacleo.learners.rounds import Rounds
 from metacleo.options import TaskKind
 from metacleo.targets.scores import are_amounts
@@ -143,7 +143,7 @@ def timed_fit(
     fit: Callable[..., Model | Step], lesson: Lesson, params: Mapping[str, Any]
 ) -> tuple[Model | Step, Rounds, float]:
     """The model, how its rounds went, and the processor time."""
-    start = thread_time()
+    start = work_seconds()
     model = fit(lesson, **params)
     lesson.rounds.validation = None  # not worth sending back
-    return model, lesson.rounds, thread_time() - start
+    return model, lesson.rounds, work_seconds() - start

@@ -95,7 +95,12 @@ class Choice:
     latency: Latency
     notices: list[Notice]
 
+    def _as_stored(self) -> list[tuple[Candidate, ScoredRecipe]]:
+        """The standings, with the winner as it is once its idle members are gone."""
+        return [(self.standings[0][0], self.winner), *self.standings[1:]]
+
     def leaderboard(self) -> list[dict[str, Any]]:
+        scorer = self.selection.goal.scorer
         return [
             {
                 "candidate": candidate.name,
@@ -103,12 +108,15 @@ class Choice:
                 "fusion": scored.recipe.fusion,
                 "members": candidate.members,
                 "fitted_members": len(candidate.recipe.members),
-                "score": self.selection.goal.scorer(scored.outcome),
+                "score": scorer(scored.outcome),
                 **scored.metrics,
+                "ranked_by": scorer.metric
+                if self.search.chosen_by == "score"
+                else scorer.squared_error,
                 "task": candidate.task,
                 "run_id": candidate.run_id,
             }
-            for place, (candidate, scored) in enumerate(self.standings)
+            for place, (candidate, scored) in enumerate(self._as_stored())
         ]
 
     def neighbors(self) -> list[dict[str, Any]]:
@@ -135,7 +143,7 @@ class Choice:
         return FitDiagnostics(
             validation.task,
             self.search.profile,
-            {candidate.name: scored.recipe for candidate, scored in self.standings},
+            {candidate.name: scored.recipe for candidate, scored in self._as_stored()},
             self.outcome,
             fold_ensemble=self.selection.fitted(self.winner, first_fold),
             fold_rows=validation.folds[0].held_rows,

@@ -24,7 +24,7 @@ PART = "openml part"  # a column of our copy of a task
 TRAINING, TEST = 1, 2
 _FACTS = ("name", "credit", "target", "labels")
 _ADDRESS = re.compile(r"openml:(task|data)/([0-9]{1,9})", re.IGNORECASE)
-_SUPERVISED = {"1", "3"}  # the types of task: classification, and its learning curves
+_SUPERVISED = {"1", "2", "3"}  # the types of task: classification, regression, learning curve
 
 
 def openml_table(address: str) -> SourceTable:
@@ -52,7 +52,9 @@ def openml_table(address: str) -> SourceTable:
 def _task(server: Server, number: int) -> SourceTable:
     task = server.describe(f"task/{number}")
     if task.one("task_type_id") not in _SUPERVISED:
-        raise MetaCLEOError(f"This task is {task.one('task_type')}, not classification.")
+        raise MetaCLEOError(
+            f"This task is {task.one('task_type')}, not classification or regression."
+        )
     table = _data(server, task.one("data_set_id"))
     splits = _arff(server.fetch(task.one("data_splits_url")))
     part = np.zeros(len(table.frame), np.int8)

@@ -9,8 +9,10 @@ from dataclasses import dataclass
 
 from mlflow.entities import LoggedModel, Run, ViewType
 
+from metacleo.errors import MetaCLEOError
 from metacleo.tracking import runs
 from metacleo.tracking.calls import mlflow_calls
+from metacleo.tracking.databricks import is_unity_catalog
 from metacleo.tracking.erasing import Erasure, by_source_run
 from metacleo.tracking.failures import Missing
 from metacleo.tracking.models import logged_models
@@ -41,6 +43,8 @@ class OldSuggestion:
 @mlflow_calls()
 def registered_ids(store: Store) -> set[str]:
     """Of every run and model that a version names, however it was registered."""
+    if is_unity_catalog():
+        raise MetaCLEOError("Nothing can be cleaned: Unity Catalog cannot list all its versions.")
     versions = all_pages(store.client.search_model_versions)
     named = (f"{one.run_id} {one.model_id} {one.source}" for one in versions)
     return {found for text in named for found in _ID.findall(text)}

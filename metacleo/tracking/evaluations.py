@@ -10,6 +10,9 @@ from mlflow.entities.model_registry import ModelVersion
 from metacleo.tracking import runs
 from metacleo.tracking.aliases import resolve
 from metacleo.tracking.calls import if_possible, mlflow_calls
+from metacleo.tracking.databricks import version_tag
+from metacleo.tracking.pages import markdown as md
+from metacleo.tracking.pages.linking import link_to, page_of, with_line
 from metacleo.tracking.pending_run import SOURCE_RUN
 from metacleo.tracking.runs import RunData
 from metacleo.tracking.store import Store, existing_store
@@ -57,4 +60,23 @@ class Subject:
             tags = {"metacleo.last_evaluation": run_id, TRUSTED: str(is_trusted).lower()}
             with if_possible():
                 for key, value in tags.items():
-                    client.set_model_version_tag(version.name, version.version, key, value)
+                    client.set_model_version_tag(
+                        version.name, version.version, version_tag(key), value
+                    )
+
+    def describe(self, store: Store, run: Run, findings: list[str], is_trusted: bool) -> None:
+        """`findings` are plain sentences, the verdict first. A version's page gets an alarm too."""
+        verdict, *details = map(md.text, findings)
+        page = md.version_page(v.name, int(v.version)) if (v := self.version) else None
+        report = md.link("The report", f"{page_of(run)}/artifacts/report.html")
+        text = md.page(
+            f"**{'' if is_trusted else '⚠ '}{verdict}** {' '.join(details)}",
+            f"An evaluation of {md.link(md.name(self.title), page)}. {report} has the details.",
+        )
+        RunData(tags={md.DESCRIPTION: text}).write(store, run)
+        if v and not is_trusted:
+            alarm = f"**⚠ An evaluation raised an alarm:** {link_to(run)}."
+            with if_possible():
+                before = store.client.get_model_version(v.name, v.version).description or ""
+                longer = with_line(before, alarm, at_top=True)
+                store.client.update_model_version(v.name, v.version, longer)

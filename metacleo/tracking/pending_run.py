@@ -24,7 +24,6 @@ WINNER_TAGS = (
     runs.PICKLED,
 )
 _CANDIDATE_METRICS = (
-    "score",
     "accuracy",
     "balanced_accuracy",
     "brier",
@@ -96,17 +95,14 @@ def result_data(fit: FitResult, metrics: Mapping[str, Any], report: str | None) 
     )
 
 
-def candidate_data(row: Mapping[str, Any], recipe: Recipe, repository_id: str | None) -> RunData:
-    """A row of the leaderboard, linked to its source if that is in the same store."""
+def candidate_data(row: Mapping[str, Any], recipe: Recipe) -> RunData:
+    """A row of the leaderboard. It gets its full name and description when it is logged."""
     tags = {
         runs.KIND: "candidate",
         "metacleo.winner": str(row["winner"]).lower(),
         runs.TASK_NAME: row["task"],
         SOURCE_RUN: row["run_id"],
     }
-    if row["run_id"] and repository_id:
-        address = run_page(repository_id, row["run_id"])
-        tags["mlflow.note.content"] = f"Retrained from [this repository run]({address})."
     return RunData(
         name=row["candidate"],
         tags={key: value for key, value in tags.items() if value},
@@ -118,7 +114,3 @@ def candidate_data(row: Mapping[str, Any], recipe: Recipe, repository_id: str | 
 
 def _candidate_metrics(row: Mapping[str, Any]) -> dict[str, float]:
     return {key: row[key] for key in _CANDIDATE_METRICS if key in row}
-
-
-def run_page(experiment_id: str, run_id: str) -> str:
-    return f"#/experiments/{experiment_id}/runs/{run_id}"

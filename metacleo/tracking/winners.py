@@ -23,8 +23,10 @@ from metacleo.tracking.calls import mlflow_calls
 from metacleo.tracking.carried_code import carried_code
 from metacleo.tracking.labels import LABEL, Label
 from metacleo.tracking.models import requirements
+from metacleo.tracking.pages.markdown import DESCRIPTION, page
+from metacleo.tracking.pages.winner_text import model_text
 from metacleo.tracking.pyfunc import ALLOW_UNSEEN, REASONS
-from metacleo.tracking.runs import FORMAT, HOLDS_ROWS, PICKLED
+from metacleo.tracking.runs import FORMAT, HOLDS_ROWS, PICKLED, recipe_outline
 from metacleo.tracking.store import find_models
 
 PENDING_FILE = "logbook.json"  # beside a model that is not logged yet
@@ -101,7 +103,9 @@ def save_new(winner: Winner, folder: str | os.PathLike[str]) -> None:
 def log_winner(winner: Winner, name: str, **settings: Any) -> Any:
     """With MLflow's own tracking URI and active run."""
     flavor = SimpleNamespace(__name__="metacleo", save_model=partial(save_winner, winner))
-    tags = winner_tags(winner) | (settings.pop("tags", None) or {})
+    described = winner_tags(winner) | {DESCRIPTION: page(*model_text(winner, {}))}
+    settings.setdefault("params", recipe_outline(winner.ensemble.recipe))
+    tags = described | (settings.pop("tags", None) or {})
     return Model.log(None, flavor, name=name, tags=tags, **settings)
 
 

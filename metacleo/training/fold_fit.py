@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from time import monotonic, thread_time
+from time import monotonic
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from metacleo.checks.task import Task
 from metacleo.errors import MetaCLEOError
 from metacleo.graph.operations import NUMPY
 from metacleo.learners.definition import Lesson, Model, Step, rough_probabilities, timed_fit
+from metacleo.learners.machine import work_seconds
 from metacleo.learners.member import Member
 from metacleo.learners.rounds import Rounds
 from metacleo.learners.views.cache import Matrices, TrainingMatrices
@@ -76,7 +77,7 @@ def fit_fold(
     if task.directions:
         lesson = replace(lesson, directions=lesson_directions(task, member, training))
     model, watch, fit_seconds = _fit(member, lesson, workers)
-    was_cut, start = watch.done > 0 and watch.out_of_time(), thread_time()
+    was_cut, start = watch.done > 0 and watch.out_of_time(), work_seconds()
     probabilities = watch.predictions
     if len(fold.held_rows) and not watch.best:
         probabilities = {0: rough_probabilities(NUMPY, model, held[member.view], held.table.texts)}
@@ -87,7 +88,7 @@ def fit_fold(
     if len(fold.contemporary_rows):
         table = task.table.take(fold.contemporary_rows)
         of_contemporaries = fitted.forward(Matrices(table, training.encoders))
-    fit_seconds += thread_time() - start
+    fit_seconds += work_seconds() - start
     return FoldFit(
         fitted,
         {count: fitted.restored(learned, held) for count, learned in probabilities.items()},

@@ -35,8 +35,8 @@ def test_a_model_predicts_and_serves_with_only_what_it_lists(tmp_path, monkeypat
 
     venv.create("clean", symlinks=True)
     python = str(tmp_path / "clean" / "bin" / "python")
-    install = ["--python", python, "install", "-q", "--no-compile", "-r", "model/requirements.txt"]
-    subprocess.run([sys.executable, "-m", "pip", *install], check=True)
+    install = ["install", "--python", python, "-q", "-r", "model/requirements.txt"]
+    subprocess.run([sys.executable, "-m", "uv", "pip", *install], check=True)
     answer = pd.read_csv(io.BytesIO(subprocess.check_output([python, "-c", PREDICT])))
     pd.testing.assert_frame_equal(answer, expected)
 

@@ -8,6 +8,7 @@ import pytest
 from pyspark.sql import SparkSession
 from pyspark.sql.functions import struct
 
+from metacleo import MetaCLEORegressor
 from tests.samples import customers, fitted, recipe_of
 from tests.stores import work_in
 
@@ -31,6 +32,8 @@ def test_spark_scores_as_the_model_does(spark):
     rows = spark.read.parquet("rows.parquet")
     for name, labels in {"words": y, "numbers": (y == "stays").astype(int)}.items():
         fitted(X, labels, recipe_of("lda"))[1].save(name)
+    MetaCLEORegressor(time_budget=1, n_jobs=1).fit(X, X.age * 10.5 + (y == "stays")).save("amounts")
+    for name in ("words", "numbers", "amounts"):
         score = mlflow.pyfunc.spark_udf(spark, name)
         scored = rows.select(score(struct(*rows.columns)).alias("s")).select("s.*").toPandas()
         pd.testing.assert_frame_equal(scored, mlflow.pyfunc.load_model(name).predict(X))

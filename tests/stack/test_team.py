@@ -13,7 +13,7 @@ import pytest
 import requests
 from mlflow.entities import ViewType
 
-from metacleo import MetaCLEOError
+from metacleo import MetaCLEOError, read_table
 from metacleo.jobs.suggest import suggest
 from metacleo.tracking.repository import open_repository
 from metacleo.tracking.store import Store
@@ -51,6 +51,8 @@ def test_one_user_registers_from_s3_and_another_builds_on_it(stack, become, s3):
     scores = s3.get_object(Bucket="tables", Key="scores.parquet")["Body"].read()
     assert "overwritten" in refusal("predict", champion, table, "--output", table)
     assert "Not Found" in refusal("predict", champion, "s3://tables/absent.csv")
+    s3.put_object(Bucket="tables", Key="it's more.csv", Body=customers(9).to_csv(index=False))
+    assert len(read_table("s3://tables/it's *.csv")) == 159
 
     become("bob")
     assert stored_names() >= {task.name for task in SmallSeed().tasks()}

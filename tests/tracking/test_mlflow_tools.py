@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from mlflow.pyfunc.scoring_server import invocations
 
+from metacleo import MetaCLEORegressor
 from tests.samples import customers, fitted, recipe_of
 
 X, y = customers(150)
@@ -63,6 +64,26 @@ def test_evaluate_takes_the_prediction_column(loaded, store):
             targets="label",
             predictions="prediction",
             model_type="classifier",
+            evaluators="classifier",
             evaluator_config={"pos_label": "leaves"},
         )
     assert result.metrics["accuracy_score"] == pytest.approx((rows.prediction == y).mean())
+
+
+def test_an_amount_is_declared_served_and_evaluated(store):
+    amounts = X.age * 10.5 + 30 * (y == "stays")
+    MetaCLEORegressor(time_budget=1, n_jobs=1).fit(X, amounts).save("model")
+    model = mlflow.pyfunc.load_model("model")
+    outputs = {one.name: one.type.name for one in model.metadata.get_output_schema().inputs}
+    assert outputs == dict.fromkeys(["prediction", "lower", "upper"], "double")
+    rows = X.assign(price=amounts, prediction=model.predict(X.to_numpy()).prediction)
+    with mlflow.start_run(experiment_id=store.experiment("mine").experiment_id):
+        result = mlflow.models.evaluate(
+            data=rows,
+            targets="price",
+            predictions="prediction",
+            model_type="regressor",
+            evaluators="regressor",
+        )
+    error = (rows.prediction - amounts).abs().mean()
+    assert result.metrics["mean_absolute_error"] == pytest.approx(error)

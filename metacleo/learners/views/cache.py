@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from threading import Lock
-from time import thread_time
 
 import numpy as np
 
 from metacleo.columns.five_rows import smoothed
 from metacleo.columns.table import Table
 from metacleo.graph.operations import NUMPY, Array, Operations
+from metacleo.learners.machine import work_seconds
 from metacleo.learners.views import VIEWS
 from metacleo.learners.views.encoder import Encoder, Supervision
 from metacleo.learners.views.screening import Screen
@@ -47,10 +47,10 @@ class Matrices:
             matrix = self._matrices.get(name)
             if matrix is None:
                 blocks = [self[needed] for needed in self._needs(name)]
-                start = thread_time()
+                start = work_seconds()
                 matrix = self.xp.ascontiguousarray(self._make(name, blocks), np.float32)
                 self._matrices[name] = matrix
-                self._seconds.setdefault(name, thread_time() - start)
+                self._seconds.setdefault(name, work_seconds() - start)
             return matrix
 
     def seconds_for(self, name: str) -> float:

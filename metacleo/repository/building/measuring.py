@@ -6,7 +6,6 @@ from dataclasses import dataclass, fields, replace
 from hashlib import sha256
 from pathlib import Path
 from secrets import token_hex
-from time import thread_time
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from metacleo.columns.row_hashes import row_keys
 from metacleo.ensembles.fitted import member_probabilities
 from metacleo.ensembles.gram import residual_gram
 from metacleo.errors import MetaCLEOError
+from metacleo.learners.machine import load_lightgbm, work_seconds
 from metacleo.learners.member import Member
 from metacleo.repository.records import PoolResults, StoredMember, bounded
 from metacleo.repository.task_results import current_revisions
@@ -117,9 +117,9 @@ class PoolFit:
         self.validation.raise_failures()
         fitted = self.validation.members[member]
         self.models[member], megabytes = refit_with_memory(self.validation, member, whole)
-        start = thread_time()
+        start = work_seconds()
         (held,) = member_probabilities([self.models[member]], [fitted.calibration], self.held.table)
-        predict_seconds = (thread_time() - start) * 1000 / len(held)
+        predict_seconds = (work_seconds() - start) * 1000 / len(held)
         fit_seconds = fitted.fit_seconds + fitted.view_seconds
         unfinished = path.with_suffix(f".{token_hex(4)}.npz")
         np.savez(
@@ -166,11 +166,10 @@ def slowness() -> float:
 
 def _workload_seconds() -> float:
     """Boosting and matrix products, which is what members mostly spend their time on."""
-    import lightgbm
-
+    lightgbm = load_lightgbm()
     X = np.random.default_rng(0).standard_normal((2000, 20), np.float32)
-    start = thread_time()
+    start = work_seconds()
     params = {"num_threads": 1, "verbosity": -1, "force_row_wise": True, "max_bin": 63}
     lightgbm.train(params, lightgbm.Dataset(X, X[:, 0] * X[:, 1]), num_boost_round=25)
     np.exp(-np.abs(X @ X.T)) @ X
-    return thread_time() - start
+    return work_seconds() - start

@@ -68,7 +68,9 @@ class SuggestionPages:
         is_here = source and row["task"] and self._task_pages
         page = md.run_page(str(self._repository_id), str(source)) if is_here else None
         text = winner_text.candidate_text(self._winner, row, child.params, page)
-        metrics = {key: value for key, value in child.metrics.items() if key != "score"}
+        metrics = {
+            key: value for key, value in child.metrics.items() if key != "score"
+        }  # of format 1
         return RunData(
             name=names.of_run(winner_text.row_name(row), self._run.info.run_id),
             tags=child.tags | {md.DESCRIPTION: text},

@@ -7,6 +7,7 @@ from typing import Any
 from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.winner import Winner
 from metacleo.errors import without_cell
+from metacleo.refinement.refining import REFINED
 from metacleo.runtime.suspects import suspect_notices
 from metacleo.targets.metrics import guess_of, sign_of
 from metacleo.tracking.pages import markdown as md
@@ -58,11 +59,10 @@ def members_of(recipe: Recipe) -> str:
 
 
 def deciding_metric(winner: Winner) -> str:
-    """The metric by which the candidates were ranked."""
-    first, setup = winner.summary.leaderboard[0], winner.summary.setup
-    is_by_score = setup.options.get("strategy") == "nearest" or "metric" in setup.not_stored
-    squared_error = "brier" if "brier" in first else "relative_squared_error"
-    return winner.score.metric if is_by_score else squared_error
+    """The metric by which the candidates were ranked. Models of format 1 do not record it."""
+    is_by_score = winner.summary.setup.options.get("strategy") == "nearest"
+    then = winner.summary.metric if is_by_score else "brier"
+    return winner.summary.leaderboard[0].get("ranked_by", then)
 
 
 def leaderboard_text(winner: Winner, pages: list[str | None]) -> str:
@@ -76,7 +76,7 @@ def leaderboard_text(winner: Winner, pages: list[str | None]) -> str:
     return (
         f"**Candidates** were ranked by {md.words(deciding)}, where {_better(deciding)} is better. "
         + "The winner stays, as no other leads it by more than chance explains. "
-        * (losses[0] > min(losses))
+        * (losses[0] > min(losses) and rows[0]["candidate"] != REFINED)
         + "Their figures come from the rows that chose the winner, so they may flatter it.\n\n"
         + "\n".join(lines)
     )
