@@ -11,9 +11,10 @@ from metacleo.ensembles.winner import Winner
 from metacleo.errors import MetaCLEOError, Notice, notice
 from metacleo.runtime.reasons import short_number
 from metacleo.runtime.unseen_values import Tally
+from metacleo.sources.frames import locate
 
 _FEWEST_VALUES = 20
-_VALUES_TRIED = 20
+_SAMPLE_ROWS, _VALUES_TRIED = 200, 20
 _LEAST_FACTOR = 1.5  # miles to kilometres is 1.6
 _SAME_FACTOR = 0.4  # each decile's log ratio lies within this part of the median one
 _MATTERS = 0.01  # of the predictions' variance
@@ -32,30 +33,30 @@ class Changes:
 def readable(frame: pd.DataFrame, parser: TableParser) -> tuple[pd.DataFrame, list[Notice]]:
     """The frame, blank in each column that is now written in a way that the model cannot read.
 
-    A stray value in a column that is otherwise as before stays an error.
+    A missing column, or a stray value in one that is otherwise as before, is left to fail later.
     """
-    notices = []
-    for name in parser.columns:
+    sample, notices = frame[:: 1 + len(frame) // _SAMPLE_ROWS], []
+    places = [] if _can_read(parser, sample) else locate(parser.columns, list(frame))
+    for name, place in zip(parser.columns, places, strict=False):
+        if place is None:
+            continue
         alone = TableParser(parser.kinds, {name: parser.parsers[name]})
-        if name in frame and (fault := _fault(alone, frame[[name]])):
-            values = frame[[name]].dropna()
-            tried = values.sample(min(_VALUES_TRIED, len(values)), random_state=0)
-            faults = [_fault(alone, tried[row : row + 1]) for row in range(len(tried))]
-            if 2 * faults.count(None) < len(faults):
-                cause = f"Most values of column {name!r} cannot be read. Has its unit changed?"
-                notices.append(notice("unit", cause, name))
-                frame = frame.assign(**{name: np.nan})
-            else:
-                raise fault
+        values = sample.iloc[:, [place]].dropna()[:_VALUES_TRIED]
+        if 2 * sum(_can_read(alone, values[row : row + 1]) for row in range(len(values))) < len(
+            values
+        ):
+            cause = f"Most values of column {name!r} cannot be read. Has its unit changed?"
+            notices.append(notice("unit", cause, name))
+            frame = frame.assign(**{frame.columns[place]: np.nan})
     return frame, notices
 
 
-def _fault(parser: TableParser, frame: pd.DataFrame) -> MetaCLEOError | None:
+def _can_read(parser: TableParser, frame: pd.DataFrame) -> bool:
     try:
         parser.parse(frame)
-    except MetaCLEOError as error:
-        return error
-    return None
+    except MetaCLEOError:
+        return False
+    return True
 
 
 def column_changes(winner: Winner, table: Table, tally: Tally, unreadable: list[Notice]) -> Changes:

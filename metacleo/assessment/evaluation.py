@@ -7,15 +7,15 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from metacleo.assessment import expectation
 from metacleo.assessment.column_changes import column_changes, readable
+from metacleo.assessment.expectation import Shift, score_to_expect, shifts_of
 from metacleo.assessment.gains import Gain, gains
 from metacleo.assessment.segments import Segment, can_be_scored, segments, segments_as_json
 from metacleo.columns.table import Table
 from metacleo.ensembles.caveats import unknown_label_notices
-from metacleo.ensembles.promise import Answered
 from metacleo.ensembles.winner import Winner
 from metacleo.errors import Notice, notice
+from metacleo.runtime.conformal import USUAL_COVERAGE
 from metacleo.runtime.unseen_values import Tally
 from metacleo.sources.examples import Examples
 from metacleo.sources.frames import locate
@@ -39,7 +39,7 @@ class Evaluation:
     alarms: list[Notice]  # why the model should not be trusted on these rows
     warnings: list[Notice]
     drift: dict[str, float]  # the stability index of each column that has drifted
-    predictions: list[expectation.Shift]
+    predictions: list[Shift]
     estimated: float | None  # the score to expect, by the model's answers alone
     segments: dict[str, list[Segment]]
     # Only with labels:
@@ -47,6 +47,8 @@ class Evaluation:
     score: Score | None = None
     metrics: dict[str, float] = field(default_factory=dict)
     gains: list[Gain] = field(default_factory=list)
+    calibration: Segment | None = None  # of all rows together
+    coverage: float | None = None  # the share of the amounts that lie in their interval
 
     @property
     def trusted(self) -> bool:
@@ -67,40 +69,41 @@ class Evaluation:
         frame, unreadable = readable(examples.X, predictor.parser)
         table, tallies = predictor.features(frame), list[Tally]()
         answers = predictor.answers(frame, tallies)
+        intervals = predictor.with_intervals(frame)[:, 1:] if predictor.conformal else None
         answered = Outcome(answers.predicted, np.ones(len(frame)), *answers[::-1])
         changes = column_changes(winner, table, Tally.sum(tallies), unreadable)
-        now, scorer = Answered.of(answered), winner.scorer
-        names = [str(name) for name in winner.classes]
-        shifts = (
-            expectation.shifts(promise.answered, now, names, scorer.positive) if promise else []
+        shifts, estimated = (
+            shifts_of(winner, answered),
+            score_to_expect(winner, answered, intervals),
         )
-        estimated = expectation.score_by_confidence(answered, scorer) if names else None
-        if promise and not names:
-            intervals = predictor.with_intervals(frame)[:, 1:]
-            estimated = expectation.score_by_width(intervals, now, promise, scorer.metric)
         found = cls(
             rows=len(frame),
-            scorer=scorer,
+            scorer=winner.scorer,
             promised=Score.known(**promise.score) if promise else winner.score,
-            promised_metrics=promise.metrics if promise else {scorer.metric: float(winner.score)},
+            promised_metrics=promise.metrics
+            if promise
+            else {winner.score.metric: float(winner.score)},
             alarms=changes.alarms,
-            warnings=changes.warnings + [s.notice() for s in shifts[:1] if s.is_clear],
+            warnings=changes.warnings + [shift.notice() for shift in shifts if shift.is_clear][:1],
             drift=changes.drift,
             predictions=shifts,
             estimated=None if changes.alarms else estimated,  # its confidence is no guide then
-            segments=segments(by, answered, scorer, None),
+            segments=segments(by, answered, winner.scorer, None),
         )
         outcome, rows = winner.outcome(answers, examples.y, examples.weights, examples.styles)
         if not len(rows):
             return found
         is_new, told = _new_rows(winner, table.take(rows))
-        told += unknown_label_notices(winner.classes, examples.y) if names else []
+        told += unknown_label_notices(winner.classes, examples.y) if intervals is None else []
         outcome, rows = outcome.take(is_new), rows[is_new]
         splitter = Splitter(strata_of(outcome.y), _groups(winner, frame.iloc[rows]), None, 0)
         found = replace(found, scorer=winner.outcome_scorer, warnings=found.warnings + told)
-        return found._with_labels(outcome, splitter, by.iloc[rows])
+        intervals = None if intervals is None else intervals[rows]
+        return found._with_labels(outcome, splitter, by.iloc[rows], intervals)
 
-    def _with_labels(self, outcome: Outcome, splitter: Splitter, by: pd.DataFrame) -> Self:
+    def _with_labels(
+        self, outcome: Outcome, splitter: Splitter, by: pd.DataFrame, intervals: np.ndarray | None
+    ) -> Self:
         scorer = self.scorer
         if len(outcome.y) < _FEWEST_ROWS or not can_be_scored(outcome, scorer):
             message = f"The {len(outcome.y):,} labels are too few or too alike to give a score."
@@ -113,8 +116,24 @@ class Evaluation:
             outcome=outcome,
             score=score,
             gains=gains(outcome, scorer),
+            calibration=Segment.of("all", outcome, scorer, splitter),
+            coverage=None if intervals is None else _coverage(outcome, intervals),
             metrics={name: scorer.measure(name, outcome) for name in scorer.defined_on(outcome)},
         )
+
+    def calibration_sentences(self) -> list[str]:
+        if not (self.calibration and (seen := self.calibration.observed)):
+            return []
+        if self.coverage is None:
+            stated = f"The mean probability is {self.calibration.stated:.1%}"
+            return [
+                f"{stated}, and {seen.value:.1%} came true ({seen.low:.1%} to {seen.high:.1%})."
+            ]
+        stated = f"The mean prediction is {shown(self.calibration.stated)}"
+        return [
+            f"{stated}, and the mean amount {shown(seen.value)}.",
+            f"The {USUAL_COVERAGE:.0%} intervals hold {self.coverage:.0%} of the amounts.",
+        ]
 
     def as_json(self) -> dict[str, Any]:
         score = self.score
@@ -130,6 +149,8 @@ class Evaluation:
             "estimated": self.estimated,
             "metrics": self.metrics,
             "promised": self.promised_metrics,
+            "calibration": self.calibration and self.calibration.as_json(),
+            "coverage": self.coverage,
             "drift": self.drift,
             "predictions": [vars(shift) for shift in self.predictions],
             "segments": segments_as_json(self.segments),
@@ -137,11 +158,17 @@ class Evaluation:
         }
 
 
+def _coverage(outcome: Outcome, intervals: np.ndarray) -> float:
+    is_inside = (intervals[:, 0] <= outcome.y) & (outcome.y <= intervals[:, 1])
+    return float(np.average(is_inside, weights=outcome.weights))
+
+
 def _new_rows(winner: Winner, table: Table) -> tuple[np.ndarray, list[Notice]]:
     """Which rows to score. Those that it was trained on would hide a fall."""
     assert winner.fingerprint
     seen, promise = winner.fingerprint.has_seen(table), winner.summary.promise
-    if seen.mean() <= _FEW_COPIES or (promise and promise.copies > _FEW_COPIES):
+    repeats = 1 - len(winner.fingerprint.keys) / promise.training_rows if promise else 0
+    if seen.mean() <= _FEW_COPIES or repeats > _FEW_COPIES:
         return np.ones(len(seen), bool), []
     are_left_out = np.count_nonzero(~seen) >= _FEWEST_ROWS
     effect = "are not scored" if are_left_out else "flatter the scores"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from metacleo.ensembles.promise import Answered, Promise, typical_width
+from metacleo.ensembles.winner import Winner
 from metacleo.errors import Notice, notice
 from metacleo.runtime.reasons import short_number
 from metacleo.targets.kinds import AnyScorer
@@ -16,7 +17,16 @@ _LEAST_SHIFT = 0.25  # of the answers' standard deviation
 _SURE = 3.5  # standard errors
 
 
-def score_by_confidence(outcome: Outcome, scorer: AnyScorer) -> float:
+def score_to_expect(
+    winner: Winner, answered: Outcome, intervals: np.ndarray | None
+) -> float | None:
+    if intervals is None:
+        return _score_by_confidence(answered, winner.scorer)
+    promise, metric = winner.summary.promise, winner.scorer.metric
+    return _score_by_width(intervals, Answered.of(answered), promise, metric) if promise else None
+
+
+def _score_by_confidence(outcome: Outcome, scorer: AnyScorer) -> float:
     """The score if each label were drawn with the probabilities that the model gives it."""
     rng, (rows, classes) = np.random.default_rng(0), outcome.probabilities.shape
     drawn = outcome.take(np.resize(rng.permutation(rows), min(_DRAWS, _MOST_CELLS // classes)))
@@ -25,7 +35,7 @@ def score_by_confidence(outcome: Outcome, scorer: AnyScorer) -> float:
     return scorer(Outcome(labels, drawn.weights, drawn.probabilities, drawn.predicted))
 
 
-def score_by_width(
+def _score_by_width(
     intervals: np.ndarray, now: Answered, promise: Promise, metric: str
 ) -> float | None:
     """Errors of amounts grow as their intervals do."""
@@ -51,10 +61,13 @@ class Shift:
         return notice("drift", f"The predictions have drifted: the {self.name} {change}.")
 
 
-def shifts(before: Answered, now: Answered, names: list[str], positive: int | None) -> list[Shift]:
+def shifts_of(winner: Winner, answered: Outcome) -> list[Shift]:
     """Of the mean amount or each class's mean probability, the largest first."""
-    titles = [f"mean probability of {name!r}" for name in names] or ["mean amount"]
-    gaps = np.abs(np.subtract(now.means, before.means))[: len(titles)]
+    if not (promise := winner.summary.promise):
+        return []
+    before, now, positive = promise.answered, Answered.of(answered), winner.summary.positive
+    titles = [f"mean probability of {str(name)!r}" for name in winner.classes] or ["mean amount"]
+    gaps = np.abs(np.subtract(now.means, before.means))
     spreads = np.maximum(before.spreads, now.spreads)
     least = spreads * max(_LEAST_SHIFT, _SURE * (1 / before.rows + 1 / now.rows) ** 0.5)
     return [

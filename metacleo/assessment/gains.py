@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from metacleo.assessment.averages import as_counts, observed, stated
+from metacleo.columns.five_rows import MIN_ROWS
 from metacleo.targets.kinds import AnyScorer
 from metacleo.targets.metrics import Outcome
 from metacleo.targets.scores import are_amounts
@@ -32,7 +33,7 @@ def gains(outcome: Outcome, scorer: AnyScorer) -> list[Gain]:
     passed, found = (np.r_[0, np.bincount(ranks, w).cumsum()] for w in (weights, weights * values))
     table = []
     for top in _TOPS:
-        if rows := round(top * passed[-1]):
+        if (rows := round(top * passed[-1])) >= (MIN_ROWS if is_amount else 1):
             caught = float(np.interp(rows, passed, found))
             share = caught / float(found[-1])
             caught = caught if is_amount else round(caught)

@@ -17,7 +17,7 @@ _BLANK, _OTHERS = "(blank)", "(all others)"
 
 
 def groups_of(column: pd.Series) -> dict[str, np.ndarray]:
-    """The places of each group's rows. A value of fewer than five rows is never named."""
+    """The places of each group's rows. No group has fewer than five, so a few may be in none."""
     has_order = column.dtype.kind in NUMERIC + "M"
     if column.dtype.kind == "M":
         codes, names = _periods(column)
@@ -32,7 +32,7 @@ def groups_of(column: pd.Series) -> dict[str, np.ndarray]:
         for code in (np.sort(named) if has_order else named)
     }
     others = np.flatnonzero(~np.isin(codes, named))
-    return groups | ({_OTHERS: others} if len(others) else {})
+    return groups | ({_OTHERS: others} if len(others) >= MIN_ROWS else {})
 
 
 def _values(column: pd.Series) -> tuple[np.ndarray, list[str]]:

@@ -50,6 +50,10 @@ def show_segments(segments: dict[str, list[Segment]], scorer: AnyScorer) -> None
         )
 
 
+def _figure(value: float | None, metric: str) -> str:
+    return "" if value is None else metric_value(value, metric)
+
+
 def _of(metric: str) -> Callable[[float], str]:
     return lambda value: metric_value(value, metric)
 
@@ -63,7 +67,10 @@ def show_evaluation(result: LoggedEvaluation) -> None:
     promised, metric = found.promised, found.promised.metric
     if found.metrics:
         rows = [
-            [metric_name(name), found.promised_metrics.get(name), value]
+            [
+                metric_name(name),
+                *(_figure(one, name) for one in (found.promised_metrics.get(name), value)),
+            ]
             for name, value in found.metrics.items()
         ]
         show_table("Metrics", ["", "promised", "now"], rows)
@@ -79,6 +86,8 @@ def show_evaluation(result: LoggedEvaluation) -> None:
     elif found.estimated is not None:
         expected = metric_value(found.estimated, metric)
         show(f"  To expect  {metric_name(metric)} {expected}, by the model's own confidence")
+    for sentence in found.calibration_sentences():
+        show(f"  {sentence}")
     show_notices(found.warnings)
     show()
     show(found.headline, "bold green" if found.trusted else "bold red")

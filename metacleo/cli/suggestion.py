@@ -5,8 +5,8 @@ from collections import Counter
 from metacleo.cli.assessment import show_gains, show_segments
 from metacleo.cli.terminal import show, show_kinds, show_notices, show_table
 from metacleo.jobs.suggestion import Suggestion
-from metacleo.metalearning.strategies import RECOMBINED
 from metacleo.targets.metrics import guess_of, shown
+from metacleo.tracking.pages.winner_text import deciding_metric
 
 _TASKS = {
     "classification": "Task: classification. If the label is an amount, give --task regression.",
@@ -43,8 +43,8 @@ def _show_leaderboard(result: Suggestion) -> None:
     show_table("Leaderboard, winner first", [column.replace("_", " ") for column in columns], rows)
     error, (first, *others) = result.winner.scorer.squared_error, result.leaderboard
     is_behind = any(row[error] < first[error] for row in others)
-    if is_behind and first["candidate"] == RECOMBINED:
-        show("  The recombined candidate wins, as no other leads it by more than chance explains.")
+    if is_behind and deciding_metric(result.winner) == error:
+        show("  The usual choice wins, as no other leads it by more than chance explains.")
 
 
 def _show_winner(result: Suggestion) -> None:
@@ -61,7 +61,7 @@ def _show_winner(result: Suggestion) -> None:
     show(f"  Expected  {expected}", "bold green")
     show(f"  Baseline  {metric} {shown(score.baseline)}, by {guess_of(score.metric, task)}")
     if (unrestricted := result.findings.unrestricted) is not None:
-        show(f"  Free      {metric} {shown(unrestricted)}, without --learners and --monotone")
+        show(f"  Against   {metric} {shown(unrestricted)} without --learners and --monotone")
     if result.comparison:
         show(f"  Compared  {result.comparison.describe()}")
     if result.test:

@@ -36,7 +36,7 @@ class Promise(BaseModel):
     score: dict[str, Any]  # the arguments of `Score.known`, by a metric that needs no user's code
     metrics: dict[str, float]
     answered: Answered
-    copies: float  # the share of the training rows that equal an earlier one
+    training_rows: int
     width: float | None  # of an amount's intervals
 
     @classmethod
@@ -64,7 +64,7 @@ class Promise(BaseModel):
             score=score.as_dict(),
             metrics=metrics | {score.metric: float(score)},
             answered=Answered.of(outcome),
-            copies=task.copies / task.given_rows,
+            training_rows=task.given_rows,
             width=width,
         )
 

@@ -21,6 +21,7 @@ from metacleo.sources.places import check_destination, writable
 from metacleo.sources.reading import read_source
 from metacleo.tracking.calls import mlflow_calls
 from metacleo.tracking.evaluations import TRUSTED, Subject
+from metacleo.tracking.pages import markdown as md
 from metacleo.tracking.pages.markdown import figure
 from metacleo.tracking.runs import RunData, finishing
 from metacleo.tracking.store import Store, require_server
@@ -62,14 +63,15 @@ def evaluate(
     progress("Predicting", 0, 0)
     found = Evaluation.of(winner, examples, examples.columns(by))
     suspects = suspect_notices(winner.summary.warnings, winner.predictor.parser.columns)
-    found = replace(found, warnings=suspects + found.warnings)
+    weak = [told for told in winner.summary.warnings if told["kind"] == "baseline"]
+    found = replace(found, warnings=suspects + weak + found.warnings)
 
     progress("Logging to MLflow", 0, 0)
     store, source = Store(), winner.summary.run_id
     run = begin_run(store, experiment, subject.start_data(examples.title, described(data), source))
     with mlflow_calls(), finishing(store, run):
         page = render_evaluation(found, winner, subject.title, examples.title, run.info.run_id)
-        _result_data(found, page).write(store, run)
+        _result_data(found, subject, page).write(store, run)
         subject.link(store, run, source, found.trusted)
         subject.describe(store, run, _findings(found), found.trusted)
     if report:
@@ -89,7 +91,8 @@ def _examples(
     has_words = len(winner.classes) and isinstance(winner.classes[0], str)
     frame = table.as_written([*as_text, label] if label and has_words else as_text)
     y = frame[label] if label else pd.Series(np.nan, frame.index)
-    weights = frame[weight] if (weight := _found(setup.weight, names)) else None
+    weight = _found(setup.weight, names)
+    weights = pd.to_numeric(frame[weight], errors="coerce") if weight else None
     return Examples(frame, y, weights, table.styles, title_of(data, table))
 
 
@@ -109,18 +112,35 @@ def _findings(found: Evaluation) -> list[str]:
     return sentences
 
 
-def _result_data(found: Evaluation, page: str) -> RunData:
+def _result_data(found: Evaluation, subject: Subject, page: str) -> RunData:
     causes = " ".join(without_cell(told)["message"] for told in found.alarms)
     return RunData(
         tags={TRUSTED: str(found.trusted).lower(), "metacleo.metric": found.promised.metric}
+        | {md.DESCRIPTION: _description(found, subject)}
         | ({"metacleo.alarms": causes[:4000]} if causes else {}),
         params={"rows": found.rows},
         metrics={
             **{f"observed_{name}": value for name, value in found.metrics.items()},
             **{f"promised_{name}": value for name, value in found.promised_metrics.items()},
             f"estimated_{found.promised.metric}": found.estimated,
+            "observed_coverage": found.coverage,
             "alarms": len(found.alarms),
             "drifted_columns": len(found.drift),
         },
         files={"report.html": page},
+    )
+
+
+def _description(found: Evaluation, subject: Subject) -> str:
+    metric, version = found.promised.metric, subject.version
+    page = md.version_page(version.name, int(version.version)) if version else None
+    now = f" Now it is {md.figure(found.score)}." if found.score is not None else ""
+    return md.page(
+        f"**{found.headline}** Evaluates {md.link(md.name(subject.title), page)} on "
+        f"{found.rows:,} rows. It promised {md.figures({metric: found.promised})}.{now}",
+        *(
+            md.bullets(title, (md.text(without_cell(told)["message"]) for told in notices))
+            for title, notices in (("Causes", found.alarms), ("Worth knowing", found.warnings))
+        ),
+        "The artifact `report.html` has the details.",
     )

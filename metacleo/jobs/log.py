@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from metacleo.errors import MetaCLEOError, Notice, notice
+from metacleo.jobs.findings import add_version_to_report
 from metacleo.jobs.saved_fit import SavedFit, read_pending
 from metacleo.loading import load_winner
 from metacleo.tracking.fit_repository import FitRepository
@@ -110,6 +111,8 @@ def share(
             f"The model is logged at {model_uri}, but not registered. {error} To try again: "
             f"metacleo register {run.run_id} NAME"
         ) from None
+    if logged.version:
+        add_version_to_report(run.store, run.run_id, logged.version)
     if logged.version and logged.version.declined:
         logged.warnings.append(declined_notice(logged.version.declined))
     return logged

@@ -12,7 +12,7 @@ from metacleo.ensembles.winner import Setup
 from metacleo.errors import MetaCLEOError, notice, without_cell
 from metacleo.fitting import FitResult, Start, fit_table, setup_of, unrestricted_score
 from metacleo.jobs.comparison import Comparison
-from metacleo.jobs.findings import add_version_to_report, findings_of
+from metacleo.jobs.findings import findings_of
 from metacleo.jobs.log import Logged, share
 from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.saved_fit import saved_until_logged
@@ -276,7 +276,6 @@ def _share(
         logged, files = share(run, model_uri, pending, repository, compare), pending.result.files
         if version := logged.version:
             files["report.html"] = with_version(files["report.html"], version.name, version.version)
-            add_version_to_report(run.store, run.run_id, version)
         return logged
     except KeyboardInterrupt as interrupt:
         interrupt.add_note(f"The model is logged at {model_uri}, in run {run.run_id}.")

@@ -110,7 +110,7 @@ class Choice:
                 "fitted_members": len(candidate.recipe.members),
                 "score": scorer(scored.outcome),
                 **scored.metrics,
-                "ranked_by": scorer.metric
+                "ranked_by": scorer.name
                 if self.search.chosen_by == "score"
                 else scorer.squared_error,
                 "task": candidate.task,

@@ -12,7 +12,9 @@ from metacleo.errors import listed
 def assumptions(task: Task, summary: Summary) -> list[str]:
     options = summary.setup.options
     told = ["Every column that it uses is known at the moment of the prediction."]
-    if task.times is None:
+    if options.get("cv") or "cv" in summary.setup.not_stored:
+        told.append("New rows will be like those that your own splits set aside to test it.")
+    elif task.times is None:
         told.append("New rows will be like these. It was tested on rows set aside at random.")
     else:
         told.append(

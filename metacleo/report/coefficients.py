@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from metacleo.checks.task import Task
 from metacleo.columns.five_rows import MIN_ROWS, medians, sorted_summary
@@ -20,7 +21,7 @@ _MOST_LEVELS = 100
 
 
 def coefficients(
-    task: Task, ensemble: FittedEnsemble, positive: int | None
+    task: Task, given: pd.DataFrame, ensemble: FittedEnsemble, positive: int | None
 ) -> list[tuple[str, float]]:
     """The score of a typical row, then what each term adds, the strongest for its spread first."""
     member = ensemble.only_model
@@ -28,7 +29,7 @@ def coefficients(
         return []
     if not isinstance(model := member.handle.load(), Linear | Ridge):
         return []
-    terms, steps, probes = _probes(task)
+    terms, steps, probes = _probes(task, given)
     if isinstance(task.target, Amounts):
         scores = {"": task.target.scale.decode(ensemble.forward(NUMPY, probes))[:, 0]}
     else:
@@ -46,36 +47,26 @@ def coefficients(
     ]
 
 
-def _probes(task: Task) -> tuple[list[str], list[float], Table]:
-    """A typical row, and copies of it with one value changed by a step."""
+def _probes(task: Task, given: pd.DataFrame) -> tuple[list[str], list[float], Table]:
+    """A typical row, and copies of it with one feature changed by a step."""
     sample = task.table.numbers[:_SAMPLE_ROWS]
     middles = medians(sorted_summary(sample, MIN_ROWS))
-    changes = [("A typical row", 1.0, 0, middles[0] if len(middles) else 0)]
+    typical = np.r_[middles, np.zeros(len(task.table.levels))]
+    changes = [("A typical row", 1.0, 0, typical[0])]
     for place, name in enumerate(number_names(task)):
-        known = sample[~np.isnan(sample[:, place]), place]
+        known, middle = sample[~np.isnan(sample[:, place]), place], middles[place]
         if len(known) and (step := known.std()):
-            changes.append(
-                (f"{name}, per unit over {middles[place]:.6g}", step, place, middles[place] + step)
-            )
+            changes.append((f"{name}, per unit over {middle:.6g}", step, place, middle + step))
         if len(sample) - len(known) >= MIN_ROWS:
             changes.append((f"{name} is blank", 1.0, place, np.nan))
-    for place, name in enumerate(task.table.code_sources):
-        levels = level_names(task, place)
-        changes += [
-            (
-                f"{name} is {level}, and not {levels.get(0, 'the commonest')}",
-                1.0,
-                len(middles) + place,
-                code,
-            )
-            for code, level in list(levels.items())[:_MOST_LEVELS]
-        ]
+    for place, name in enumerate(task.table.code_sources, len(middles)):
+        levels = level_names(task, given, name)
+        for code in list(levels)[:_MOST_LEVELS]:
+            term = f"{name} is “{levels[code]}” in place of “{levels.get(0, '(rare)')}”"
+            changes.append((term, 1.0, place, code))
     terms, steps, places, values = map(list, zip(*changes, strict=True))
-    features = np.tile(np.r_[middles, np.zeros(len(task.table.levels))], (len(terms), 1))
+    features = np.tile(typical, (len(terms), 1))
     features[np.arange(len(terms)), places] = values
     numbers, codes = np.split(features, [len(middles)], axis=1)
-    return (
-        terms,
-        steps,
-        replace(task.table, numbers=numbers, codes=codes.astype(np.int32), texts={}),
-    )
+    probes = replace(task.table, numbers=numbers, codes=codes.astype(np.int32), texts={})
+    return terms, steps, probes

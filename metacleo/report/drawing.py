@@ -47,7 +47,7 @@ def chart(across: str, up: str, shares: str = "xy", height: int = _HEIGHT) -> It
         axes = figure.add_axes((0.18, bottom, 0.77, 0.97 - bottom), xlabel=across, ylabel=up)
         for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
             axis.set_major_formatter(_percent if name in shares else _number)
-        axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
+        axes.locator_params(nbins=6, steps=[1, 2, 5, 10])
         yield axes
 
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 from markupsafe import Markup
 
 from metacleo.checks.task import Task
-from metacleo.columns.categories import Vocabulary
 from metacleo.columns.five_rows import MIN_ROWS, sorted_summary
-from metacleo.columns.table import Table
+from metacleo.columns.table import MISSING, Table
 from metacleo.report.drawing import BLUE, chart, inline_svg
-from metacleo.report.feature_names import category_names
+from metacleo.report.feature_names import level_names
 from metacleo.targets.scores import are_amounts
 
 _COLUMNS = 4
@@ -32,23 +32,21 @@ class Effect:
 
 
 def effects(
-    task: Task, columns: Iterable[str], predict: Callable[[Table], np.ndarray]
+    task: Task, given: pd.DataFrame, columns: Iterable[str], predict: Callable[[Table], np.ndarray]
 ) -> list[Effect]:
     """Of the first few `columns` that are numbers or categories."""
     sample = task.table.take(slice(None, None, 1 + len(task) // _SAMPLE_ROWS))
     rows = np.linspace(0, len(sample) - 1, min(_ROWS, len(sample))).astype(int)
     found = []
     for name in islice((n for n in columns if task.kinds[n] in ("number", "category")), _COLUMNS):
-        vocabulary = task.schema.parser.parsers[name].vocabulary
         values: list[float] | list[str]
-        if vocabulary:
-            values, tables = _of_category(sample, rows, name, vocabulary)
+        if name in sample.code_sources:
+            values, tables = _of_category(sample, rows, name, level_names(task, given, name))
         else:
             values, tables = _of_number(sample, rows, name)
         if len(values) > 1:
-            found.append(
-                Effect(name, values, predict(tables).reshape(-1, len(rows)).mean(1).tolist())
-            )
+            means = predict(tables).reshape(-1, len(rows)).mean(axis=1)
+            found.append(Effect(name, values, means.tolist()))
     shown = [prediction for effect in found for prediction in effect.predictions]
     return [
         one if isinstance(one.values[0], str) else _drawn(one, shown, are_amounts(task.y))
@@ -67,11 +65,10 @@ def _of_number(sample: Table, rows: np.ndarray, name: str) -> tuple[list[float],
 
 
 def _of_category(
-    sample: Table, rows: np.ndarray, name: str, vocabulary: Vocabulary
+    sample: Table, rows: np.ndarray, name: str, names: dict[int, str]
 ) -> tuple[list[str], Table]:
-    place, names = sample.code_sources.index(name), category_names(vocabulary)
-    counts = np.bincount(sample.codes[:, place] + 1, minlength=vocabulary.size + 1)[1:]
-    codes = [code for code in sorted(names) if counts[code] >= MIN_ROWS][:_CATEGORIES]
+    place = sample.code_sources.index(name)
+    codes = [code for code in names if code != MISSING][:_CATEGORIES]
     varied = sample.take(np.tile(rows, len(codes)))
     varied.codes[:, place] = np.repeat(codes, len(rows))
     if name in sample.number_sources:  # the ranks of an ordered category

@@ -1,13 +1,14 @@
 """Names for a task's features and codes, in the user's own words."""
 
 import numpy as np
+import pandas as pd
 
 from metacleo.checks.task import Task
-from metacleo.columns.categories import Vocabulary
 from metacleo.columns.five_rows import MIN_ROWS
 from metacleo.columns.list_parsers import TagsParser
 from metacleo.columns.parsers import DateParser
 from metacleo.columns.table import MISSING
+from metacleo.runtime.reasons import short_text
 
 _DATE_PARTS = ("days since 1970", "month", "day of the month", "weekday from Monday = 0", "hour")
 
@@ -26,16 +27,16 @@ def number_names(task: Task) -> list[str]:
     return names
 
 
-def level_names(task: Task, place: int) -> dict[int, str]:
-    vocabulary = task.schema.parser.parsers[task.table.code_sources[place]].vocabulary
+def level_names(task: Task, given: pd.DataFrame, column: str) -> dict[int, str]:
+    """By code, as the rows that were `given` spell them. Those of under five rows are left out."""
+    vocabulary = task.schema.parser.parsers[column].vocabulary
     assert vocabulary
-    counts = np.bincount(task.table.codes[:, place] + 1, minlength=vocabulary.size + 1)
-    known = {vocabulary.rare: "(rare)"} | category_names(vocabulary) | {MISSING: "(blank)"}
-    return {code: known[code] for code in sorted(known) if counts[code + 1] >= MIN_ROWS}
-
-
-def category_names(vocabulary: Vocabulary) -> dict[int, str]:
-    """By code. A key is in lower case, and comes after the other words for its category."""
-    keys = {code: key for key, code in vocabulary.codes.items() if key and key.isprintable()}
-    spelled = {**vocabulary.spellings, **vocabulary.exact}
-    return keys | {code: text for text, code in reversed(spelled.items())}
+    codes = task.table.codes[:, task.table.code_sources.index(column)]
+    levels, firsts, _, counts = np.unique_all(codes)
+    levels, firsts = levels[counts >= MIN_ROWS].tolist(), firsts[counts >= MIN_ROWS]
+    cells = given[column].iloc[task.positions[firsts]]
+    shared = {vocabulary.rare: "(rare)"} | {MISSING: "(blank)"}
+    return {
+        code: shared.get(code) or short_text(cell) or "(blank)"
+        for code, cell in zip(levels, cells, strict=True)
+    }

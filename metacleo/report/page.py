@@ -78,7 +78,7 @@ def render_report(
         **quality(
             diagnostics.outcome, diagnostics.scorer, names, getattr(task.target, "strays", ())
         ),
-        **_drivers(diagnostics, bars, names),
+        **_drivers(diagnostics, table, bars, names),
         **_data(diagnostics, winner),
         **_method(diagnostics, winner, profile),
         title=title,
@@ -112,7 +112,10 @@ def _registration(text: str) -> Markup:
 
 @without_autologging()
 def _drivers(
-    diagnostics: FitDiagnostics, bars: list[tuple[str, float]], names: list[str]
+    diagnostics: FitDiagnostics,
+    given: pd.DataFrame,
+    bars: list[tuple[str, float]],
+    names: list[str],
 ) -> dict[str, Any]:
     task, final, positive = diagnostics.task, diagnostics.ensemble, diagnostics.scorer.positive
     followed = positive
@@ -127,9 +130,9 @@ def _drivers(
     return {
         "importances": bars,
         "followed": None if followed is None else names[followed],
-        "effects": effects(task, [name for name, _ in bars], partial(predict, quickest)),
-        "formula": coefficients(task, final, positive),
-        "rules": rules(task, final, partial(predict, final)),
+        "effects": effects(task, given, [name for name, _ in bars], partial(predict, quickest)),
+        "formula": coefficients(task, given, final, positive),
+        "rules": rules(task, given, final, partial(predict, final)),
     }
 
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from markupsafe import Markup
 
 from metacleo.report.drawing import GREY, ORANGE, chart, inline_svg
@@ -15,8 +14,7 @@ from metacleo.targets.kinds import AnyScorer
 class Ranking:
     by: str  # the name of the figure
     rows: list[dict[str, Any]]  # the leaderboard's, the best first, each with its `figure`
-    diversity: str  # the key of the rows' measure of it
-    svg: Markup
+    svg: Markup | None  # unless there is no diversity to show
 
 
 def ranking(leaderboard: list[dict[str, Any]], scorer: AnyScorer, by_score: bool) -> Ranking:
@@ -25,18 +23,20 @@ def ranking(leaderboard: list[dict[str, Any]], scorer: AnyScorer, by_score: bool
     name = metric_name(scorer.name if by_score else key)
     rows = [row | {"figure": row[key]} for row in leaderboard]
     rows.sort(key=lambda row: sign * row["figure"])
-    diversity = "disagreement" if "disagreement" in rows[0] else "ambiguity"
-    points = np.array([[row[diversity], row["figure"]] for row in rows], float)
+    has_teams = len(rows) > 1 and any(row["fitted_members"] > 1 for row in rows)
     up = "Score" if by_score else name.capitalize()
+    return Ranking(name, rows, _chart(rows, up, is_loss=sign > 0) if has_teams else None)
+
+
+def _chart(rows: list[dict[str, Any]], up: str, is_loss: bool) -> Markup:
+    diversity = "disagreement" if "disagreement" in rows[0] else "ambiguity"
     with chart(f"Diversity: {diversity} of the members", up, shares="") as axes:
-        for place, (row, point) in enumerate(zip(rows, points, strict=True)):
-            colour = ORANGE if row["winner"] else GREY
+        for place, row in enumerate(rows):
+            point, colour = (row[diversity], row["figure"]), ORANGE if row["winner"] else GREY
             layer = 3 + len(rows) * (1 + row["winner"]) - place
             axes.plot(*point, "o", color=colour, ms=14, markeredgecolor="white", zorder=layer)
             label = axes.annotate(str(place + 1), point, ha="center", va="center_baseline")
             label.set(color="white", size=8, weight="bold", zorder=layer + 0.5)
         axes.margins(0.12)
-        axes.yaxis.set_inverted(sign > 0)
-        return Ranking(
-            name, rows, diversity, inline_svg(axes, "The candidates' error and diversity")
-        )
+        axes.yaxis.set_inverted(is_loss)
+        return inline_svg(axes, "The candidates' error and diversity")

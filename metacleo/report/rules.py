@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from metacleo.checks.task import Task
 from metacleo.columns.table import Table
@@ -31,7 +33,10 @@ class Rule:
 
 
 def rules(
-    task: Task, ensemble: FittedEnsemble, predict: Callable[[Table], np.ndarray]
+    task: Task,
+    given: pd.DataFrame,
+    ensemble: FittedEnsemble,
+    predict: Callable[[Table], np.ndarray],
 ) -> list[Rule]:
     """The highest prediction first."""
     member = ensemble.only_model
@@ -43,7 +48,7 @@ def rules(
     sample = task.table.take(slice(None, None, 1 + len(task) // _SAMPLE_ROWS))
     reached = model.native.apply(Matrices(sample, member.encoders)[member.view])
     leaves, firsts, sizes = np.unique(reached, return_index=True, return_counts=True)
-    ways, wording = dict(_ways(tree, 0, {})), _Wording(task, member)
+    ways, wording = dict(_ways(tree, 0, {})), _Wording(task, given, member)
     found = [
         Rule(
             [wording.of(*one) for one in ways[leaf].items()], size / len(sample), float(prediction)
@@ -66,7 +71,8 @@ def _ways(tree: Any, node: int, way: dict[int, Splits]) -> Iterator[tuple[int, d
 class _Wording:
     """The view `ordinal` has the screened numbers less their medians, and then the codes."""
 
-    def __init__(self, task: Task, member: FittedMember) -> None:
+    def __init__(self, task: Task, given: pd.DataFrame, member: FittedMember) -> None:
+        self._given = given
         self._task, self._screen, table = task, member.encoders.screen, task.table
         self._medians = vars(member.encoders.by_name["centred"])["medians"]
         self._numbers = np.arange(table.numbers.shape[1])[self._screen.numbers]
@@ -81,21 +87,18 @@ class _Wording:
         high = min((at for at, is_left, _ in splits if is_left), default=np.inf) + median
         if low == np.inf:  # a split of the gaps from all values
             return f"{name} is blank"
-        bounds = [f"over {low:.7g}"] * int(low > -np.inf) + [f"at most {high:.7g}"] * int(
-            high < np.inf
-        )
-        takes_gaps = all(gaps for _, _, gaps in splits)
-        blank = ", or blank" * bool(
-            takes_gaps and np.isnan(self._task.table.numbers[:, place]).any()
-        )
+        sides = {"over": low, "at most": high}
+        bounds = [f"{side} {bound:.7g}" for side, bound in sides.items() if np.isfinite(bound)]
+        has_gaps = bool(np.isnan(self._task.table.numbers[:, place]).any())
+        blank = ", or blank" * (has_gaps and all(gaps for _, _, gaps in splits))
         return f"{name} is {' and '.join(bounds) or 'not blank'}{blank}"
 
     def _of_category(self, column: int, splits: Splits) -> str:
         table, place = self._task.table, self._codes[column]
-        levels = level_names(self._task, place)
+        levels = level_names(self._task, self._given, table.code_sources[place])
         probes = table.take(np.zeros(len(levels), int))
         probes.codes[:, place] = list(levels)
         seen = self._screen.apply(NUMPY, probes).codes[:, column]
         passes = np.all([(seen <= at) == is_left for at, is_left, _ in splits], axis=0)
-        names = np.array(list(levels.values()))[passes]
+        names = [f"“{name}”" for name in compress(levels.values(), passes)]
         return f"{table.code_sources[place]} is {' or '.join(names) or '(rare)'}"

@@ -88,4 +88,5 @@ def metric_value(value: float, metric: str) -> str:
 
 def restriction_cost(score: Score, unrestricted: float | None) -> str:
     cost = 0 if unrestricted is None else sign_of(score.metric) * (unrestricted - score)
-    return f"they cost {metric_value(cost, score.metric)}" if cost > 0 else "they cost nothing"
+    amount = metric_value(cost, score.metric).replace("%", " points")
+    return f"they cost {amount}" if cost > 0 else "they cost nothing"

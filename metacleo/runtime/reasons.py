@@ -8,7 +8,7 @@ import pandas as pd
 from metacleo.sources.frames import locate
 from metacleo.sources.values.cells import cell_text
 
-_LONGEST_VALUE = 40
+_LONGEST_VALUE = 60
 
 
 def short_number(value: float, sign: str = "") -> str:
@@ -32,13 +32,13 @@ def reasons_in_words(
         if abs(effect := values[row, place]) > 1e-9 * np.abs(values[row]).max():
             digits = 2 if abs(effect) >= 0.01 else 4
             shown = short_number(effect, "+") if are_amounts else f"{effect:+.{digits}f}"
-            texts[row, rank] = f"{names[place]} {_value(columns[place][row])} ({shown})"
+            value = f"= {text}" if (text := short_text(columns[place][row])) else "is blank"
+            texts[row, rank] = f"{names[place]} {value} ({shown})"
     return pd.DataFrame(texts, frame.index, reason_names(count), dtype="str")
 
 
-def _value(cell: Any) -> str:
+def short_text(cell: Any) -> str:
+    """On one line, and empty for a gap."""
     text = f"{cell:.10g}" if isinstance(cell, float) and cell == cell else cell_text(cell)
     text = " ".join(text.split())
-    if len(text) > _LONGEST_VALUE:
-        text = text[: _LONGEST_VALUE - 3] + "..."
-    return f"= {text}" if text else "is blank"
+    return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 3] + "..."

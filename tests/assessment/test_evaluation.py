@@ -77,7 +77,8 @@ def test_amounts_are_held_to_their_promise_and_errors_are_expected_where_they_ar
     y = 100 * X["size"] * rng.normal(1, 0.3, len(X))
     model = fitted(X[:1000], y[:1000], recipe_of("ridge"), n_jobs=1)[1]
     X, y = X[1000:], y[1000:]
-    assert evaluated(model, X, y).trusted
+    found, (lower, upper) = evaluated(model, X, y), model.predict_interval(X).T
+    assert (found.trusted, found.coverage) == (True, pytest.approx(y.between(lower, upper).mean()))
     assert [alarm["kind"] for alarm in evaluated(model, X, y * 1.5).alarms] == ["score"]
     large = X["size"] > 6
     truth = root_mean_squared_error(y[large], model.predict(X[large]))

@@ -28,8 +28,8 @@ def test_gains_count_the_top_rows_and_share_out_ties():
 
 def test_gains_of_amounts_are_their_share_of_the_total():
     y = np.arange(1.0, 101)
-    top = gains(Outcome(y, np.ones(100), y[:, None], y), AmountScorer("rmse"))[1]
-    assert (top.caught, top.false_alarms, top.share_caught) == (199, None, 199 / 5050)
+    top = gains(Outcome(y, np.ones(100), y[:, None], y), AmountScorer("rmse"))[0]
+    assert (top.caught, top.false_alarms, top.share_caught) == (490, None, 490 / 5050)
 
 
 def test_a_segment_has_its_own_figures_and_a_weak_one_is_found():
@@ -55,10 +55,10 @@ def test_a_segment_has_its_own_figures_and_a_weak_one_is_found():
     ("values", "sizes"),
     [
         (
-            ["a"] * 5 + ["b"] * 6 + [None] * 5 + ["rare"],
-            {"b": 6, "a": 5, "(blank)": 5, "(all others)": 1},
+            ["a"] * 5 + ["b"] * 6 + [None] * 5 + list("cdefg"),
+            {"b": 6, "a": 5, "(blank)": 5, "(all others)": 5},
         ),
-        ([10] * 9 + [2] * 5, {"2": 5, "10": 9}),
+        ([10] * 9 + [2] * 5 + [7], {"2": 5, "10": 9}),
         (pd.date_range("2024-01-01", periods=60, tz="Asia/Tokyo"), {"2024-01": 31, "2024-02": 29}),
         ([0] * 80 + [*range(1, 16)], {"up to 0": 80, "over 0": 15}),
     ],

@@ -127,7 +127,7 @@ def test_a_linear_model_of_an_amount_shows_its_coefficients_and_its_errors():
     terms = {term: float(value) for term, value in zip(terms[:10:2], terms[1:10:2], strict=True)}
     assert terms["A typical row"] == pytest.approx(1000 + 30 * X.age.median(), rel=0.02)
     assert next(v for k, v in terms.items() if k.startswith("age,")) == pytest.approx(30, rel=0.1)
-    assert next(v for k, v in terms.items() if "is pro," in k) == pytest.approx(-200, abs=50)
+    assert next(v for k, v in terms.items() if "is “pro”" in k) == pytest.approx(-200, abs=50)
     assert {"Predicted against actual", "Residuals"} <= set(page.texts)
     assert re.search(r"Half of the predictions are off by at most (9\d|1[01]\d)\b", page.text)
 
@@ -140,12 +140,12 @@ def test_a_tree_shows_rules_that_give_its_predictions():
     diagnostics = page.diagnostics
     predict = lambda table: diagnostics.ensemble.forward(NUMPY, table)[:, 0]  # noqa: E731
     expected = np.full(len(X), np.nan)
-    for rule in rules(diagnostics.task, diagnostics.ensemble, predict):
+    for rule in rules(diagnostics.task, X, diagnostics.ensemble, predict):
         meets = np.ones(len(X), bool)
         for condition in rule.conditions:
             assert condition in page.texts
             if condition.startswith("plan is "):
-                meets &= X.plan.fillna("(blank)").isin(condition[8:].split(" or "))
+                meets &= X.plan.fillna("(blank)").isin(re.findall("“(.*?)”", condition))
             for side, bound in re.findall(r"(over|at most) ([\d.]+)", condition):
                 meets &= (X.age > float(bound)) == (side == "over")
         assert np.isnan(expected[meets]).all()
