@@ -22,11 +22,13 @@ _added: dict[str, str] = {}  # those that are in the environment now, and are no
 
 
 def tracking_uri() -> str:
-    """MLflow's own, except that it would prefer an old file store in this folder to `mlflow.db`."""
-    uri = mlflow.get_tracking_uri()
-    if mlflow.is_tracking_uri_set() or uri.startswith("sqlite:"):
-        return uri
-    return str(URL.create("sqlite", database=Path("mlflow.db").resolve().as_posix()))
+    """The user's, or else `mlflow.db` here.
+
+    MLflow's own default would prefer an old file store, and in 3.16 misspells a path with a space.
+    """
+    if mlflow.is_tracking_uri_set():
+        return mlflow.get_tracking_uri()
+    return str(URL.create("sqlite", database=Path("mlflow.db").absolute().as_posix()))
 
 
 @contextmanager

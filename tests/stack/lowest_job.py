@@ -1,6 +1,7 @@
 """The main job and what follows it, for `test_lowest_versions` to run in another environment."""
 
 import sqlite3
+from pathlib import Path
 
 import mlflow
 import numpy as np
@@ -26,6 +27,7 @@ def main_job():
     result = answer("suggest", "table.csv", *label, *QUICK, "--refine", 2, "--register", "m")
     assert result["score"] > result["baseline"] and result["remembered"], result
     succeed("predict", "models:/m@champion", "table.csv", "--output", "sqlite:///our.db#scores")
+    mlflow.set_tracking_uri(f"sqlite:///{Path('mlflow.db').resolve(strict=True)}")
     served = mlflow.pyfunc.load_model("models:/m@champion").predict(table)
     pd.testing.assert_frame_equal(read_table("sqlite:///our.db#scores"), served)
 

@@ -27,6 +27,7 @@ def test_the_main_job_runs_on_the_lowest_versions(tmp_path, monkeypatch):
         (installed,) = distributions(name=floor.name, path=[str(libraries)])
         (least,) = floor.specifier
         assert installed.version.split(".")[:2] == least.version.split(".")[:2], floor
-    work_in(tmp_path, monkeypatch)
+    (tmp_path / "a project").mkdir()
+    work_in(tmp_path / "a project", monkeypatch)
     environment = os.environ | {"PYTHONPATH": str(PROJECT)}
     subprocess.run([python, "-m", "tests.stack.lowest_job"], env=environment, check=True)
