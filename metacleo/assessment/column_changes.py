@@ -17,6 +17,7 @@ _FEWEST_VALUES = 20
 _SAMPLE_ROWS, _VALUES_TRIED = 200, 20
 _LEAST_FACTOR = 1.5  # miles to kilometres is 1.6
 _SAME_FACTOR = 0.4  # each decile's log ratio lies within this part of the median one
+_SURE = 4.5  # standard errors, since each decile of each column is tried
 _MATTERS = 0.01  # of the predictions' variance
 _DECILES = np.arange(1, 10) / 10
 
@@ -62,15 +63,16 @@ def _can_read(parser: TableParser, frame: pd.DataFrame) -> bool:
 def column_changes(winner: Winner, table: Table, tally: Tally, unreadable: list[Notice]) -> Changes:
     assert winner.fingerprint
     predictor, summary = winner.predictor, winner.summary
-    drift = drifted_columns(winner, table)
+    drift, training_rows = drifted_columns(winner, table), winner.fingerprint.counts[0].sum()
     # In another unit, even a column of little importance can outweigh the others.
     alarms = {told["column"]: told for told in unreadable}
     for name, values, deciles in zip(
         table.number_sources, table.numbers.T, winner.fingerprint.edges, strict=True
     ):
-        if name in drift and summary.kinds[name] == "number":
-            found = _change(name, deciles, values[~np.isnan(values)])
-            alarms |= {told["column"]: told for told in found}
+        known = values[~np.isnan(values)]
+        is_measure = summary.kinds[name] == "number" and name not in summary.time_columns
+        if is_measure and (name in drift or _has_moved(deciles, known, training_rows)):
+            alarms |= {told["column"]: told for told in _change(name, deciles, known)}
     lost, unseen = predictor.unseen.lost(tally), predictor.unseen.notices(tally)
     if sum(predictor.norms[name].importance for name in lost) >= _MATTERS:
         for told in (told for told in unseen if told["column"] in lost):
@@ -98,6 +100,14 @@ def drift_notices(drift: dict[str, float]) -> list[Notice]:
         notice("drift", f"Column {name!r} has drifted (stability index {index:.2f}).", name)
         for name, index in drift.items()
     ]
+
+
+def _has_moved(deciles: np.ndarray, values: np.ndarray, training_rows: int) -> bool:
+    """A skewed column can double with a small stability index, but its deciles still tell."""
+    ordered, count = np.sort(values), max(len(values), 1)
+    below, up_to = (ordered.searchsorted(deciles, side) / count for side in ("left", "right"))
+    errors = np.sqrt(_DECILES * (1 - _DECILES) * (1 / count + 1 / training_rows))
+    return bool((np.maximum(below - _DECILES, _DECILES - up_to) > _SURE * errors).any())
 
 
 def _change(name: str, before: np.ndarray, values: np.ndarray) -> list[Notice]:

@@ -1,7 +1,5 @@
 """What a fit took for granted, and what its rows were, in sentences."""
 
-from datetime import date, timedelta
-
 import numpy as np
 
 from metacleo.checks.task import Task
@@ -38,10 +36,10 @@ def assumptions(task: Task, summary: Summary) -> list[str]:
     return told
 
 
-def period(task: Task) -> tuple[str, date, date] | None:
+def period(task: Task) -> tuple[str, str, str] | None:
     """The column that dates the rows, if one does, and the means of its first and last five."""
     if task.times is None or [task.kinds.get(name) for name in task.time_columns] != ["date"]:
         return None
-    ends = (float(np.mean(times)) for times in (task.times[:5], task.times[-5:]))
-    first, last = (date(1970, 1, 1) + timedelta(days) for days in ends)
+    seconds = (round(float(np.mean(times))) for times in (task.times[:5], task.times[-5:]))
+    first, last = (str(np.datetime64(end, "s").astype("datetime64[D]")) for end in seconds)
     return task.time_columns[0], first, last

@@ -122,9 +122,11 @@ def test_candidates_are_ranked_by_the_figure_that_is_shown(page):
 def test_a_linear_model_of_an_amount_shows_its_coefficients_and_its_errors():
     X, _ = customers(400)
     y = 1000 + 30 * X.age - 200 * (X.plan == "pro") + np.random.default_rng(1).normal(0, 150, 400)
-    page = Page(X[["age", "plan"]], y, learners=["ridge"])
+    X = X[["age", "plan"]].assign(day=pd.date_range("2024-01-01", periods=400))
+    page = Page(X, y, learners=["ridge"], time="day")
+    assert "day from about 2024-01-03 to 2025-02-01" in page.text
     terms = page.after("Coefficient")
-    terms = {term: float(value) for term, value in zip(terms[:10:2], terms[1:10:2], strict=True)}
+    terms = {term: float(value) for term, value in zip(terms[:14:2], terms[1:14:2], strict=True)}
     assert terms["A typical row"] == pytest.approx(1000 + 30 * X.age.median(), rel=0.02)
     assert next(v for k, v in terms.items() if k.startswith("age,")) == pytest.approx(30, rel=0.1)
     assert next(v for k, v in terms.items() if "is “pro”" in k) == pytest.approx(-200, abs=50)
