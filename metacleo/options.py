@@ -20,6 +20,7 @@ METRICS = {"classification": get_args(ClassMetric), "regression": get_args(Amoun
 _UNSTORED = ("repository", "storage", "sampler")
 
 AUTO = "auto"
+DEFAULT_BUDGET = 60  # seconds; whoever gives more wants the last percent
 REFINE_TRIALS = 30  # of the refine job
 
 # Called with what is being done, the steps finished and the steps in all (0 if unknown).
@@ -45,7 +46,9 @@ class SharedOptions:
             "What to optimise; auto is accuracy, balanced if a class is rare, or rmse for amounts."
         ),
     )
-    time_budget: float = field(default=60, metadata=_about("Most seconds to spend fitting.", gt=0))
+    time_budget: float = field(
+        default=DEFAULT_BUDGET, metadata=_about("Most seconds to spend fitting.", gt=0)
+    )
     strategy: Literal["auto", "nearest"] = field(
         default="auto", metadata=_about("How to use past tasks; nearest is the thesis's method.")
     )

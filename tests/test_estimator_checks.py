@@ -8,7 +8,7 @@ from metacleo import MetaCLEOClassifier, MetaCLEORegressor
 
 
 @parametrize_with_checks(
-    [MetaCLEOClassifier(time_budget=8, n_jobs=1), MetaCLEORegressor(time_budget=1.5, n_jobs=1)]
+    [MetaCLEOClassifier(time_budget=8, n_jobs=1), MetaCLEORegressor(learners=["ridge"], n_jobs=1)]
 )
 def test_scikit_learn_check(estimator, check):
     check(estimator)

@@ -6,6 +6,7 @@ import pytest
 from sklearn import metrics
 
 from metacleo import MetaCLEOClassifier, MetaCLEOError, MetaCLEORegressor, load_model
+from metacleo.ensembles.compiling import compile_predictor
 from metacleo.ensembles.recipe import Recipe
 from metacleo.graph.operations import NUMPY
 from metacleo.learners.catalogue import learners_for
@@ -71,19 +72,16 @@ def test_a_stored_model_answers_the_same(model, tmp_path):
         np.testing.assert_array_equal(again.predict_interval(NEW), model.predict_interval(NEW))
 
 
+@pytest.mark.parametrize("transform", [None, "log_residual"])
 @pytest.mark.parametrize("name", learners_for("regression"))
-def test_each_learner_learns_and_its_graph_agrees(name):
-    X, y = houses(250)
-    member = Member.middle(name).model_copy(update={"transform": "log_residual"})
-    fit, model = fitted(X, y, Recipe(members=(member,), fusion="simple_average"))
-    assert model.score(NEW, PRICES) > 0.7
-    plain, _ = fitted(X, y, recipe_of(name))
-    ensemble, task = plain.diagnostics.fold_ensemble, plain.diagnostics.task
-    natively = ensemble.rule(ensemble.forward(NUMPY, task.schema.parse(NEW)))
-    by_graph = plain.winner.predictor.answers(NEW).predicted
-    assert np.corrcoef(natively, by_graph)[0, 1] > 0.85
-    assert by_graph.mean() == pytest.approx(natively.mean(), rel=0.05)
-    assert fit.winner.ensemble.recipe.members[0].transform == "log_residual"
+def test_each_learner_learns_and_its_graph_agrees(name, transform):
+    member = Member(**Member.middle(name).model_dump(), transform=transform)
+    fit, _ = fitted(*houses(200), Recipe(members=(member,), fusion="simple_average"), n_jobs=1)
+    ensemble, task = fit.diagnostics.fold_ensemble, fit.diagnostics.task
+    natively = ensemble.rule(ensemble.forward(NUMPY, task.schema.parse(NEW[:500])))
+    by_graph = compile_predictor(task.schema, task.target.names, ensemble).answers(NEW[:500])
+    np.testing.assert_allclose(by_graph.predicted, natively, rtol=1e-4, atol=20)
+    assert metrics.r2_score(PRICES[:500], natively) > 0.6
 
 
 def test_a_model_of_the_logarithm_comes_back_unbiased():

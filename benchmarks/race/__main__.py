@@ -8,10 +8,18 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.race.peers import PEERS
-from benchmarks.race.standings import draw, show
-from benchmarks.race.track import Entry, Fitted, read_results, run, tasks_left, write_results
+from benchmarks.race.standings import draw, show, show_amounts
+from benchmarks.race.track import (
+    ON_AMOUNTS,
+    Entry,
+    Fitted,
+    read_results,
+    run,
+    tasks_left,
+    write_results,
+)
 from benchmarks.tasks import CACHE, ROOT
-from metacleo import MetaCLEOClassifier
+from metacleo import MetaCLEOClassifier, MetaCLEORegressor
 from metacleo.repository.seed import SeedRepository
 
 _PEERS = CACHE / "race" / "venv"
@@ -27,6 +35,11 @@ def metacleo(metric: str, entry: Entry) -> Callable[[], Fitted]:
         return Fitted(model.predict, model.predict_proba)
 
     return fit
+
+
+def metacleo_on_amounts(entry: Entry) -> Callable[[], Fitted]:
+    model = MetaCLEORegressor(repository=SeedRepository([entry.family]))
+    return lambda: Fitted(model.fit(entry.X, entry.y).predict)
 
 
 def run_peers() -> None:
@@ -57,10 +70,13 @@ def main() -> None:
         {
             "metacleo": partial(metacleo, "accuracy"),
             "metacleo, log loss": partial(metacleo, "log_loss"),
+            "metacleo" + ON_AMOUNTS: metacleo_on_amounts,
         }
     )
     results = read_results()
-    show(results)
+    on_amounts = results.contestant.str.endswith(ON_AMOUNTS)
+    show_amounts(results[on_amounts])
+    show(results := results[~on_amounts])
     draw(results, ROOT / "docs" / "images" / "race.png")
 
 

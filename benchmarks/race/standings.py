@@ -7,6 +7,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from scipy.stats import gmean, wilcoxon
 
+from benchmarks.race.track import ON_AMOUNTS
+
 US = "metacleo"
 _BY_LOG_LOSS = ", log loss"
 
@@ -45,6 +47,21 @@ def show(results: pd.DataFrame) -> None:
     )
     print("median milliseconds for one row:")
     print((1000 * _by_task(results, "row_seconds").median()).round(1).to_string(header=False))
+
+
+def show_amounts(results: pd.DataFrame) -> None:
+    """Errors are in each label's own unit, so they are compared by their ratios."""
+    results = results.assign(contestant=results.contestant.str.removesuffix(ON_AMOUNTS))
+    errors, seconds = _by_task(results, "error"), _by_task(results, "seconds")
+    print(errors.rdiv(errors[US], axis=0).drop(columns=US).round(3).to_string())
+    for peer in errors.columns.drop(US):
+        ratios = (errors[US] / errors[peer]).dropna()
+        print(
+            f"{peer}: our RMSE is {gmean(ratios):.3f} of theirs, and "
+            f"{gmean(ratios.nlargest(len(ratios) - 2)):.3f} without our two widest leads; "
+            f"{sum(ratios < 1)} wins, {sum(ratios > 1)} losses; our {gmean(seconds[US]):.1f} s are "
+            f"{gmean((seconds[US] / seconds[peer]).dropna()):.3f} of their time"
+        )
 
 
 def draw(results: pd.DataFrame, path: Path) -> None:

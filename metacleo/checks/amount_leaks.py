@@ -47,9 +47,12 @@ class AmountLeakSearch:
         return leaks, suspects if len(suspects) <= _FEW_SUSPECTS else {}
 
     def _by_zeros(self) -> tuple[dict[str, Notice], dict[str, Notice]]:
-        """Whether there was any claim or sale is a class, which a column can give away."""
+        """Whether there was any claim is a class, which a column can give away.
+
+        A few zeros mostly have a known cause, such as a day on which the shop is closed.
+        """
         is_some = (self.y != 0).astype(int)
-        if np.bincount(is_some[self.rows], minlength=2).min() < max(10, len(self.rows) / 50):
+        if not 10 <= is_some[self.rows].sum() <= 0.7 * len(self.rows):
             return {}, {}
         return LeakSearch(self.table, self.presence, is_some, self.rows, _ZEROS, self.trusted).run()
 

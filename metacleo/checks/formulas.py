@@ -54,7 +54,7 @@ def _candidates(terms: np.ndarray) -> Iterator[np.ndarray]:
         signs = np.zeros(terms.shape[1] - 1)
         signs[places[list(np.unravel_index(left.argmin(), left.shape))]] = first, second
         yield signs
-    spreads = np.sqrt(np.diag(between)) + 1e-300
+    spreads = np.sqrt(np.diag(between)) + 1e-150
     slopes = np.linalg.lstsq(between / np.outer(spreads, spreads), towards / spreads)[0] / spreads
     signs = np.zeros(terms.shape[1] - 1)
     signs[places] = np.sign(slopes) * (np.abs(np.abs(slopes) - 1) < 0.1)

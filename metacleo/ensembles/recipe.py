@@ -1,9 +1,9 @@
 """An ensemble as plain data."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from metacleo.ensembles.fusion import FUSIONS
 from metacleo.learners.member import Member
@@ -16,7 +16,7 @@ class Recipe(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 1  # 2 only if a member has a transform
     members: tuple[Member, ...] = Field(min_length=1, max_length=MOST_MEMBERS)
     fusion: str
 
@@ -25,6 +25,12 @@ class Recipe(BaseModel):
     def _is_registered(cls, name: str) -> str:
         FUSIONS[name]
         return name
+
+    @model_validator(mode="after")
+    def _with_its_version(self) -> Self:
+        if any(member.transform for member in self.members):
+            object.__setattr__(self, "format_version", 2)  # it is frozen
+        return self
 
     @property
     def stores_rows(self) -> bool:

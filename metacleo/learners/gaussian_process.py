@@ -14,6 +14,7 @@ from metacleo.targets.scores import mean_answer, right_answers
 
 _STEPS = 18
 _MOST_OUTPUTS = 8
+_MUCH_NOISE = 0.05  # beside the signal's variance
 _SCALE_PRIOR = 0.5  # the precision of a column's log scale about the mean of all
 _JITTER = 0.35  # of the distance between neighbouring centres
 
@@ -72,8 +73,11 @@ def _fit(lesson: Lesson, *, rows: int, centres: int, shape: str) -> KernelRidge:
     targets = right_answers(lesson.y, lesson.n_classes) - mean
     scales, noise = _scales_and_noise(lesson.X[:rows], targets[:rows].clip(-5, 5))
     X, kernel = lesson.X * scales, Kernel(shape)
-    points = _centres(X, centres, lesson)
-    coefficients = solve_on_centres(kernel, X, points, noise / lesson.weights, targets, 1e-6)
+    # Only a nearly exact fit needs double precision, in which predicting is far slower.
+    dtype, jitter = (np.float32, 1e-3) if noise > _MUCH_NOISE else (np.float64, 1e-6)
+    X = X.astype(dtype)
+    points = _centres(X, centres, lesson).astype(dtype)
+    coefficients = solve_on_centres(kernel, X, points, noise / lesson.weights, targets, jitter)
     return KernelRidge(kernel, 1 / scales, points, coefficients, mean)
 
 

@@ -9,10 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from metacleo.learners.member import Member
+from metacleo.metalearning.core import CoreMember
 from metacleo.metalearning.costs import CostModel
 from metacleo.metalearning.gains import expected_gains
 from metacleo.metalearning.past_results import PastResults
 from metacleo.metalearning.task_model import Observed, Outline, TaskModel
+from metacleo.options import DEFAULT_BUDGET
 from metacleo.training.shape import Shape
 
 _ASSUMED_CORES = 1.6
@@ -26,6 +29,8 @@ _REFIT_FOLDS = 1.2
 _FEWEST_SAMPLED_ROWS = 300
 _FIRST_ANSWER_SHARE = 0.05  # of the budget
 _CORE_SHARE = 0.4
+_PREDICTED_THOUSANDS = 10  # of rows: as 2,000 by each of five fold models
+_SECONDS_PER_MEGABYTE = 0.01
 
 
 @dataclass(frozen=True)
@@ -50,11 +55,11 @@ class Planner:
         self._past, self._shape, self._megabytes = past_results, shape, megabytes
         self._outline = Outline.of(past_results, shape, profile)
         self._budget = self._left = time_budget * _ASSUMED_CORES
-        self._price = _PRICE_OF_DOUBLING * np.sqrt(60 / time_budget)
+        self._price = _PRICE_OF_DOUBLING * np.sqrt(DEFAULT_BUDGET / time_budget)
         self._least_gain = _LEAST_GAIN
-        if time_budget > 60:  # whoever gives more than the default wants the last percent
-            self._price *= (60 / time_budget) ** 2
-            self._least_gain *= (60 / time_budget) ** 2
+        if time_budget > DEFAULT_BUDGET:
+            self._price *= (DEFAULT_BUDGET / time_budget) ** 2
+            self._least_gain *= (DEFAULT_BUDGET / time_budget) ** 2
         self._open = np.ones(len(past_results.pool), bool) if allowed is None else allowed.copy()
         self._rows_taken = np.array([m.definition.max_rows or np.inf for m in past_results.pool])
         self._learn(None)
@@ -69,15 +74,18 @@ class Planner:
         losses += [10 * (member.view == "natural") for member in self._past.pool]
         return self._take(int(np.argmin(np.where(self._open, losses, np.inf))), share, fold_seconds)
 
-    def core_steps(self, core: list[int]) -> list[Step]:
-        """Those of these members that fit in a part of the budget, with no need for a sample."""
+    def core_seconds(self, core: list[CoreMember]) -> dict[Member, float]:
+        """A fold's seconds, for those that fit in a part of the budget without a sample."""
         share, fold_seconds = self._within(self._budget)
-        seconds, left, steps = self._seconds(fold_seconds), self._budget * _CORE_SHARE, []
-        for member in core:
-            if self._open[member] and share[member] == 1 and seconds[member] <= left / 2:
-                left -= seconds[member]
-                steps.append(self._take(member, share, fold_seconds))
-        return steps
+        left, chosen = self._budget * _CORE_SHARE, {}
+        for member, like, factor in core:
+            is_pooled = member == self._past.pool[like]
+            seconds = float(self._seconds(factor * fold_seconds)[like])
+            if (self._open[like] or not is_pooled) and share[like] == 1 and seconds <= left / 2:
+                left, self._left = left - seconds, self._left - seconds
+                self._open[like] &= not is_pooled
+                chosen[member] = float(factor * fold_seconds[like])
+        return chosen
 
     def conduct(
         self,
@@ -142,14 +150,21 @@ class Planner:
         leader_rows = self._rows_taken[known.fitted[briers.argmin()]]
         # A sample teaches less than the best member so far has seen.
         gains *= np.sqrt(np.minimum(share * self._shape.rows / leader_rows, 1))
-        doublings = np.log2(1 + seconds / (_STARTUP_SECONDS + self._budget - self._left))
+        charged = seconds + self._seconds_in_use(share)
+        doublings = np.log2(1 + charged / (_STARTUP_SECONDS + self._budget - self._left))
         ease = 0.4 + 1.6 * max(0, 1 - briers.min() / self._shape.baseline) ** 2
+        ease = ease if self._shape.classes > 1 else 1  # an amount's last error matters as much
         price = ease * (self._least_gain + self._price * doublings)
         worthwhile = self._open & (gains > price) & (seconds <= self._left)
         if not worthwhile.any():
             return None
-        best = int(np.argmax(np.where(worthwhile, gains / seconds**0.8, -np.inf)))
+        best = int(np.argmax(np.where(worthwhile, gains / charged**0.8, -np.inf)))
         return self._take(best, share, fold_seconds)
+
+    def _seconds_in_use(self, share: np.ndarray) -> np.ndarray:
+        """What a member costs once it is in the model: to load it, and to predict some rows."""
+        _, per_thousand, megabytes = self._costs.predict(share * self._shape.rows)
+        return per_thousand * _PREDICTED_THOUSANDS + megabytes * _SECONDS_PER_MEGABYTE
 
     def _take(self, member: int, share: np.ndarray, fold_seconds: np.ndarray) -> Step:
         self._open[member] = False

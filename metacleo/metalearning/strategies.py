@@ -192,11 +192,12 @@ class Searcher:
         # Its gains are in how rows are ranked, and hardly change which class is likeliest.
         if is_flawless or self._validation.task.goal(self._options).scorer.metric == "accuracy":
             return
-        steps = self._planner.core_steps(core_of(self._pool))
-        for step in steps:
-            self._start(step)
-        for step in steps:
-            self._finish(step)
+        core = core_of(self._pool, self._kind, self._options.time_budget)
+        chosen = self._planner.core_seconds([one for one in core if self._allows(one.member)])
+        for member, seconds in chosen.items():
+            self._validation.start(member, FitLimits(seconds=self._here(seconds)))
+        for member, seconds in chosen.items():
+            self._collect(member, seconds)
 
     def _fit_first_answer(self) -> None:
         for _ in self._pool:
@@ -208,17 +209,24 @@ class Searcher:
         self._validation.raise_failures()
 
     def _start(self, step: Step, must_run: bool = False) -> None:
-        seconds = step.fold_seconds * self._measured_seconds / self._predicted_seconds
-        self._validation.start(self._pool[step.member], FitLimits(step.rows, seconds, must_run))
+        limits = FitLimits(step.rows, self._here(step.fold_seconds), must_run)
+        self._validation.start(self._pool[step.member], limits)
 
-    def _finish(self, step: Step) -> Observed | None:
-        """What is known once the member is fitted; nothing if there is no time to use it."""
-        validation, member = self._validation, self._pool[step.member]
+    def _here(self, reference_seconds: float) -> float:
+        return reference_seconds * self._measured_seconds / self._predicted_seconds
+
+    def _collect(self, member: Member, predicted_seconds: float) -> None:
+        validation = self._validation
         self._progress("Fitting members", len(validation.members), 0)
         validation.finish(member)
         if fitted := validation.members.get(member):
-            self._predicted_seconds += step.fold_seconds
+            self._predicted_seconds += predicted_seconds
             self._measured_seconds += fitted.fit_seconds + fitted.view_seconds
+
+    def _finish(self, step: Step) -> Observed | None:
+        """What is known once the member is fitted; nothing if there is no time to use it."""
+        validation = self._validation
+        self._collect(self._pool[step.member], step.fold_seconds)
         is_late = validation.deadline.left < 0
         validation.was_cut |= is_late
         return None if is_late else self._observed()

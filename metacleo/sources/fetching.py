@@ -11,7 +11,7 @@ from metacleo.sources.locations import Data
 from metacleo.sources.openml_tables import PART, openml_table
 from metacleo.sources.source_table import SourceTable
 
-_BUNDLED = ("breast_cancer", "digits", "iris", "wine")
+_BUNDLED = ("breast_cancer", "diabetes", "digits", "iris", "wine")
 
 
 def is_named(source: Data) -> bool:

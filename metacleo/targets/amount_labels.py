@@ -14,7 +14,7 @@ from metacleo.switches import ignoring
 from metacleo.targets.labels import as_series
 
 _LARGEST = 1e100  # squares and their sums stay finite
-_FEW_VALUES = 20
+_RATINGS, _FEW_VALUES = 12, 20
 _MANY_VALUES = 100
 _ROWS_OF_A_CLASS = 10
 
@@ -73,6 +73,8 @@ def is_amount(y: Any, styles: Mapping[str, str] = {}) -> bool:
     values, counts = np.unique(amounts[~np.isnan(amounts)], return_counts=True)
     if (values != values.round()).any():
         return True
+    if len(values) > _RATINGS and _has_long_tail(values, counts):
+        return True
     if len(values) <= _FEW_VALUES:
         return bool(len(values) > max(_FEW_VALUES, counts.sum()) / 2)
     return _are_measured(values, counts)
@@ -97,6 +99,13 @@ def refuse_amounts(y: Any) -> None:
 def _kind(labels: pd.Series, styles: Mapping[str, str]) -> str:
     """As the same cells would be taken in any other column."""
     return parse_table(labels.to_frame("amount"), None, styles, 1).schema.kinds["amount"]
+
+
+def _has_long_tail(values: np.ndarray, counts: np.ndarray) -> bool:
+    """Whether the high values are rare and lie ever farther apart, as those of claims do."""
+    low, middle, high = np.quantile(values, [0, 0.5, 0.9], method="lower")
+    are_rare = counts[values >= high].mean() < counts.mean() / 20
+    return bool(are_rare and high - middle > 1.3 * (middle - low))
 
 
 def _are_measured(values: np.ndarray, counts: np.ndarray) -> bool:

@@ -90,7 +90,7 @@ def logged_models(store: Store, experiment_id: str) -> list[LoggedModel]:
 
 
 def recipe_model_saver(estimator: Any) -> Callable[..., None]:
-    """Saves a `RecipeClassifier` in the scikit-learn flavor, with no copy of our code."""
+    """Saves a recipe's estimator in the scikit-learn flavor, with no copy of our code."""
     from mlflow.sklearn import save_model
 
     # MLflow would urge skops at every model. That cannot hold every fitted learner, and is no

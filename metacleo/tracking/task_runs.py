@@ -5,7 +5,7 @@ from typing import Any
 
 from mlflow.entities import Run, ViewType
 
-from metacleo.ensembles.estimator import RecipeClassifier
+from metacleo.ensembles.estimator import recipe_estimator
 from metacleo.errors import MetaCLEOError
 from metacleo.repository.records import EnsembleRecord, TaskRecord, TaskSummary
 from metacleo.repository.remembering import rounded
@@ -107,7 +107,7 @@ def _write_ensemble(
         metrics={**ensemble.metrics, **runs.profile_metrics(task.profile)},
         files=runs.recipe_file(recipe),
     )
-    estimator = model if fitted else RecipeClassifier(recipe=recipe.model_dump(mode="json"))
+    estimator = model if fitted else recipe_estimator(task.task, recipe.model_dump(mode="json"))
     # By its task's tags, a model is found even after its run was purged.
     tags = {runs.TASK_NAME: task.name, TASK_ID: task.task_id, runs.FORMAT: str(FORMAT_VERSION)}
     with data.as_child(store, parent) as run:

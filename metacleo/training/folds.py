@@ -11,6 +11,7 @@ from metacleo.checks.task import Task
 from metacleo.errors import MetaCLEOError
 from metacleo.learners.views.cache import Matrices, TrainingMatrices
 from metacleo.learners.views.encoder import Split, Supervision
+from metacleo.options import DEFAULT_BUDGET
 from metacleo.training.splitting import Splitter
 
 _FOLDS = 5
@@ -43,7 +44,7 @@ def validation_splits(task: Task, splitter: Splitter, seconds: float = math.inf)
             "No rows can be set aside to check the model, because they all belong to one group "
             "or one point in time. Add more rows, or check the options group and time."
         )
-    minutes = seconds / 60 if math.isfinite(seconds) else 1
+    minutes = seconds / DEFAULT_BUDGET if math.isfinite(seconds) else 1
     wanted = max(_FEWEST_ROWS, _ENOUGH_ROWS * minutes ** (0.5 if minutes < 1 else 1.5))
     most = int(_MOST_CELLS * min(1, minutes)) // len(task.target)
     most = int(np.clip(most, _FEWEST_ROWS, _LARGEST_FOLD * (1 if splitter.looks_forward else 2)))

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from metacleo.learners.member import Member
+from metacleo.options import DEFAULT_BUDGET
 from metacleo.training.fitted_member import FittedMember
 from metacleo.training.fold_fit import fit_fold
 from metacleo.training.folds import CACHED_VIEW_BYTES, Fold, FoldViews
@@ -61,7 +62,7 @@ def refit(
 
 def most_nodes(validation: Validation) -> float:
     """Of all trees in a model. They decide its size, and its time to load and to answer."""
-    return _MOST_NODES * max(1, validation.deadline.seconds / 60)
+    return _MOST_NODES * max(1, validation.deadline.seconds / DEFAULT_BUDGET)
 
 
 def refit_nodes(validation: Validation, member: Member) -> float:
@@ -70,7 +71,7 @@ def refit_nodes(validation: Validation, member: Member) -> float:
 
 
 def has_time_to_spare(validation: Validation) -> bool:
-    return validation.deadline.seconds > 60
+    return validation.deadline.seconds > DEFAULT_BUDGET
 
 
 def averaged_members(validation: Validation, members: Sequence[Member]) -> set[Member]:

@@ -16,7 +16,9 @@ from metacleo.learners.catalogue import LEARNERS, learners_for
 from metacleo.learners.definition import DENSE_VIEWS, TREE_VIEWS, Lesson
 from metacleo.learners.kernels import Kernel, solve_exactly, solve_on_centres, typical_distance
 from metacleo.learners.member import Member
+from metacleo.learners.rounds import Rounds
 from metacleo.learners.views.scaling import NormalScores
+from metacleo.training.workers import one_native_thread
 from tests.samples import customers
 
 MEMBERS = [
@@ -117,3 +119,28 @@ def test_a_recipe_may_lack_a_parameter_or_leave_its_tuning_range():
 def test_the_normal_scores_are_scipys():
     ranks = np.linspace(0.5, 127.5, 999, dtype=np.float32)[:, None] / 128
     np.testing.assert_allclose(NormalScores().forward(NUMPY, None, ranks), ndtri(ranks), rtol=2e-7)
+
+
+@one_native_thread()
+def test_a_gaussian_process_finds_the_column_that_matters():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 8)).astype(np.float32)
+    y = np.sin(3 * X[:, 0]).astype(float)
+    lesson = Lesson(X[:300], y[:300], np.ones(300), 1, [], 0, Rounds(), min_rows=5)
+    model = LEARNERS["gaussian_process"].fit(lesson, rows=300, centres=200, shape="matern")
+    assert model.scale[0] < model.scale[1:].min() / 5
+    assert np.abs(model.forward(NUMPY, X[300:])[:, 0] - y[300:]).mean() < 0.05
+
+
+@one_native_thread()
+def test_an_embedding_lets_a_small_network_follow_fine_waves():
+    X = np.random.default_rng(0).normal(size=(1500, 2)).astype(np.float32)
+    y = np.sin(9 * X[:, 0]).astype(float)
+
+    def error(frequency):
+        lesson = Lesson(X, y, np.ones(1500), 1, [], 0, Rounds(fixed=30))
+        settings = LEARNERS["mlp"].with_defaults({"width": 16, "input_noise": 0.0})
+        model = LEARNERS["mlp"].fit(lesson, **settings | {"frequency": frequency})
+        return np.square(model.forward(NUMPY, X)[:, 0] - y).mean()
+
+    assert error(4.0) < 0.1 * error(0.0)

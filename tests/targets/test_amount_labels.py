@@ -13,6 +13,7 @@ AMOUNTS = {
     "round thousands": 1000 * rng.lognormal(5, 0.5, 3000).round(),
     "evenly spread thousands": 1000 * rng.integers(100, 900, 3000),
     "counts": rng.negative_binomial(1, 0.15, 3000),
+    "claims": rng.lognormal(4, 1.5, 3000).round(-2) * (rng.random(3000) < 0.1),
     "ages": rng.normal(45, 12, 3000).round().clip(18, 90),
     "marks from 0 to 40": rng.beta(3, 3, 50_000).__mul__(42).astype(int).clip(0, 40),
     "written": [f"${value:,}" for value in rng.integers(900, 90_000, 300)],

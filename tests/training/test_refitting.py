@@ -42,9 +42,9 @@ def test_trees_are_refitted_or_dropped_to_stay_within_the_nodes(monkeypatch):
 
 def test_a_rare_class_gets_the_core_and_neighbours_in_plain_words():
     pool = SeedRepository().pool_for("classification")
-    core = {pool[place] for place in core_of(pool)}
+    core = {one.member for one in core_of(pool, "classification", 60)}
     fit, model = fitted(*customers(300, share=0.08))
-    assert len(core) == 7
+    assert len(core) == 6
     assert core <= set(fit.diagnostics.recipes["recombined"].members)
     assert not model.neighbors_.reason.str.contains("_").any()
 
