@@ -1,4 +1,4 @@
-"""The text of descriptions. `tests/stack` reads the pages themselves."""
+"""The text of descriptions. `tests/stack/test_ui.py` reads the pages themselves."""
 
 import json
 
