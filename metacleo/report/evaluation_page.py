@@ -11,7 +11,8 @@ def render_evaluation(
     found: Evaluation, winner: Winner, model: str, title: str, run_id: str
 ) -> str:
     names, positive = [str(name) for name in winner.classes], found.scorer.positive
-    shown = quality(found.outcome, found.scorer, names) if found.outcome else {}
+    unknown = [len(names)]  # the class of all labels that the model was not trained on
+    shown = quality(found.outcome, found.scorer, names, unknown) if found.outcome else {}
     return render(
         "evaluation.html",
         found=found,
