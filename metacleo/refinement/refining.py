@@ -95,10 +95,10 @@ class Refinement:
 def _begun(choice: Choice, options: Options, earlier: StudyRecord | None) -> StudyRecord:
     """Whoever refines the same table for the same purpose arrives at the same name."""
     validation, winner = choice.selection.validation, choice.winner.recipe
-    objective = objective_of(choice.selection.goal.scorer.metric)
+    objective = objective_of(choice.selection.goal.scorer)
     purpose = {k: v for k, v in options.storable().items() if k not in _EFFORT + _RESOLVED}
     task, seed = validation.task, validation.splitter.seed
-    about = [task.digest, task.target.kind, seed, len(validation.rows), purpose]
+    about = [task.digest, objective, seed, len(validation.rows), purpose]
     digest = sha256(json.dumps(about, sort_keys=True, default=str).encode()).hexdigest()
     name = f"metacleo-{digest[:16]}"
     if earlier and earlier.name == name:

@@ -5,6 +5,7 @@ import numpy as np
 from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.selection import Selection
 from metacleo.learners.member import Member
+from metacleo.targets.kinds import AnyScorer
 from metacleo.targets.metrics import Outcome, sign_of
 from metacleo.training.validation import FitLimits, Validation
 
@@ -14,8 +15,8 @@ _SHARE = 0.25
 _COUNTING_METRICS = ("accuracy", "balanced_accuracy", "f1", "cost")
 
 
-def objective_of(metric: str) -> str:
-    return "brier" if metric in _COUNTING_METRICS else metric
+def objective_of(scorer: AnyScorer) -> str:
+    return scorer.squared_error if scorer.name in _COUNTING_METRICS else scorer.name
 
 
 def limits_like(validation: Validation, recipe: Recipe) -> FitLimits:
@@ -31,13 +32,15 @@ class TrialEvaluator:
         self._selection, self._start = selection, selection.scored(start)
         self._answers = self._start.calibration(self._start.supports)
         self.scorer = selection.goal.scorer
-        self.objective = objective_of(self.scorer.metric)
+        self.objective = objective_of(self.scorer)
         rows = selection.validation.rows
         order = np.argsort(rows)
         self._positions = order[np.searchsorted(rows, selection.places, sorter=order)]
         self.start_value = self.value(self._start.outcome)
 
     def value(self, outcome: Outcome) -> float:
+        if self.objective == self.scorer.name:  # perhaps the user's own function
+            return self.scorer(outcome)
         return self.scorer.measure(self.objective, outcome)
 
     def loss(self, outcome: Outcome) -> float:

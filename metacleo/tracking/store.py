@@ -175,5 +175,12 @@ class Store:
         repository = get_artifact_repository(artifact_uri, self.uri)
         repository.delete_artifacts(path)
         # On Databricks that call may do nothing, and say nothing.
-        if any(path in (None, file.path) for file in repository.list_artifacts()):
+        listed = repository.list_artifacts()
+        if any(_holds_file(repository, one) for one in listed if path in (None, one.path)):
             raise Undeleted([artifact_uri])
+
+
+def _holds_file(repository: Any, entry: Any) -> bool:
+    """Some S3 stores go on listing a folder that is empty."""
+    below = repository.list_artifacts(entry.path) if entry.is_dir else None
+    return below is None or any(_holds_file(repository, one) for one in below)

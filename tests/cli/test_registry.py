@@ -125,7 +125,9 @@ def test_clean_removes_only_what_is_ours_old_and_unregistered(good):
     )
     for one in (purged, shared, by_hand):
         save = partial(copy_winner, plain.winner.with_summary(run_id=one.run_id), folder)
-        models.log_model(store, one.run, save, winner_tags(plain.winner))
+        models.log_model(
+            store, one.run, save, RunData(name="model", tags=winner_tags(plain.winner))
+        )
         RunData(tags={"metacleo.kind": "trial"}, files={"a": "b"}).write_child(store, one.run)
         client.set_terminated(one.run_id)
     experiment_id = store.experiment("old").experiment_id
