@@ -151,3 +151,11 @@ def test_a_refusal_names_its_cause(estimator, change, cause):
     X, y = houses(150)
     with pytest.raises(MetaCLEOError, match=cause):
         estimator.fit(X, change(y))
+
+
+def test_huge_values_do_not_hide_that_a_model_beats_guessing():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 2)))
+    y = np.exp(1.6 * X[0] + np.random.default_rng(1).normal(0, 0.6, 400))
+    assert fitted(X, y, alone("ridge", "standard", "log"))[1].score_.beats_guessing
+    noise = y.sample(frac=1, random_state=0, ignore_index=True)
+    assert not fitted(X, noise, alone("ridge", "standard", "log"))[1].score_.beats_guessing

@@ -142,7 +142,9 @@ def test_an_ensemble_that_would_hold_rows_is_fitted_only_if_asked(store, monkeyp
     pool = recipe_of(
         "knn", "lda", "qda", "sgd", "gaussian_nb", "decision_tree", "linear_svm", "bernoulli_nb"
     )
-    monkeypatch.setattr("metacleo.repository.seed.SeedRepository.pool", list(pool.members))
+    monkeypatch.setattr(
+        "metacleo.repository.seed.SeedRepository.pool_for", lambda *_: list(pool.members)
+    )
     X, y = customers(120)
     X.assign(label=y).to_csv("t.csv", index=False)
     (added,) = add_tables(["t.csv"], fitted=asked, n_jobs=1)

@@ -8,6 +8,7 @@ from scipy.special import stdtrit
 
 from metacleo.targets.kinds import AnyScorer
 from metacleo.targets.metrics import Outcome, sign_of
+from metacleo.targets.scores import are_amounts
 from metacleo.training.splitting import Splitter
 
 _PARTS = 30
@@ -24,6 +25,7 @@ class Score(float):
     interval: tuple[float, float]
     baseline: float  # of always predicting the commonest class, or the same amount
     best_guess: float  # what a model must beat to be of any use; mostly the baseline
+    leads_clearly: bool | None  # over that guess, on the same rows; measured for amounts only
 
     @classmethod
     def of(cls, outcome: Outcome, scorer: AnyScorer, splitter: Splitter) -> Self:
@@ -31,7 +33,8 @@ class Score(float):
         value = scorer(outcome)
         interval = _interval(value, outcome, scorer, splitter)
         guesses = scorer.baseline(outcome), scorer.best_guess(outcome)
-        return cls.known(value, scorer.name, interval, *guesses)
+        leads = _leads_clearly(outcome, scorer, splitter) if are_amounts(outcome.y) else None
+        return cls.known(value, scorer.name, interval, *guesses, leads)
 
     @classmethod
     def known(
@@ -41,10 +44,11 @@ class Score(float):
         interval: tuple[float, float],
         baseline: float,
         best_guess: float,
+        leads_clearly: bool | None = None,
     ) -> Self:
         score = cls(value)
         score.metric, score.interval, score.baseline = metric, (interval[0], interval[1]), baseline
-        score.best_guess = best_guess
+        score.best_guess, score.leads_clearly = best_guess, leads_clearly
         return score
 
     def as_dict(self) -> dict[str, Any]:
@@ -53,7 +57,9 @@ class Score(float):
 
     @property
     def beats_guessing(self) -> bool:
-        """Whether all of the interval does."""
+        """Whether all of the interval does, or else it leads clearly on the same rows."""
+        if self.leads_clearly:
+            return True
         return all(sign_of(self.metric) * (end - self.best_guess) > 0 for end in self.interval)
 
     def __repr__(self) -> str:
@@ -75,6 +81,20 @@ def spread_of(
     if splitter.dates is not None:
         spreads.append(_jackknife(measure, splitter.periods(_PERIODS), _AHEAD if ahead else 1))
     return max(spreads)
+
+
+def _leads_clearly(outcome: Outcome, scorer: AnyScorer, splitter: Splitter) -> bool:
+    """A few huge amounts make an error unsure, but they move the guess's error with it."""
+
+    def lead(rows: np.ndarray | slice) -> float:
+        some = outcome.take(rows)
+        guess = scorer.best_guess(some)
+        return scorer.sign * (scorer(some) - guess) / (abs(guess) if abs(guess) > 1e-9 else 1)
+
+    if len(outcome.y) < _FEW_ROWS:
+        return False
+    variance, reach = spread_of(lead, splitter)
+    return bool(lead(slice(None)) > reach * variance**0.5)
 
 
 def _jackknife(

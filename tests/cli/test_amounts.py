@@ -68,4 +68,4 @@ def test_the_profile_has_the_measures_of_an_amount(first):
         None,
         12,
     )
-    assert result["percentiles"]["C1"] > 50
+    assert result["percentiles"]["C1"] < 50  # its best column tells more than most tables'

@@ -67,7 +67,9 @@ class Reading:
     group: str
     meaning: str
     value: float
-    percentile: int | None  # 0 to 100 among other tasks; None if too few of them have it
+    percentile: (
+        int | None
+    )  # 0 to 100, by hardness among other tasks; None if too few of them have it
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,8 @@ def hardness(profile: Profile, others: Iterable[Profile]) -> Hardness:
 
 def _percentile(name: str, value: float, peers: list[Profile]) -> int | None:
     values = np.array([peer[name] for peer in peers if name in peer])
+    if name in regression_hardness.HIGHER_IS_EASIER:
+        values, value = -values, -value
     if len(values) < _FEWEST_PEERS:
         return None
     return round(50 * (np.mean(values < value) + np.mean(values <= value)))

@@ -23,6 +23,7 @@ MEANINGS = {
     },
     "dimensions": {"T2": "Rows per column (higher is easier)"},
 }
+HIGHER_IS_EASIER = tuple(PREFIX + name for name in ("C1", "C2", "T2"))
 EASY = "Nothing makes this table hard: its label follows the columns, and it has enough rows."
 
 
