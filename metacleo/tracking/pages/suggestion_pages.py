@@ -61,8 +61,8 @@ class SuggestionPages:
         )
 
     def child(self, child: RunData) -> RunData:
-        """A candidate under its full name; any other child as it is."""
-        if child.tags.get(runs.KIND) != "candidate":
+        """A candidate of the leaderboard under its full name; any other child as it is."""
+        if child.tags.get(runs.KIND) != "candidate" or child.name not in self._rows:
             return child
         row, source = self._rows[child.name], child.tags.get(SOURCE_RUN)
         is_here = source and row["task"] and self._task_pages
