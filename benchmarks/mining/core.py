@@ -1,21 +1,24 @@
-"""Chooses the core and how its members are weighed: python -m benchmarks.mining.core
+"""Orders the candidates for the core: python -m benchmarks.mining.core [regression]
 
-The error is 1 - ROC AUC or log loss on test rows, over that of all candidates weighed together.
+The error is 1 - ROC AUC, log loss or RMSE on test rows, over that of all candidates together.
 Members are added by gain per second on half of the tables, and measured on the other half.
 """
+
+import sys
 
 import numpy as np
 from scipy.stats import rankdata
 
 from benchmarks.mining.core_bench import Fits, all_fits, candidates
 from metacleo.ensembles.gram import residual_gram, spread_weights
-from metacleo.repository.seed import SeedRepository
 
 _FLOOR = 0.01  # differences among all but perfect scores count for little
 _LENGTH = 14
 
 
 def error(y: np.ndarray, probabilities: np.ndarray) -> float:
+    if probabilities.shape[1] == 1:
+        return _FLOOR + np.sqrt(np.square(probabilities[:, 0] - y).mean())
     if probabilities.shape[1] > 2:
         return _FLOOR - np.log(probabilities[np.arange(len(y)), y] + 1e-9).mean()
     return (
@@ -27,9 +30,7 @@ def error(y: np.ndarray, probabilities: np.ndarray) -> float:
 
 class Bench:
     def __init__(self, fits: list[Fits]) -> None:
-        self.fits, pool = fits, SeedRepository().pool_for("classification")
-        # Only the pool's members have predicted costs. The others show what the core misses.
-        self.offered = [place for place, member in enumerate(candidates()) if member in pool]
+        self.fits = fits
         self.grams = [residual_gram(f.out_of_fold, f.y, f.weights) for f in fits]
         self.seconds = np.exp(np.log([f.seconds + 0.03 for f in fits]).mean(axis=0))
 
@@ -43,7 +44,7 @@ class Bench:
     def greedy(self) -> list[int]:
         chosen: list[int] = []
         for _ in range(_LENGTH):
-            others = [place for place in self.offered if place not in chosen]
+            others = [place for place in range(len(self.seconds)) if place not in chosen]
             errors = np.array([self.log_errors([*chosen, place]) for place in others])
             # No one table may decide, and twice the time must buy a percent.
             behind = (errors - np.median(errors, axis=0)).clip(-0.05, 0.05).mean(axis=1)
@@ -53,7 +54,8 @@ class Bench:
 
 
 def main() -> None:
-    fits, members = all_fits(), candidates()
+    task = sys.argv[1] if sys.argv[1:] else "classification"
+    fits, members = all_fits(task), candidates(task)
     whole = Bench(fits)
     in_first = np.arange(len(fits)) // 4 % 2 == 0
     everyone, unseen = whole.log_errors(list(range(len(members)))), np.zeros((_LENGTH, len(fits)))
@@ -62,7 +64,6 @@ def main() -> None:
         for count in range(_LENGTH):
             unseen[count, ~half] = whole.log_errors(order[: count + 1])[~half]
     order = whole.greedy()
-    print(f"the pool alone: {np.exp(np.mean(whole.log_errors(whole.offered) - everyone)):.4f}")
     print("members, error where chosen, error of the halves' choices elsewhere, seconds, member")
     for count, place in enumerate(order, 1):
         errors = whole.log_errors(order[:count]), unseen[count - 1]

@@ -1,8 +1,6 @@
-"""Each candidate for the core, fitted on real tables outside the ladder's and the race's families.
+"""Each candidate for the core, fitted on real tables outside the ladder's and the race's families."""
 
-python -m benchmarks.mining.core_bench fills the cache, in about half a processor hour.
-"""
-
+import math
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,10 +10,12 @@ from joblib import Memory, Parallel, delayed
 from sklearn.model_selection import train_test_split
 
 from benchmarks.ladder import ladder_families
-from benchmarks.tasks import CACHE, load, task_index
+from benchmarks.tasks import AMOUNTS, CACHE, amounts_index, load, task_index
 from metacleo.checks.task import prepare_task
 from metacleo.ensembles.fitted import member_probabilities
 from metacleo.learners.member import Member
+from metacleo.metalearning.core import core_of
+from metacleo.options import TaskKind
 from metacleo.repository.seed import SeedRepository
 from metacleo.training.deadline import Deadline
 from metacleo.training.validation import FitLimits, Validation
@@ -35,22 +35,28 @@ class Fits(NamedTuple):
     seconds: np.ndarray
 
 
-def candidates() -> list[Member]:
+def candidates(task: TaskKind) -> list[Member]:
+    pool = SeedRepository().pool_for(task)
+    if task == "regression":
+        return pool
     added = yaml.safe_load(Path(__file__).with_name("core_candidates.yaml").read_text())
-    pool = [
-        member
-        for member in SeedRepository().pool_for("classification")
-        if member.learner in _LEARNERS.split()
-    ]
-    return pool + [Member(**member) for member in added]
+    added += [one.member.model_dump() for one in core_of(pool, task, math.inf)]
+    pool = [member for member in pool if member.learner in _LEARNERS.split()]
+    return list(dict.fromkeys(pool + [Member(**member) for member in added]))
 
 
-def tasks() -> list[tuple[str, int]]:
-    index = task_index()
-    reserved = {*ladder_families(), *index.family[index.race]}
-    index = index[~index.family.isin(reserved) & ~index.synthetic]
-    index = index.query("rows >= 1300 and features <= 60 and classes <= 6 and minority_rows >= 80")
-    names = index.sample(frac=1, random_state=0).drop_duplicates("family").index[:_TASKS]
+def tasks(task: TaskKind) -> list[tuple[str, int]]:
+    if task == "regression":
+        index = amounts_index()
+        suited = index.query("rows >= 300 and features <= 40")
+    else:
+        index = task_index()
+        suited = index.query(
+            "rows >= 1300 and features <= 60 and classes <= 6 and minority_rows >= 80"
+        )
+        suited = suited[~suited.synthetic]
+    suited = suited[~suited.family.isin({*ladder_families(), *index.family[index.race]})]
+    names = suited.sample(frac=1, random_state=0).drop_duplicates("family").index[:_TASKS]
     return [(name, _TRAINING_ROWS[place % 4]) for place, name in enumerate(names)]
 
 
@@ -58,13 +64,19 @@ def split(name: str, rows: int) -> list:
     X, y = load(name)
     rows = min(rows, len(X) * 3 // 5)
     sizes = {"train_size": rows, "test_size": min(8000, len(X) - rows)}
-    return train_test_split(X, y, **sizes, stratify=y, random_state=0)
+    return train_test_split(
+        X, y, **sizes, stratify=None if name.startswith(AMOUNTS) else y, random_state=0
+    )
 
 
 @Memory(CACHE / "core_bench", verbose=0).cache
 def fits(name: str, rows: int, members: list[dict]) -> Fits:
     X, X_test, y, y_test = split(name, rows)
-    task, wanted = prepare_task(X, y, time=None), [Member(**member) for member in members]
+    kind = "regression" if name.startswith(AMOUNTS) else "classification"
+    task, wanted = (
+        prepare_task(X, y, task=kind, time=None),
+        [Member(**member) for member in members],
+    )
     with workers(1) as executor:
         validation = Validation(task, 0, executor, Deadline())
         validation.add(dict.fromkeys(wanted, FitLimits()))
@@ -77,12 +89,6 @@ def fits(name: str, rows: int, members: list[dict]) -> Fits:
     return Fits(*known, task.target.encode(y_test), test.astype(np.float32), np.array(seconds))
 
 
-def all_fits() -> list[Fits]:
-    members = [member.model_dump() for member in candidates()]
-    return Parallel(-1, verbose=20)(delayed(fits)(*task, members) for task in tasks())
-
-
-if __name__ == "__main__":
-    from benchmarks.mining import core_bench  # so that the cache is filled under this name
-
-    core_bench.all_fits()
+def all_fits(task: TaskKind) -> list[Fits]:
+    members = [member.model_dump() for member in candidates(task)]
+    return Parallel(-1, verbose=20)(delayed(fits)(*one, members) for one in tasks(task))

@@ -1,4 +1,4 @@
-"""The members that come first unless accuracy is the metric; `benchmarks.mining.core` chose them.
+"""The members that come first unless accuracy is the metric; see `benchmarks.mining.core`.
 
 A few results on a noisy table cannot tell the planner which members will add to each other.
 """

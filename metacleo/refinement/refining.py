@@ -159,7 +159,7 @@ def _concluded(choice: Choice, evaluator: TrialEvaluator, told: str) -> Choice:
     standings = [(candidate, combined), *choice.standings]
     message = (
         f"{told}, and added {len(added)} of their members to the winner. The expected score is "
-        "still that of the model before refinement, so it may be a little low."
+        "still that of the model before refinement, so it may be a little cautious."
     )
     return _told(replace(choice, standings=standings, winner=winner), message)
 
