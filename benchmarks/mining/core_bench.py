@@ -1,4 +1,4 @@
-"""Each candidate for the core, fitted on real tables outside the ladder's and the race's families."""
+"""Each candidate for the core, fitted on tables outside the ladder's and the race's families."""
 
 import math
 from pathlib import Path
