@@ -15,9 +15,9 @@ from metacleo.repository.seed import SeedRepository
 
 
 def measure(X, X_test, y, y_test, family: str, **options) -> dict[str, float]:
-    model = MetaCLEORegressor(repository=SeedRepository([family]), n_jobs=1, allow_unseen=True)
+    model = MetaCLEORegressor(repository=SeedRepository([family]), n_jobs=1)
     model.set_params(**options).fit(X, y)
-    said, (lower, upper) = model.predict(X_test), model.predict_interval(X_test).T
+    said, lower, upper = model.winner_.predictor.with_intervals(X_test).T
     is_inside = ((lower <= y_test) & (y_test <= upper)).to_numpy()
     thirds = np.array_split(is_inside[np.argsort(said, kind="stable")], 3)
     constant = 2 * np.quantile(np.abs(y_test - said), is_inside.mean())

@@ -18,6 +18,7 @@ from metacleo.metalearning.core import core_of
 from metacleo.options import TaskKind
 from metacleo.repository.seed import SeedRepository
 from metacleo.training.deadline import Deadline
+from metacleo.training.shape import Shape
 from metacleo.training.validation import FitLimits, Validation
 from metacleo.training.workers import workers
 
@@ -40,7 +41,7 @@ def candidates(task: TaskKind) -> list[Member]:
     if task == "regression":
         return pool
     added = yaml.safe_load(Path(__file__).with_name("core_candidates.yaml").read_text())
-    added += [one.member.model_dump() for one in core_of(pool, task, math.inf)]
+    added += [one.member.model_dump() for one in core_of(pool, Shape(*[2] * 8), math.inf)]
     pool = [member for member in pool if member.learner in _LEARNERS.split()]
     return list(dict.fromkeys(pool + [Member(**member) for member in added]))
 

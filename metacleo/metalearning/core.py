@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from metacleo.learners.member import Member
-from metacleo.options import DEFAULT_BUDGET, TaskKind
+from metacleo.options import DEFAULT_BUDGET
+from metacleo.training.shape import Shape
 
 
 class CoreMember(NamedTuple):
@@ -17,33 +18,26 @@ class CoreMember(NamedTuple):
     factor: float = 1.0
 
 
-_OF_THE_POOL = {
-    "classification": (
-        "lightgbm-6022de",  # on the view oblique
-        "lightgbm-1f83b6",  # arithmetic
-        "mlp-34370f",  # mixed
-        "lightgbm-277b0e",  # encoded
-        "logistic_regression-fc1318",  # crossed_splines
-    ),
-    "regression": (
-        "mlp-1783ce",  # on the view squashed, with an embedding
-        "lightgbm-9846d8",  # arithmetic
-        "ridge-b6f7ab",  # standard
-        "gaussian_process-01a241",  # squashed
-        "mlp-b04908",  # quantile, of the logarithm
-        "lightgbm-185105",  # oblique
-    ),
-}
+class _Entry(NamedTuple):
+    like: str  # the name of a member of the pool
+    factor: float = 1.0
+    member: Member | None = None  # if it is not that one
+
+
+def _added(like: str, factor: float, learner: str, view: str, **params: Any) -> _Entry:
+    return _Entry(like, factor, Member(learner=learner, view=view, params=params))
+
+
+_TALL = 4_000  # training rows
 _KERNEL, _NETWORK, _BOOSTER = "kernel_ridge-71877f", "mlp-34370f", "lightgbm-6022de"
-
-
-def _added(
-    like: str, factor: float, learner: str, view: str, **params: Any
-) -> tuple[str, float, Member]:
-    return like, factor, Member(learner=learner, view=view, params=params)
-
-
-_FOR_CLASSES = [_added(_KERNEL, 2.5, "gaussian_process", "squashed", rows=300, centres=500)]
+_FOR_CLASSES = [
+    _Entry(_BOOSTER),  # on the view oblique
+    _Entry("lightgbm-1f83b6"),  # arithmetic
+    _Entry(_NETWORK),  # mixed
+    _Entry("lightgbm-277b0e"),  # encoded
+    _Entry("logistic_regression-fc1318"),  # crossed_splines
+    _added(_KERNEL, 2.5, "gaussian_process", "squashed", rows=300, centres=500),
+]
 _HEAVY_FOR_CLASSES = [
     _added(_KERNEL, 6, "gaussian_process", "quantile", rows=700, centres=800),
     _added(_NETWORK, 2, "mlp", "squashed", width=64, input_noise=0.05, frequency=1.0),
@@ -51,12 +45,39 @@ _HEAVY_FOR_CLASSES = [
     _added(_BOOSTER, 4, "catboost", "crossed", learning_rate=0.05, rsm=0.3, l2_leaf_reg=5.0),
     _added(_BOOSTER, 2, "extra_trees", "encoded", n_estimators=100, max_features=0.6),
 ]
+_DEEP_NETWORK, _LOG_NETWORK, _DEEP_BOOSTER = "mlp-f36034", "mlp-b04908", "lightgbm-01f2cb"
+_FOR_FEW_AMOUNTS = [
+    _Entry(_LOG_NETWORK),
+    _Entry("gaussian_process-858644"),  # standard
+    _Entry("lightgbm-9846d8"),  # arithmetic
+    _Entry("ridge-b6f7ab"),  # standard
+    _Entry("mlp-1783ce"),  # squashed, with finer waves
+    _Entry("catboost-04b880"),  # encoded
+    _Entry("gaussian_process-6e8441"),  # quantile, of the logarithm
+    _Entry(_DEEP_NETWORK),
+]
+_FOR_MANY_AMOUNTS = [
+    _Entry(_DEEP_NETWORK),
+    _Entry(_DEEP_BOOSTER),
+    _Entry("lightgbm-664189"),  # rotated, with 160 leaves
+    _Entry(_LOG_NETWORK),
+    _Entry("ridge-b6f7ab"),  # it costs next to nothing, and follows a trend
+]
+_HEAVY_FOR_AMOUNTS = [
+    _Entry("extra_trees-5e1411"),
+    _added(_DEEP_NETWORK, 2, "mlp", "quantile", width=128, depth=3, frequency=4.0, epochs=240),
+    _added(_DEEP_BOOSTER, 2, "lightgbm", "arithmetic", learning_rate=0.04, feature_fraction=0.3),
+]
 
 
-def core_of(pool: Sequence[Member], task: TaskKind, time_budget: float) -> list[CoreMember]:
+def core_of(pool: Sequence[Member], shape: Shape, time_budget: float) -> list[CoreMember]:
+    usual, heavy = _FOR_CLASSES, _HEAVY_FOR_CLASSES
+    if shape.classes == 1:
+        usual = _FOR_MANY_AMOUNTS if shape.rows >= _TALL else _FOR_FEW_AMOUNTS
+        heavy = _HEAVY_FOR_AMOUNTS
     places = {member.name: place for place, member in enumerate(pool)}
-    core = [CoreMember(pool[places[n]], places[n]) for n in _OF_THE_POOL[task] if n in places]
-    if task == "classification":
-        added = _FOR_CLASSES + _HEAVY_FOR_CLASSES * (time_budget > DEFAULT_BUDGET)
-        core += [CoreMember(m, places[like], factor) for like, factor, m in added if like in places]
-    return core
+    return [
+        CoreMember(member or pool[places[like]], places[like], factor)
+        for like, factor, member in usual + heavy * (time_budget > DEFAULT_BUDGET)
+        if like in places
+    ]

@@ -192,7 +192,7 @@ class Searcher:
         # Its gains are in how rows are ranked, and hardly change which class is likeliest.
         if is_flawless or self._validation.task.goal(self._options).scorer.metric == "accuracy":
             return
-        core = core_of(self._pool, self._kind, self._options.time_budget)
+        core = core_of(self._pool, shape_of(self._validation), self._options.time_budget)
         chosen = self._planner.core_seconds([one for one in core if self._allows(one.member)])
         for member, seconds in chosen.items():
             self._validation.start(member, FitLimits(seconds=self._here(seconds)))

@@ -19,7 +19,7 @@ from metacleo.repository.task_results import TaskResults
 
 SEED = SeedRepository()
 COLD = PastResults.of(SEED)
-TASKS = SEED.results(SEED.catalogue())
+TASKS = SEED.results(SEED.catalogue().of_kind("classification"))
 OWN = next(one for one in TASKS if one.task.name == "credit-g")
 OTHERS = [one for one in TASKS if one.task.family != OWN.task.family]
 LEARNERS = [member.learner for member in SEED.pool_for("classification")]
@@ -46,7 +46,8 @@ def remembered(last, *, like=OWN, error=0.6, seconds=1.0, revision=1):
 def foreseen(fits, related=True):
     """Each member's gain and seconds on `OWN`, after its first members."""
     past = PastResults.combined(
-        OTHERS + fits, dict(zip(SEED.keys, SEED.pool_for("classification"), strict=True))
+        OTHERS + fits,
+        dict(zip(SEED.keys("classification"), SEED.pool_for("classification"), strict=True)),
     )
     past = replace(past, relatives=frozenset(["ab12"] * related))
     observed = Observed(FIRST, OWN.grams[0][np.ix_(FIRST, FIRST)], OWN.values[1, FIRST])
