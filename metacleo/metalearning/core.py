@@ -33,8 +33,10 @@ _KERNEL, _NETWORK, _BOOSTER = "kernel_ridge-71877f", "mlp-34370f", "lightgbm-602
 _FOR_CLASSES = [
     _Entry(_BOOSTER),  # on the view oblique
     _Entry("lightgbm-1f83b6"),  # arithmetic
+    _Entry("mlp-a973f2"),  # whitened
     _Entry(_NETWORK),  # mixed
     _Entry("lightgbm-277b0e"),  # encoded
+    _Entry(_KERNEL),  # learned_scales
     _Entry("logistic_regression-fc1318"),  # crossed_splines
     _added(_KERNEL, 2.5, "gaussian_process", "squashed", rows=300, centres=500),
 ]

@@ -29,8 +29,8 @@ _REFIT_FOLDS = 1.2
 _FEWEST_SAMPLED_ROWS = 300
 _FIRST_ANSWER_SHARE = 0.05  # of the budget
 _CORE_SHARE = 0.4
-_PREDICTED_THOUSANDS = 10  # of rows: as 2,000 by each of five fold models
-_SECONDS_PER_MEGABYTE = 0.01
+_PREDICTED_THOUSANDS = 2  # of rows
+_SECONDS_PER_MEGABYTE = 0.002
 
 
 @dataclass(frozen=True)
