@@ -124,9 +124,13 @@ def prepare_task(
     arranged, rows = checks.arranged, checks.arranged.rows
     target: Target = checks.classes or Amounts.of(given.y[rows], arranged.weights, metric)
     kept_as = given.positions[arranged.kept_as]
+    labels, notices = given.y[rows], checks.notices
+    if isinstance(target, Amounts):
+        labels = target.scale.encode(labels)
+        notices += target.notices(labels)
     checked = Task(
         table=table.take(rows),
-        y=target.scale.encode(given.y[rows]) if isinstance(target, Amounts) else given.y[rows],
+        y=labels,
         weights=arranged.weights,
         counts=arranged.counts,
         groups=arranged.groups,
@@ -135,7 +139,7 @@ def prepare_task(
         target=target,
         schema=schema,
         kinds=checks.kinds,
-        notices=checks.notices + copy_notices(arranged.copies, len(given.y)) + given.notices,
+        notices=notices + copy_notices(arranged.copies, len(given.y)) + given.notices,
         suspects=checks.suspects,
         group_column=checks.group_column,
         time_columns=checks.time.names if checks.time else (),

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import kurtosis, skew
 
 from metacleo.columns.five_rows import MIN_ROWS, sorted_summary
-from metacleo.errors import MetaCLEOError, Notice
+from metacleo.errors import MetaCLEOError, Notice, notice
 from metacleo.options import Options, TaskKind
 from metacleo.targets.amount_decision import AmountGoal
 from metacleo.targets.amount_labels import read_amounts
@@ -17,6 +17,7 @@ from metacleo.targets.scale import Scale
 from metacleo.targets.strata import strata_of
 
 _KNEES = (10, 3, 1, 0.3)  # in typical distances from the origin
+_FEW_ROWS, _MOST_OF_THE_ERROR = 5, 0.8
 _MOST_SKEW, _MOST_KURTOSIS = 1.2, 5.0
 
 
@@ -78,7 +79,16 @@ class Amounts:
         return AmountGoal(AmountScorer(metric, self.scale, self.is_signed))
 
     def notices(self, y: np.ndarray) -> list[Notice]:
-        return []
+        """Of labels on this scale, on which a metric that bears huge values has none."""
+        squares = np.sort(np.square(y - np.median(y)))[::-1]
+        most = min(_FEW_ROWS, len(y) // 100)
+        count = int(np.searchsorted(np.cumsum(squares), _MOST_OF_THE_ERROR * squares.sum())) + 1
+        message = (
+            f"The {count} most extreme of {len(y):,} labels make up most of the squared error, so the "
+            "score is unsure and they pull all predictions. If they are mistakes, correct them. If "
+            "typical rows matter more, choose the metric mae."
+        )
+        return [notice("huge_labels", message)] if count <= most else []
 
 
 def _without_long_tails(amounts: np.ndarray, weights: np.ndarray) -> Scale:

@@ -63,3 +63,11 @@ def test_copies_are_merged_and_drift_decides_the_splits():
     dated = X.assign(sold=pd.date_range("2020-01-01", periods=600))
     assert checked(dated, PRICE * np.linspace(1, 3, 600)).time_columns == ("sold",)
     assert checked(dated, PRICE).time_columns == ()
+
+
+def test_a_label_with_some_zeros_too_many_is_named():
+    def kinds(y):
+        return [told["kind"] for told in checked(X, y).notices]
+
+    assert "huge_labels" in kinds(PRICE.mask(PRICE.index == 3, 1e9))
+    assert "huge_labels" not in kinds(PRICE)
