@@ -85,7 +85,9 @@ class Checks:
             None if groups is None else groups[real],
             None if times is None else times[real],
         )
-        self.arranged = replace(arranged, rows=np.flatnonzero(self._is_real)[arranged.rows])
+        places, kept_as = np.flatnonzero(self._is_real), np.arange(len(y))
+        kept_as[places] = places[arranged.kept_as]
+        self.arranged = replace(arranged, rows=places[arranged.rows], kept_as=kept_as)
         self._rows = rows = self.arranged.rows
         self.classes = None if are_amounts(y) else Classes.of(self._given.classes, y[rows])
         if self.classes:

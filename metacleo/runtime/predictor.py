@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cache, cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,6 @@ from metacleo.columns.table_parser import ParsedRows, TableParser
 from metacleo.columns.terms import terms_of
 from metacleo.columns.tokens import tokens_of
 from metacleo.errors import MetaCLEOError
-from metacleo.options import TaskKind
 from metacleo.runtime.background import Background
 from metacleo.runtime.conformal import USUAL_COVERAGE, Conformal
 from metacleo.runtime.duplicate_lookup import DuplicateLookup
@@ -52,7 +51,7 @@ class Predictor:
         return UnseenValues(self.parser, self.norms)
 
     @property
-    def task(self) -> TaskKind:
+    def task(self) -> Literal["classification", "regression"]:
         return "regression" if self.conformal else "classification"
 
     def answers(self, X: Any, tallies: list[Tally] | None = None) -> Answers:

@@ -84,9 +84,9 @@ class Amounts:
         most = min(_FEW_ROWS, len(y) // 100)
         count = int(np.searchsorted(np.cumsum(squares), _MOST_OF_THE_ERROR * squares.sum())) + 1
         message = (
-            f"The {count} most extreme of {len(y):,} labels make up most of the squared error, so the "
-            "score is unsure and they pull all predictions. If they are mistakes, correct them. If "
-            "typical rows matter more, choose the metric mae."
+            f"The {count} most extreme of {len(y):,} labels make up most of the squared error, so "
+            "the score is unsure and they pull all predictions. If they are mistakes, correct "
+            "them. If typical rows matter more, choose the metric mae."
         )
         return [notice("huge_labels", message)] if count <= most else []
 

@@ -6,10 +6,11 @@ import onnxruntime
 import pandas as pd
 import pytest
 
-from metacleo import load_model
+from metacleo import MetaCLEORegressor, load_model
+from metacleo.tracking.store import Store
 from tests.cli.commands import answer, refusal, run
 from tests.samples import houses
-from tests.stores import work_in
+from tests.stores import runs_of, work_in
 
 LABEL = ("--target", "price", "--learners", "ridge", "--learners", "lightgbm")
 
@@ -29,7 +30,7 @@ def first(tmp_path_factory):
 
 
 def test_the_task_is_told_from_the_label_and_logged(first):
-    assert (first["task"], first["metric"], first["remembered"]) == ("regression", "rmse", True)
+    assert (first["task"], first["metric"]) == ("regression", "rmse")
     assert first["test"]["r2"] > 0.7
     metrics = mlflow.get_run(first["run_id"]).data.metrics
     assert {"rmse", "ambiguity", "residual_correlation", "mf.regression.S3"} <= set(metrics)
@@ -69,3 +70,13 @@ def test_the_profile_has_the_measures_of_an_amount(first):
         12,
     )
     assert result["percentiles"]["C1"] < 50  # its best column tells more than most tables'
+
+
+def test_a_remembered_table_is_found_again_with_ensembles_that_can_be_fitted(first):
+    write("few.csv", 80, 3)
+    assert answer("suggest", "few.csv", "--target", "price", "--time-budget", 3)["remembered"]
+    model = MetaCLEORegressor(time_budget=3, repository=Store().uri).fit(*houses(80, 4))
+    assert model.neighbors_.task[0] == "few"
+    ensemble = runs_of(Store(), "ensemble")[0].info.run_id
+    unfitted = mlflow.sklearn.load_model(f"runs:/{ensemble}/model")
+    assert unfitted.fit(*houses(80)).score(*houses(200, 1)) > 0.4

@@ -136,5 +136,6 @@ def test_autologging_and_an_active_run_are_left_as_they_were(first):
             assert mlflow.active_run().info.run_id == own.info.run_id
     finally:
         mlflow.sklearn.autolog(disable=True)
-    (only,) = Store().runs(own.info.experiment_id, "")
+    logged = Store().runs(own.info.experiment_id, "")
+    (only,) = [one for one in logged if "metacleo.kind" not in one.data.tags]
     assert not only.data.params

@@ -55,7 +55,12 @@ def test_from_a_suggestion_to_a_served_and_retrained_champion(server, tmp_path, 
     table = customers(600, seed=2)
     table.assign(age=table.age + 30).to_csv("my table.csv", index=False)
     retrained = launched("retrain", f"model_uri={champion}", data, "promote=true")
-    assert retrained["registered"] == {"name": "churn", "version": 2, "alias": "champion"}
+    assert retrained["registered"] == {
+        "name": "churn",
+        "version": 2,
+        "alias": "champion",
+        "declined": None,
+    }
     assert not Path("mlflow.db").exists()
 
 

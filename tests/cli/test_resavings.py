@@ -89,14 +89,17 @@ def test_every_resaving_gives_the_clean_result(table, store, tmp_path):
         suggestion = json.loads(answer("suggest", path, *options, "--time-budget", 5))
         profile = json.loads(answer("profile", path, *options))
         output = answer("predict", model_uri or suggestion["model_uri"], path)
+        said = pd.read_csv(io.StringIO(output))
         return suggestion["model_uri"], {
             "suggest": [suggestion[key] for key in ("score", "interval", "recipe", "column_kinds")],
             "profile": [profile[key] for key in ("meta_features", "complexity")],
-            "predict": sorted(pd.read_csv(io.StringIO(output)).round(9).itertuples(index=False)),
+            "predict": np.sort(said.iloc[:, 1:], axis=0).ravel().tolist(),
+            "classes": sorted(said.prediction),
         }
 
     table().to_csv(tmp_path / "clean.csv", index=False)
     model_uri, clean = results(tmp_path / "clean.csv")
+    clean["predict"] = pytest.approx(clean["predict"], abs=1e-7)  # some steps are single precision
     for save in SAVERS:
         save(table(), tmp_path / "export.dat")
         assert results(tmp_path / "export.dat", model_uri)[1] == clean, save.__name__

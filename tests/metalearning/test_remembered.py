@@ -101,7 +101,7 @@ def test_another_packages_learner_is_tried_until_its_worth_and_cost_are_known(mo
     assert foreseen([remembered(added)])[2].pool == SEED.pool_for(
         "classification"
     )  # where it is not installed
-    monkeypatch.setattr("metacleo.metalearning.past_results.added_members", lambda: [added])
+    monkeypatch.setattr("metacleo.metalearning.past_results.added_members", lambda task: [added])
     assert foreseen([remembered(added)] * 4)[2].untried == [added]
     gains, seconds, past = foreseen([remembered(added, seconds=50)] * 5)
     assert (past.pool[gains.argmax()], past.untried) == (added, [])

@@ -2,7 +2,7 @@ from itertools import combinations
 
 import pytest
 
-from metacleo.learners.catalogue import LEARNERS
+from metacleo.learners.catalogue import learners_for
 from metacleo.learners.member import Member
 from metacleo.repository.building.tasks import TableSource, build_records
 from metacleo.repository.seed import SeedRepository, write_seed
@@ -62,8 +62,9 @@ def test_an_unreadable_table_is_reported_not_raised(tmp_path):
 
 def test_the_seed_pool_covers_every_learner():
     pool = SeedRepository().pool_for("classification")
+    beside = {"text_svm", "gaussian_process"}  # rules plan them
     assert len(set(pool)) >= 40
-    assert {member.learner for member in pool} == set(LEARNERS) - {"text_svm"}
+    assert {member.learner for member in pool} == set(learners_for("classification")) - beside
 
 
 def test_each_seed_task_has_twelve_ensembles_that_really_differ():
@@ -71,8 +72,10 @@ def test_each_seed_task_has_twelve_ensembles_that_really_differ():
     for task in seed.tasks():
         recipes = [ensemble.recipe for ensemble in seed.ensembles(task.task_id)]
         assert [len(set(r.members)) for r in recipes] == sorted([5, 10, 15, 20] * 3)
-        assert len({recipe.fusion for recipe in recipes}) >= 6
+        assert len({recipe.fusion for recipe in recipes}) >= (6 if task.classes else 3)
         for a, b in combinations(recipes, 2):
             if len(a.members) == len(b.members):
                 assert a.fusion != b.fusion
-                assert len(set(a.members) & set(b.members)) <= 2 * len(a.members) / 3
+                shared = len(set(a.members) & set(b.members))
+                # The amounts' pool of 20 leaves no room for that among large ensembles.
+                assert shared <= 2 * len(a.members) / 3 or (not task.classes and shared > 9)

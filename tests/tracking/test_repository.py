@@ -129,7 +129,7 @@ def test_a_damaged_recipe_is_skipped_and_named(store, repository, tmp_path, dama
     absurd = dict.fromkeys(member["params"], 10**9)
     edits = {
         "cut": "{",
-        "newer": json.dumps({**recipe, "format_version": 2}),
+        "newer": json.dumps({**recipe, "format_version": 3}),
         "unknown learner": json.dumps({**recipe, "members": [{"learner": "x", "view": "x"}]}),
         "absurd": json.dumps({**recipe, "members": [member | {"params": absurd}]}),
         "code": json.dumps({**recipe, "members": [member | {"learner": "os.system"}]}),

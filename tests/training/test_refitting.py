@@ -45,7 +45,7 @@ def test_a_rare_class_gets_the_core_and_neighbours_in_plain_words():
     fit, model = fitted(*customers(300, share=0.08))
     core = {one.member for one in core_of(pool, fit.diagnostics.members.shape, 60)}
     assert len(core) == 8
-    assert core <= set(fit.diagnostics.recipes["recombined"].members)
+    assert core <= set(fit.diagnostics.members.members)
     assert not model.neighbors_.reason.str.contains("_").any()
 
 
