@@ -19,6 +19,7 @@ from metacleo.targets.scores import class_shares, right_answers
 
 # A round is an epoch, within these bounds: short tables repeat and tall ones are checked sooner.
 _STEPS_PER_ROUND = (8, 200)
+_STEPS_FOR_AMOUNTS = 38  # their error often falls up to the last round, so this bounds the time
 
 
 @dataclass
@@ -152,6 +153,7 @@ def _fit(
     trainer = _Trainer(network, learning_rate, weight_decay)
     batch = int(np.clip(rows // 12, 64, 256))
     steps = int(np.clip(rows // batch, *_STEPS_PER_ROUND))
+    steps = min(steps, _STEPS_FOR_AMOUNTS) if lesson.of_amounts else steps
     targets = right_answers(lesson.y, lesson.n_classes)
     if not lesson.of_amounts:
         targets = 0.99 * targets + 0.01 / lesson.n_classes

@@ -47,25 +47,27 @@ _HEAVY_FOR_CLASSES = [
     _added(_BOOSTER, 4, "catboost", "crossed", learning_rate=0.05, rsm=0.3, l2_leaf_reg=5.0),
     _added(_BOOSTER, 2, "extra_trees", "encoded", n_estimators=100, max_features=0.6),
 ]
-_DEEP_NETWORK, _LOG_NETWORK, _DEEP_BOOSTER = "mlp-f36034", "mlp-b04908", "lightgbm-01f2cb"
+_DEEP_NETWORK, _FINE_NETWORK, _LOG_NETWORK = "mlp-f36034", "mlp-1783ce", "mlp-b04908"
+_DEEP_BOOSTER = "lightgbm-01f2cb"
 _FOR_FEW_AMOUNTS = [
     _Entry(_LOG_NETWORK),
     _Entry("gaussian_process-858644"),  # standard
     _Entry("lightgbm-9846d8"),  # arithmetic
     _Entry("ridge-b6f7ab"),  # standard
-    _Entry("mlp-1783ce"),  # squashed, with finer waves
+    _Entry(_FINE_NETWORK),
     _Entry("catboost-04b880"),  # encoded
     _Entry("gaussian_process-6e8441"),  # quantile, of the logarithm
-    _Entry(_DEEP_NETWORK),
 ]
 _FOR_MANY_AMOUNTS = [
     _Entry(_DEEP_NETWORK),
     _Entry(_DEEP_BOOSTER),
     _Entry("lightgbm-664189"),  # rotated, with 160 leaves
-    _Entry(_LOG_NETWORK),
     _Entry("ridge-b6f7ab"),  # it costs next to nothing, and follows a trend
 ]
 _HEAVY_FOR_AMOUNTS = [
+    _Entry(_LOG_NETWORK),
+    _Entry(_FINE_NETWORK),
+    _Entry(_DEEP_NETWORK),
     _Entry("extra_trees-5e1411"),
     _added(_DEEP_NETWORK, 2, "mlp", "quantile", width=128, depth=3, frequency=4.0, epochs=240),
     _added(_DEEP_BOOSTER, 2, "lightgbm", "arithmetic", learning_rate=0.04, feature_fraction=0.3),
@@ -78,8 +80,9 @@ def core_of(pool: Sequence[Member], shape: Shape, time_budget: float) -> list[Co
         usual = _FOR_MANY_AMOUNTS if shape.rows >= _TALL else _FOR_FEW_AMOUNTS
         heavy = _HEAVY_FOR_AMOUNTS
     places = {member.name: place for place, member in enumerate(pool)}
+    entries = dict.fromkeys(usual + heavy * (time_budget > DEFAULT_BUDGET))
     return [
         CoreMember(member or pool[places[like]], places[like], factor)
-        for like, factor, member in usual + heavy * (time_budget > DEFAULT_BUDGET)
+        for like, factor, member in entries
         if like in places
     ]
