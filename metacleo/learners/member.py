@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from metacleo.learners.catalogue import LEARNERS
+from metacleo.learners.catalogue import LEARNERS, learners_for
 from metacleo.learners.definition import Learner, Range
 from metacleo.options import TaskKind
 
@@ -69,4 +69,4 @@ class Member(BaseModel):
 
 def added_members(task: TaskKind) -> list[Member]:
     """One for each learner of another package, of which past tasks know nothing."""
-    return [Member.middle(name) for name in LEARNERS.added if task in LEARNERS[name].tasks]
+    return [Member.middle(name) for name in LEARNERS.added if name in learners_for(task)]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import chain, zip_longest
 
 from metacleo.errors import MetaCLEOError, listed
-from metacleo.learners.catalogue import LEARNERS
+from metacleo.learners.catalogue import LEARNERS, learners_for
 from metacleo.learners.member import Member, Transform
 from metacleo.options import Options, TaskKind
 from metacleo.training.monotone import MONOTONE_VIEWS, can_be_monotone
@@ -72,13 +72,13 @@ def check_restrictions(options: Options, task: TaskKind) -> None:
 
 def _check(name: str, options: Options, task: TaskKind) -> None:
     learner = LEARNERS[name]
-    fitting = {other: LEARNERS[other] for other in LEARNERS if task in LEARNERS[other].tasks}
+    fitting = learners_for(task)
     if name not in fitting:
         raise MetaCLEOError(
             f"The learner {name!r} is not for {task}. These are: {', '.join(fitting)}."
         )
     if options.monotone and not learner.obeys_directions:
-        able = [other for other in fitting if fitting[other].obeys_directions]
+        able = [other for other in fitting if LEARNERS[other].obeys_directions]
         raise MetaCLEOError(f"The learner {name!r} cannot be monotone. These can: {listed(able)}.")
     if learner.stores_rows and not options.stored_rows:
         raise MetaCLEOError(

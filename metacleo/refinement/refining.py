@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.selection import ScoredRecipe
 from metacleo.errors import notice
-from metacleo.learners.catalogue import LEARNERS
+from metacleo.learners.catalogue import LEARNERS, learners_for
 from metacleo.learners.member import Member, Transform
 from metacleo.metalearning.model_search import Choice
 from metacleo.metalearning.strategies import Candidate
@@ -104,7 +104,7 @@ def _begun(choice: Choice, options: Options, earlier: StudyRecord | None) -> Stu
     if earlier and earlier.name == name:
         return earlier
     own = [m.learner for m in winner.members if m.reads_text or m.learner in LEARNERS.added]
-    usual = [name for name in _LEARNERS if task.target.kind in LEARNERS[name].tasks]
+    usual = [name for name in _LEARNERS if name in learners_for(task.target.kind)]
     attributes = {
         "objective": objective,
         "learners": list(dict.fromkeys(options.learners or [*usual, *own])),
