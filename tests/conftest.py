@@ -25,4 +25,3 @@ def pytest_collection_modifyitems(items):
     for item in items:
         group = "stack" if "stack" in item.fixturenames else item.path.stem
         item.add_marker(pytest.mark.xdist_group(group))
-    gc.freeze()
