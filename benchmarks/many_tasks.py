@@ -18,9 +18,9 @@ from metacleo.options import Options
 from metacleo.repository.catalogue import Catalogue
 from metacleo.repository.records import TaskSummary
 from metacleo.repository.seed import SeedRepository
-from metacleo.tracking.index import announce_addition
-from metacleo.tracking.repository import MlflowRepository, open_repository
-from metacleo.tracking.task_runs import task_runs
+from metacleo.tracking.past_tasks.index import announce_addition
+from metacleo.tracking.past_tasks.repository import MlflowRepository, open_repository
+from metacleo.tracking.past_tasks.task_runs import task_runs
 from tests.stack.native import native_stack
 
 TASKS = 10_000

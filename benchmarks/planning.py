@@ -23,9 +23,9 @@ from metacleo.metalearning.task_model import TaskModel
 from metacleo.repository.catalogue import Catalogue, Repository
 from metacleo.repository.records import PoolResults, TaskRecord
 from metacleo.repository.seed import SeedRepository
-from metacleo.tracking.cache_files import cache_file, read_cache, write_cache
-from metacleo.tracking.fit_repository import FitRepository
-from metacleo.tracking.repository import open_repository
+from metacleo.tracking.past_tasks.cache_files import cache_file, read_cache, write_cache
+from metacleo.tracking.past_tasks.fit_repository import FitRepository
+from metacleo.tracking.past_tasks.repository import open_repository
 from metacleo.training.workers import one_native_thread
 
 _COLUMNS = tuple(range(20))

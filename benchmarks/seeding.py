@@ -17,8 +17,8 @@ import mlflow
 from metacleo.ensembles.estimator import RecipeClassifier
 from metacleo.repository.records import TaskRecord
 from metacleo.repository.seed import SeedRepository
-from metacleo.tracking.models import requirements
-from metacleo.tracking.repository import open_repository
+from metacleo.tracking.models.logged import requirements
+from metacleo.tracking.past_tasks.repository import open_repository
 from metacleo.tracking.runs import profile_metrics
 
 

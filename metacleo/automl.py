@@ -74,7 +74,7 @@ class AutoMLEstimator(PredictingEstimator):
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Writes an MLflow model to a new or empty folder, for `metacleo.load_model`."""
         check_is_fitted(self)
-        from metacleo.tracking.winners import save_new  # MLflow takes seconds to import
+        from metacleo.tracking.models.winners import save_new  # MLflow takes seconds to import
 
         save_new(self.winner_, folder)
 
@@ -84,6 +84,8 @@ def _open(repository: Any) -> Repository:
         return SeedRepository()
     if hasattr(repository, "ensembles"):
         return repository
-    from metacleo.tracking.fit_repository import FitRepository  # MLflow takes seconds to import
+    from metacleo.tracking.past_tasks.fit_repository import (
+        FitRepository,  # MLflow takes seconds to import
+    )
 
     return FitRepository(str(repository))

@@ -38,6 +38,6 @@ def log_model(model: Estimator, name: str = "model", **settings: Any) -> Any:
             f"{type(model).__name__}."
         )
     check_is_fitted(model)
-    from metacleo.tracking.winners import log_winner
+    from metacleo.tracking.models.winners import log_winner
 
     return log_winner(model.winner_, name, **settings)

@@ -28,8 +28,8 @@ def model_folder(model_uri: str) -> Iterator[Path]:
     if ":/" not in model_uri or Path(model_uri).is_dir():
         yield Path(model_uri).expanduser()
         return
-    from metacleo.tracking.aliases import winners_uri  # a folder needs no MLflow
-    from metacleo.tracking.winners import download_model
+    from metacleo.tracking.models.aliases import winners_uri  # a folder needs no MLflow
+    from metacleo.tracking.models.winners import download_model
 
     with TemporaryDirectory() as folder:
         yield download_model(winners_uri(model_uri), folder)

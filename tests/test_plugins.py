@@ -16,7 +16,7 @@ from metacleo.ensembles.fusion import FUSIONS
 from metacleo.graph.operations import NUMPY
 from metacleo.jobs.retrain import retrain
 from metacleo.learners.catalogue import LEARNERS
-from metacleo.tracking.models import recipe_model_saver
+from metacleo.tracking.models.logged import recipe_model_saver
 from tests.cli.commands import refusal, run
 from tests.plugins import write_package
 from tests.samples import customers, fitted, recipe_of

@@ -11,7 +11,7 @@ from metacleo.cli.parameters import flag, unused_name
 from metacleo.cli.terminal import show
 from metacleo.jobs.suggestion import Suggestion
 from metacleo.sources.locations import public_words
-from metacleo.tracking.registry import Version
+from metacleo.tracking.models.registry import Version
 
 
 def show_next_steps(

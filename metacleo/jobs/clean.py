@@ -9,10 +9,10 @@ from datetime import UTC, datetime
 from metacleo.errors import MetaCLEOError
 from metacleo.options import Progress, no_progress
 from metacleo.tracking.calls import mlflow_calls
-from metacleo.tracking.cleaning import OldSuggestion, old_suggestions, registered_ids
 from metacleo.tracking.failures import NotAllowed
 from metacleo.tracking.runs import is_deleted
 from metacleo.tracking.store import Store, existing_store
+from metacleo.tracking.suggestions.cleaning import OldSuggestion, old_suggestions, registered_ids
 
 _SECONDS = {"h": 3600, "d": 86_400, "w": 7 * 86_400, "y": 365 * 86_400}
 _REGISTRY_SECONDS = 2  # for so long, one reading of the registry counts as current

@@ -25,7 +25,7 @@ from metacleo.tracking.pages import markdown as md
 from metacleo.tracking.pages.markdown import figure
 from metacleo.tracking.runs import RunData, finishing
 from metacleo.tracking.store import Store, require_server
-from metacleo.tracking.suggestion import begin_run
+from metacleo.tracking.suggestions.suggestion_run import begin_run
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from metacleo.assessment.segments import segments
 from metacleo.ensembles.fit_diagnostics import FitDiagnostics
 from metacleo.report.page import Findings, with_version
 from metacleo.tracking.calls import if_possible
-from metacleo.tracking.registry import Version
+from metacleo.tracking.models.registry import Version
 from metacleo.tracking.store import Store
 from metacleo.training.splitting import Splitter
 

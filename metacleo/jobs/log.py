@@ -8,16 +8,16 @@ from metacleo.errors import MetaCLEOError, Notice, notice
 from metacleo.jobs.findings import add_version_to_report
 from metacleo.jobs.saved_fit import SavedFit, read_pending
 from metacleo.loading import load_winner
-from metacleo.tracking.fit_repository import FitRepository
-from metacleo.tracking.imported_winners import imported_run
+from metacleo.tracking.models.registry import Version, check_name, register_run
+from metacleo.tracking.models.winners import PENDING_FILE
 from metacleo.tracking.pages.suggestion_pages import link_task
-from metacleo.tracking.pending_run import PendingRun
-from metacleo.tracking.registry import Version, check_name, register_run
-from metacleo.tracking.repository import MlflowRepository, open_repository
+from metacleo.tracking.past_tasks.fit_repository import FitRepository
+from metacleo.tracking.past_tasks.repository import MlflowRepository, open_repository
 from metacleo.tracking.runs import is_finished
 from metacleo.tracking.store import Store
-from metacleo.tracking.suggestion import SuggestionRun, find_suggestion, winner_id
-from metacleo.tracking.winners import PENDING_FILE
+from metacleo.tracking.suggestions.imported_winners import imported_run
+from metacleo.tracking.suggestions.pending_run import PendingRun
+from metacleo.tracking.suggestions.suggestion_run import SuggestionRun, find_suggestion, winner_id
 
 
 @dataclass

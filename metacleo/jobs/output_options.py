@@ -11,7 +11,7 @@ from metacleo.repository.histories import check_task_name
 from metacleo.sources.locations import Data, Place
 from metacleo.sources.places import check_destination
 from metacleo.tracking import REPOSITORY_EXPERIMENT
-from metacleo.tracking.registry import check_name
+from metacleo.tracking.models.registry import check_name
 from metacleo.tracking.store import require_server
 
 

@@ -107,7 +107,7 @@ def _scored(
 def _pinned(model_uri: str, on_version: Callable[[str], None]) -> str:
     if not model_uri.startswith("models:"):
         return model_uri
-    from metacleo.tracking import aliases  # a folder needs no MLflow
+    from metacleo.tracking.models import aliases  # a folder needs no MLflow
 
     if not (resolved := aliases.resolve(model_uri)):
         return model_uri

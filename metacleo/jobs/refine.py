@@ -15,7 +15,7 @@ from metacleo.options import REFINE_TRIALS, checked_options
 from metacleo.sources.locations import Data, described
 from metacleo.sources.reading import overridden
 from metacleo.tracking.store import existing_store
-from metacleo.tracking.suggestion import find_suggestion, winner_id
+from metacleo.tracking.suggestions.suggestion_run import find_suggestion, winner_id
 
 
 def refine(

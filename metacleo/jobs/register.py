@@ -1,9 +1,9 @@
 """The register job: make a run's winner a version in the model registry."""
 
 from metacleo.jobs.findings import add_version_to_report
-from metacleo.tracking.registry import Version, register_run
+from metacleo.tracking.models.registry import Version, register_run
 from metacleo.tracking.store import existing_store
-from metacleo.tracking.suggestion import find_suggestion
+from metacleo.tracking.suggestions.suggestion_run import find_suggestion
 
 
 def register(run_id: str, name: str, *, promote: bool = False, new_label: bool = False) -> Version:

@@ -26,7 +26,7 @@ from metacleo.sources.files import read_yaml
 from metacleo.sources.locations import Data, Place, described
 from metacleo.sources.places import check_destination
 from metacleo.tracking import REPOSITORY_EXPERIMENT
-from metacleo.tracking.repository import MlflowRepository, open_repository
+from metacleo.tracking.past_tasks.repository import MlflowRepository, open_repository
 
 _LISTED = (
     *("task_id", "name", "family", "label", "source", "credit"),

@@ -22,8 +22,8 @@ from metacleo.sources.examples import Examples, called_text
 from metacleo.sources.frames import locate
 from metacleo.sources.locations import Data
 from metacleo.sources.reading import overridden
-from metacleo.tracking.labels import Label
-from metacleo.tracking.registry import champion_of, check_label
+from metacleo.tracking.models.labels import Label
+from metacleo.tracking.models.registry import champion_of, check_label
 from metacleo.tracking.store import Store
 
 _OLD = "the old model"

@@ -15,8 +15,8 @@ from metacleo.ensembles.winner import Winner
 from metacleo.errors import MetaCLEOError
 from metacleo.sources.places import writable
 from metacleo.tracking.calls import mlflow_calls
-from metacleo.tracking.pending_run import PendingRun
-from metacleo.tracking.winners import PENDING_FILE, save_winner
+from metacleo.tracking.models.winners import PENDING_FILE, save_winner
+from metacleo.tracking.suggestions.pending_run import PendingRun
 
 
 @dataclass(frozen=True)

@@ -53,13 +53,13 @@ def _winner(source: str) -> Winner:
     if not _RUN_ID.fullmatch(source):
         return load_winner(source)
     from metacleo.tracking.store import existing_store  # a folder needs no MLflow
-    from metacleo.tracking.suggestion import find_suggestion, winner_id
+    from metacleo.tracking.suggestions.suggestion_run import find_suggestion, winner_id
 
     return load_winner(f"models:/{winner_id(find_suggestion(existing_store(), source))}")
 
 
 def _logged_trials(run_id: str) -> StudyRecord | None:
     from metacleo.tracking.store import existing_store
-    from metacleo.tracking.unfinished_studies import unfinished_study
+    from metacleo.tracking.suggestions.unfinished_studies import unfinished_study
 
     return unfinished_study(existing_store(), run_id)

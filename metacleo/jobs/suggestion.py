@@ -11,7 +11,7 @@ from metacleo.errors import Notice
 from metacleo.estimators import Estimator, estimator_of
 from metacleo.jobs.comparison import Comparison
 from metacleo.report.page import Findings
-from metacleo.tracking.registry import Version
+from metacleo.tracking.models.registry import Version
 
 
 @dataclass(frozen=True)

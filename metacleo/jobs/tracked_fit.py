@@ -29,15 +29,20 @@ from metacleo.sources.examples import Examples
 from metacleo.sources.locations import Data, Place, described
 from metacleo.sources.places import writable
 from metacleo.switches import restoring_warning_filters, signals_held
-from metacleo.tracking.fit_repository import FitRepository
-from metacleo.tracking.labels import Label
-from metacleo.tracking.pending_run import PendingRun, candidate_data, result_data, start_data
-from metacleo.tracking.provenance import with_provenance
-from metacleo.tracking.registry import champion_of, check_label, suspicion
+from metacleo.tracking.models.labels import Label
+from metacleo.tracking.models.registry import champion_of, check_label, suspicion
+from metacleo.tracking.past_tasks.fit_repository import FitRepository
 from metacleo.tracking.runs import RunData, failing
 from metacleo.tracking.store import Store
-from metacleo.tracking.suggestion import SuggestionRun
-from metacleo.tracking.trials import RunJournal
+from metacleo.tracking.suggestions.pending_run import (
+    PendingRun,
+    candidate_data,
+    result_data,
+    start_data,
+)
+from metacleo.tracking.suggestions.provenance import with_provenance
+from metacleo.tracking.suggestions.suggestion_run import SuggestionRun
+from metacleo.tracking.suggestions.trials import RunJournal
 from metacleo.training.workers import workers
 
 _NO_REPORT = notice(

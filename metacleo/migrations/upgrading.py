@@ -20,9 +20,9 @@ from metacleo.runtime.pickled_parts import require_pickles_allowed
 from metacleo.sources.places import writable
 from metacleo.tracking import runs
 from metacleo.tracking.calls import if_possible, mlflow_calls
-from metacleo.tracking.models import description_of, logged_models, recipe_model_saver
+from metacleo.tracking.models.logged import description_of, logged_models, recipe_model_saver
+from metacleo.tracking.models.winners import save_winner, winner_tags
 from metacleo.tracking.store import Store
-from metacleo.tracking.winners import save_winner, winner_tags
 
 _BACKUP = "format-1"
 _FITTED_ENSEMBLES = f"tags.`{runs.KIND}` = 'ensemble' and params.fitted = 'True'"

@@ -8,14 +8,14 @@ from mlflow.entities import LoggedModelInput, Run
 from mlflow.entities.model_registry import ModelVersion
 
 from metacleo.tracking import runs
-from metacleo.tracking.aliases import resolve
 from metacleo.tracking.calls import if_possible, mlflow_calls
-from metacleo.tracking.databricks import version_tag
+from metacleo.tracking.connection.databricks import version_tag
+from metacleo.tracking.models.aliases import resolve
 from metacleo.tracking.pages import markdown as md
 from metacleo.tracking.pages.linking import link_to, page_of, with_line
-from metacleo.tracking.pending_run import SOURCE_RUN
 from metacleo.tracking.runs import RunData
 from metacleo.tracking.store import Store, existing_store
+from metacleo.tracking.suggestions.pending_run import SOURCE_RUN
 
 TRUSTED = "metacleo.trusted"
 _NUMBERED = re.compile(r"models:/+([^/]+)/(\d+)")

@@ -24,7 +24,7 @@ from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from metacleo.tracking.calls import if_possible, mlflow_calls
-from metacleo.tracking.databricks import version_tag
+from metacleo.tracking.connection.databricks import version_tag
 from metacleo.tracking.failures import StoreFailure, worded_failures
 from metacleo.tracking.store import Store
 

@@ -20,10 +20,10 @@ from sqlalchemy import make_url
 
 from metacleo.errors import MetaCLEOError
 from metacleo.tracking.calls import tracking_uri
-from metacleo.tracking.connecting import check_server, connect, database_file
-from metacleo.tracking.databricks import experiment_path, is_unity_catalog
+from metacleo.tracking.connection.connecting import check_server, connect, database_file
+from metacleo.tracking.connection.databricks import experiment_path, is_unity_catalog
+from metacleo.tracking.connection.relocation import artifact_root
 from metacleo.tracking.failures import Undeleted
-from metacleo.tracking.relocation import artifact_root
 
 _PAGE = 1000
 _METRICS, _PARAMS = 800, 100  # the most in one request

@@ -18,7 +18,7 @@ from metacleo.jobs.suggest import suggest
 from metacleo.repository.exchange import write_export
 from metacleo.repository.seed import SeedRepository
 from metacleo.tracking import lease
-from metacleo.tracking.repository import open_repository
+from metacleo.tracking.past_tasks.repository import open_repository
 from metacleo.tracking.store import Store
 from tests.cli.commands import answer, customers, refusal, run
 from tests.servers import METACLEO, running, wait_until
@@ -96,7 +96,7 @@ def test_a_live_writer_is_waited_for_and_a_silent_one_is_not(store, monkeypatch)
 
 @pytest.mark.parametrize("accepts", [False, True], ids=["down", "silent"])
 def test_a_dead_server_is_named_before_the_table_is_read(folder, monkeypatch, accepts):
-    monkeypatch.setattr("metacleo.tracking.connecting._PATIENCE_SECONDS", 1)
+    monkeypatch.setattr("metacleo.tracking.connection.connecting._PATIENCE_SECONDS", 1)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         if accepts:

@@ -9,7 +9,7 @@ import pytest
 from metacleo import load_study
 from metacleo.jobs.suggest import suggest
 from metacleo.tracking.store import Store
-from metacleo.tracking.trials import RunJournal
+from metacleo.tracking.suggestions.trials import RunJournal
 from tests.cli.commands import answer, customers, refusal, run
 from tests.stores import runs_of, work_in
 

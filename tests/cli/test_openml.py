@@ -8,7 +8,7 @@ import yaml
 from metacleo import read_table
 from metacleo.jobs.repository import listed_tables
 from metacleo.sources.examples import Examples
-from metacleo.tracking.repository import open_repository
+from metacleo.tracking.past_tasks.repository import open_repository
 from tests.cli.commands import answer, refusal, run
 from tests.openml_server import TABLE, TEST_ROWS, openml_server
 

@@ -16,11 +16,11 @@ from metacleo import load_model, log_model
 from metacleo.jobs.register import register
 from metacleo.jobs.retrain import retrain
 from metacleo.jobs.suggest import suggest
-from metacleo.tracking import models
+from metacleo.tracking.models.logged import log_model as log_with_run
+from metacleo.tracking.models.winners import copy_winner, winner_tags
 from metacleo.tracking.runs import RunData
 from metacleo.tracking.store import Store
-from metacleo.tracking.suggestion import SuggestionRun
-from metacleo.tracking.winners import copy_winner, winner_tags
+from metacleo.tracking.suggestions.suggestion_run import SuggestionRun
 from tests.cli.commands import answer, refusal, run
 from tests.stores import runs_of, work_in
 
@@ -125,9 +125,7 @@ def test_clean_removes_only_what_is_ours_old_and_unregistered(good):
     )
     for one in (purged, shared, by_hand):
         save = partial(copy_winner, plain.winner.with_summary(run_id=one.run_id), folder)
-        models.log_model(
-            store, one.run, save, RunData(name="model", tags=winner_tags(plain.winner))
-        )
+        log_with_run(store, one.run, save, RunData(name="model", tags=winner_tags(plain.winner)))
         RunData(tags={"metacleo.kind": "trial"}, files={"a": "b"}).write_child(store, one.run)
         client.set_terminated(one.run_id)
     experiment_id = store.experiment("old").experiment_id

@@ -15,7 +15,7 @@ from metacleo.options import Options
 from metacleo.repository.building.measuring import PoolFit
 from metacleo.repository.building.tasks import pool_cache
 from metacleo.repository.seed import SeedRepository
-from metacleo.tracking.repository import open_repository
+from metacleo.tracking.past_tasks.repository import open_repository
 from tests.cli.commands import answer, customers, run
 from tests.stores import SmallSeed, runs_of
 
@@ -26,7 +26,7 @@ def listed():
 
 
 def test_seed_imports_what_is_left_and_then_nothing(store, monkeypatch):
-    monkeypatch.setattr("metacleo.tracking.repository.SeedRepository", SmallSeed)
+    monkeypatch.setattr("metacleo.tracking.past_tasks.repository.SeedRepository", SmallSeed)
     assert list(listed().values()) == [False] * 3
     assert "Imported 3 tasks" in run("repository", "seed").stdout
     assert list(listed().values()) == [True] * 3

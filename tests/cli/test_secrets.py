@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from metacleo.errors import MetaCLEOError
-from metacleo.tracking.addresses import check_address
+from metacleo.tracking.connection.addresses import check_address
 from tests.cli.commands import customers, refusal, run
 from tests.stores import work_in
 

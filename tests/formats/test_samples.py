@@ -16,7 +16,7 @@ from metacleo.jobs.log import log
 from metacleo.jobs.predict import predict
 from metacleo.jobs.repository import import_seed
 from metacleo.jobs.retrain import retrain
-from metacleo.tracking.repository import open_repository
+from metacleo.tracking.past_tasks.repository import open_repository
 from metacleo.tracking.runs import PARENT, RunData
 from tests.stores import store  # noqa: F401
 

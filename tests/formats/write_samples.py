@@ -28,8 +28,8 @@ from metacleo.learners.catalogue import LEARNERS, learners_for
 from metacleo.learners.member import Member
 from metacleo.options import Options
 from metacleo.sources.examples import Examples
-from metacleo.tracking.repository import open_repository
-from metacleo.tracking.suggestion import SuggestionRun
+from metacleo.tracking.past_tasks.repository import open_repository
+from metacleo.tracking.suggestions.suggestion_run import SuggestionRun
 from tests.samples import customers
 from tests.stores import SmallSeed
 

@@ -15,7 +15,7 @@ from mlflow.entities import ViewType
 
 from metacleo import MetaCLEOError, read_table
 from metacleo.jobs.suggest import suggest
-from metacleo.tracking.repository import open_repository
+from metacleo.tracking.past_tasks.repository import open_repository
 from metacleo.tracking.store import Store
 from tests.cli.commands import answer, customers, refusal, run
 from tests.servers import METACLEO, MLFLOW, relay, running

@@ -11,8 +11,8 @@ from sklearn.datasets import load_iris
 from metacleo import MetaCLEOError
 from metacleo.jobs.repository import forget_task
 from metacleo.repository.records import PoolResults
-from metacleo.tracking import task_runs
-from metacleo.tracking.repository import MlflowRepository, open_repository
+from metacleo.tracking.past_tasks import task_runs
+from metacleo.tracking.past_tasks.repository import MlflowRepository, open_repository
 from tests.stores import SmallSeed, runs_of
 
 SEED = SmallSeed()

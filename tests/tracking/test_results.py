@@ -12,7 +12,7 @@ from metacleo.metalearning.guiding_tasks import NewTask
 from metacleo.metalearning.past_results import PastResults
 from metacleo.repository.seed import SeedRepository
 from metacleo.tracking.failures import StoreFailure
-from metacleo.tracking.repository import MlflowRepository, open_repository
+from metacleo.tracking.past_tasks.repository import MlflowRepository, open_repository
 from metacleo.tracking.store import Store
 from tests.samples import customers
 from tests.servers import free_ports

@@ -12,15 +12,15 @@ from metacleo.ensembles.winner import Winner
 from metacleo.errors import MetaCLEOError
 from metacleo.tracking import runs
 from metacleo.tracking.calls import if_possible, mlflow_calls
-from metacleo.tracking.index import read_index
 from metacleo.tracking.pages import markdown as md
 from metacleo.tracking.pages import names, winner_text
 from metacleo.tracking.pages.linking import add_to_run, link_to, page_of
 from metacleo.tracking.pages.winner_text import deciding_metric, validated
-from metacleo.tracking.pending_run import SOURCE_RUN, PendingRun
+from metacleo.tracking.past_tasks.index import read_index
+from metacleo.tracking.past_tasks.task_runs import task_runs
 from metacleo.tracking.runs import RunData, is_finished
 from metacleo.tracking.store import Store
-from metacleo.tracking.task_runs import task_runs
+from metacleo.tracking.suggestions.pending_run import SOURCE_RUN, PendingRun
 
 # The UI makes a section of a prefix, and shows it above the many charts of the meta-features.
 _CHARTS = "scores/"

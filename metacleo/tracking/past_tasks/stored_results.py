@@ -12,9 +12,9 @@ from pydantic import ValidationError
 from metacleo.repository.catalogue import Catalogue
 from metacleo.repository.records import GRAMS, PER_MEMBER, PoolResults, TaskSummary
 from metacleo.repository.task_results import TaskResults
-from metacleo.tracking.cache_files import UNREADABLE, read_cache, write_cache
+from metacleo.tracking.past_tasks.cache_files import UNREADABLE, read_cache, write_cache
+from metacleo.tracking.past_tasks.task_runs import POOL_FILE
 from metacleo.tracking.store import Store
-from metacleo.tracking.task_runs import POOL_FILE
 from metacleo.training.shape import Shape
 
 _MOST_CACHED = 1000

@@ -17,16 +17,16 @@ from metacleo.repository.records import EnsembleRecord, PoolResults, TaskRecord,
 from metacleo.repository.seed import SeedRepository
 from metacleo.repository.task_results import TaskResults
 from metacleo.tracking import REPOSITORY_EXPERIMENT
-from metacleo.tracking.cache_files import cache_file, forget_caches
 from metacleo.tracking.calls import mlflow_calls
 from metacleo.tracking.failures import NotAllowed
-from metacleo.tracking.forgetting import erase_task, written_names
-from metacleo.tracking.index import announce_addition, read_index
 from metacleo.tracking.lease import sole_writer
+from metacleo.tracking.past_tasks.cache_files import cache_file, forget_caches
+from metacleo.tracking.past_tasks.forgetting import erase_task, written_names
+from metacleo.tracking.past_tasks.index import announce_addition, read_index
+from metacleo.tracking.past_tasks.stored_results import read_results
+from metacleo.tracking.past_tasks.task_runs import ENSEMBLE_NAME, POOL_FILE, task_runs, write_task
 from metacleo.tracking.runs import RECIPE_FILE, children, is_deleted, is_finished
 from metacleo.tracking.store import Store
-from metacleo.tracking.stored_results import read_results
-from metacleo.tracking.task_runs import ENSEMBLE_NAME, POOL_FILE, task_runs, write_task
 
 # An experiment tag per imported seed task outlives its runs, which `mlflow gc` may purge.
 _IMPORTED = "metacleo.imported."

@@ -12,10 +12,10 @@ from pydantic import ValidationError
 
 from metacleo.repository.catalogue import Catalogue
 from metacleo.repository.records import TaskSummary
-from metacleo.tracking.cache_files import UNREADABLE, cache_file, read_cache, write_cache
+from metacleo.tracking.past_tasks.cache_files import UNREADABLE, cache_file, read_cache, write_cache
+from metacleo.tracking.past_tasks.task_runs import SUMMARY, TASK_ID
 from metacleo.tracking.runs import KIND, is_deleted
 from metacleo.tracking.store import Store
-from metacleo.tracking.task_runs import SUMMARY, TASK_ID
 
 _FINISHED_TASKS = f"tags.`{KIND}` = 'task' and attributes.status = 'FINISHED'"
 _LAST_ADDITION = "metacleo.last_addition"  # an experiment tag that changes with each new task

@@ -11,8 +11,8 @@ from metacleo.ensembles.winner import Setup
 from metacleo.fitting import FitResult
 from metacleo.repository.records import TaskRecord
 from metacleo.tracking import runs
+from metacleo.tracking.models.winners import winner_tags
 from metacleo.tracking.runs import RunData
-from metacleo.tracking.winners import winner_tags
 
 SUSPECTS = "metacleo.suspects"  # a run with this tag must not be registered or remembered
 SOURCE_RUN = "metacleo.source_run_id"

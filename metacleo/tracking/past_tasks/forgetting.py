@@ -7,10 +7,10 @@ from mlflow.entities import Run, ViewType
 
 from metacleo.tracking import runs
 from metacleo.tracking.erasing import Erasure, Leftovers, erase
-from metacleo.tracking.models import logged_models
+from metacleo.tracking.models.logged import logged_models
 from metacleo.tracking.pages.markdown import DESCRIPTION
+from metacleo.tracking.past_tasks.task_runs import SUMMARY, TASK_ID, task_runs
 from metacleo.tracking.store import Store, all_pages
-from metacleo.tracking.task_runs import SUMMARY, TASK_ID, task_runs
 
 
 def written_names(store: Store, experiment_id: str) -> dict[str, str]:

@@ -13,7 +13,7 @@ from metacleo.runtime.model_files import FORMAT_VERSION
 from metacleo.tracking import runs
 from metacleo.tracking.calls import if_possible
 from metacleo.tracking.erasing import erase
-from metacleo.tracking.models import log_model, recipe_model_saver
+from metacleo.tracking.models.logged import log_model, recipe_model_saver
 from metacleo.tracking.pages.linking import page_of
 from metacleo.tracking.pages.markdown import DESCRIPTION
 from metacleo.tracking.pages.task_text import ensemble_text, task_text

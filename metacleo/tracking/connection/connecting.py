@@ -13,10 +13,10 @@ from mlflow.exceptions import MlflowException
 from requests.adapters import HTTPAdapter, Retry
 from sqlalchemy import NullPool, create_engine, make_url, text
 
-from metacleo.tracking.addresses import check_address
 from metacleo.tracking.calls import mlflow_calls, users_setting
+from metacleo.tracking.connection.addresses import check_address
+from metacleo.tracking.connection.relocation import relocate, settle_default_experiment
 from metacleo.tracking.failures import StoreFailure
-from metacleo.tracking.relocation import relocate, settle_default_experiment
 
 _PATIENCE_SECONDS = 4
 _OLDEST_SERVER = "3.0"

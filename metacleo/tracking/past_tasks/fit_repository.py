@@ -12,7 +12,7 @@ from metacleo.repository.seed import SeedRepository
 from metacleo.repository.task_results import TaskResults
 from metacleo.tracking import REPOSITORY_EXPERIMENT
 from metacleo.tracking.failures import NotAllowed, StoreFailure, WrongLogin
-from metacleo.tracking.repository import MlflowRepository, open_repository
+from metacleo.tracking.past_tasks.repository import MlflowRepository, open_repository
 
 
 class FitRepository:

@@ -12,10 +12,10 @@ from mlflow.entities import LoggedModel, Run, ViewType
 from metacleo.errors import MetaCLEOError
 from metacleo.tracking import runs
 from metacleo.tracking.calls import mlflow_calls
-from metacleo.tracking.databricks import is_unity_catalog
+from metacleo.tracking.connection.databricks import is_unity_catalog
 from metacleo.tracking.erasing import Erasure, by_source_run
 from metacleo.tracking.failures import Missing
-from metacleo.tracking.models import logged_models
+from metacleo.tracking.models.logged import logged_models
 from metacleo.tracking.store import Store, all_pages
 
 _CHILDREN = ("candidate", "trial")

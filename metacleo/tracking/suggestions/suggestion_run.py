@@ -16,14 +16,14 @@ from metacleo.errors import MetaCLEOError, without_secrets
 from metacleo.tracking import EXPERIMENT, runs
 from metacleo.tracking.calls import mlflow_calls
 from metacleo.tracking.failures import Missing, NotAllowed
-from metacleo.tracking.models import log_model
+from metacleo.tracking.models.logged import log_model
+from metacleo.tracking.models.winners import copy_winner, save_winner
 from metacleo.tracking.pages.markdown import DESCRIPTION, run_page
 from metacleo.tracking.pages.suggestion_pages import SuggestionPages
-from metacleo.tracking.pending_run import SOURCE_RUN, PendingRun
-from metacleo.tracking.provenance import DATA
 from metacleo.tracking.runs import RunData
 from metacleo.tracking.store import Store
-from metacleo.tracking.winners import copy_winner, save_winner
+from metacleo.tracking.suggestions.pending_run import SOURCE_RUN, PendingRun
+from metacleo.tracking.suggestions.provenance import DATA
 
 
 @mlflow_calls()

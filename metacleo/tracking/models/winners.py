@@ -20,9 +20,9 @@ from metacleo.errors import MetaCLEOError
 from metacleo.runtime.model_files import FORMAT_KEY, FORMAT_VERSION, replace_files, write_files
 from metacleo.runtime.predictor import Predictor
 from metacleo.tracking.calls import mlflow_calls
-from metacleo.tracking.carried_code import carried_code
-from metacleo.tracking.labels import LABEL, Label
-from metacleo.tracking.models import requirements
+from metacleo.tracking.models.carried_code import carried_code
+from metacleo.tracking.models.labels import LABEL, Label
+from metacleo.tracking.models.logged import requirements
 from metacleo.tracking.pages.markdown import DESCRIPTION, page
 from metacleo.tracking.pages.winner_text import model_text
 from metacleo.tracking.pyfunc import ALLOW_UNSEEN, REASONS

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from metacleo.errors import MetaCLEOError
 from metacleo.tracking.calls import if_possible, mlflow_calls
-from metacleo.tracking.models import model_of_run
+from metacleo.tracking.models.logged import model_of_run
 from metacleo.tracking.runs import RunData
 from metacleo.tracking.store import existing_store
 

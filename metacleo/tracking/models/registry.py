@@ -11,14 +11,14 @@ from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 
 from metacleo.errors import MetaCLEOError
 from metacleo.tracking.calls import mlflow_calls
-from metacleo.tracking.databricks import check_catalog_name, version_tag
+from metacleo.tracking.connection.databricks import check_catalog_name, version_tag
 from metacleo.tracking.failures import Missing, NotAllowed, StoreFailure
-from metacleo.tracking.labels import Label
 from metacleo.tracking.lease import sole_registrar
+from metacleo.tracking.models.labels import Label
 from metacleo.tracking.pages.linking import describe_version
-from metacleo.tracking.pending_run import SOURCE_RUN, SUSPECTS, WINNER_TAGS
 from metacleo.tracking.store import Store
-from metacleo.tracking.suggestion import winner_id
+from metacleo.tracking.suggestions.pending_run import SOURCE_RUN, SUSPECTS, WINNER_TAGS
+from metacleo.tracking.suggestions.suggestion_run import winner_id
 
 CHAMPION, CHALLENGER = "champion", "challenger"
 PROMOTION = "metacleo.promotion"  # of a version: pending, promoted, declined or not asked

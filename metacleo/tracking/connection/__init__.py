@@ -1,0 +1,1 @@
+"""Reaching a store: its address, the first contact, and what SQLite and Databricks need."""

@@ -1,0 +1,1 @@
+"""Winners and ensembles as MLflow models: saving, logging and registering them."""

@@ -1,0 +1,1 @@
+"""The repository as an MLflow experiment, and this machine's caches of it."""

@@ -1,0 +1,1 @@
+"""A suggestion's run and its children, from the start of the fit to the clean-up."""
