@@ -11,7 +11,8 @@ export ORT_DISABLE_TELEMETRY := 1
 .PHONY: demo install test test-stack test-all lint
 
 demo: $(VENV)/.installed
-	PATH="$(BIN):$$PATH" "$(BIN)/mlflow" run . -e suggest --env-manager local
+	PATH="$(BIN):$$PATH" "$(BIN)/mlflow" run . -e suggest --env-manager local \
+		-P data=examples/customers.csv -P target=churned
 
 install: $(VENV)/.installed-stack
 

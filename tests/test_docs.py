@@ -1,9 +1,10 @@
-"""The manual's `sh` and `python` blocks, run in the folder that the tutorial fills."""
+"""The manual's `sh` and `python` blocks, run beside the example tables, the tutorial's first."""
 
 import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -55,6 +56,8 @@ def follow(page):
 def tutorial(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         work_in(tmp_path_factory.mktemp("manual"), patch)
+        for folder in (".", "examples"):  # the tutorial works in that folder, the README above it
+            shutil.copytree(PROJECT / "examples", folder, dirs_exist_ok=True)
         patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
         yield follow("tutorial.md")
 
@@ -62,11 +65,12 @@ def tutorial(tmp_path_factory):
 def test_the_tutorial_ends_with_a_served_and_retrained_model(tutorial):
     suggested, _, _, served, evaluated, retrained = tutorial
     assert "'customer_id' is left out" in suggested
+    assert "'exit_survey' is filled in only where the label is 'yes'" in suggested
     scores = pd.read_csv("scores.csv").drop(columns="customer_id")
     pd.testing.assert_frame_equal(pd.DataFrame(json.loads(served)["predictions"]), scores)
     calls = pd.read_csv("calls.csv")
     assert calls.probability_yes.tolist() == scores.probability_yes.nlargest(20).tolist()
-    assert calls.reason_1.str.match("calls = |plan = basic|monthly_spend = ").all()
+    assert calls.reason_1.str.match("calls = |plan = basic|monthly_spend = |joined = ").all()
     assert "does as promised" in evaluated
     assert "neither trained on" in retrained
     assert Store().client.get_model_version("churn", "2")
