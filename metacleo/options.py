@@ -43,14 +43,14 @@ class SharedOptions:
     metric: Metric | Callable[..., float] = field(
         default="auto",
         metadata=_about(
-            "What to optimise; auto is accuracy, balanced if a class is rare, or rmse for amounts."
+            "What to optimise; auto is accuracy, balanced_accuracy if a class is rare, or rmse."
         ),
     )
     time_budget: float = field(
-        default=DEFAULT_BUDGET, metadata=_about("Most seconds to spend fitting.", gt=0)
+        default=DEFAULT_BUDGET, metadata=_about("Time limit for training, in seconds.", gt=0)
     )
     strategy: Literal["auto", "nearest"] = field(
-        default="auto", metadata=_about("How to use past tasks; nearest is the thesis's method.")
+        default="auto", metadata=_about("How to search; nearest uses only the closest past task.")
     )
     top_h: int = field(default=6, metadata=_about("How many past ensembles to retrain.", ge=1))
     ranking: str = field(
@@ -58,7 +58,7 @@ class SharedOptions:
         metadata=_about("Order of past ensembles: double_fault, accuracy, mean or disagreement."),
     )
     refine_trials: int = field(
-        default=0, metadata=_about("Optuna trials that start from the winner.", ge=0)
+        default=0, metadata=_about("Optuna trials to run after the search.", ge=0)
     )
     storage: Any = field(
         default=None,
@@ -68,13 +68,13 @@ class SharedOptions:
         default=None, metadata=_about("Optuna's sampler for the study: tpe or random.")
     )
     group: str | None = field(
-        default=None, metadata=_about("Column of an entity whose rows must stay together.")
+        default=None, metadata=_about("Column, such as a patient id, whose rows stay in one fold.")
     )
     time: str | None = field(
-        default=AUTO, metadata=_about("Column that says when a row arose; none shuffles the rows.")
+        default=AUTO, metadata=_about("Time column, to validate on later rows; none shuffles.")
     )
     column_kinds: Mapping[str, str] | None = field(
-        default=None, metadata=_about("Kinds that override the detected ones, by column.")
+        default=None, metadata=_about("Override a column's kind, as in zip=category.")
     )
     drop: Sequence[str] = field(default=(), metadata=_about("Columns to leave out."))
     trust: Sequence[str] = field(
@@ -83,22 +83,22 @@ class SharedOptions:
     monotone: Mapping[str, int] | None = field(
         default=None,
         metadata=_about(
-            "Numbers with which the prediction may only rise (1) or only fall (-1).",
+            "As this column rises, the prediction may only rise (1) or only fall (-1).",
             metavar="COL=1|-1",
         ),
     )
     learners: Sequence[str] | None = field(
-        default=None, metadata=_about("The only learners to use.", metavar="NAME")
+        default=None, metadata=_about("Use only this algorithm, such as lightgbm.", metavar="NAME")
     )
     cv: Any = field(
         default=None,
-        metadata=_about("How many folds to score on; in Python also a splitter.", metavar="N"),
+        metadata=_about("Cross-validation folds; in Python also a splitter.", metavar="N"),
     )
     text_model: str | Path | None = field(
         default=None, metadata=_about("Sentence encoder for text columns: a hub name or a folder.")
     )
     max_latency_ms: float | None = field(
-        default=None, metadata=_about("Most milliseconds to predict one row.", gt=0)
+        default=None, metadata=_about("Time limit for predicting one row, in ms.", gt=0)
     )
     stored_rows: bool = field(
         default=False, metadata=_about("Let the model keep rows and rare values of the table.")
@@ -123,14 +123,14 @@ class ClassOptions(SharedOptions):
     """With those that only classes have."""
 
     positive: Any = field(
-        default=None, metadata=_about("The class to flag; by default the rarer of two.")
+        default=None, metadata=_about("The positive class; by default the rarer of two.")
     )
     cost_ratio: float | None = field(
         default=None,
-        metadata=_about("How many false alarms cost as much as one missed positive.", gt=0),
+        metadata=_about("Cost of a false negative, where a false positive costs 1.", gt=0),
     )
     flag_share: float | None = field(
-        default=None, metadata=_about("The share of rows to flag as positive.", gt=0, lt=1)
+        default=None, metadata=_about("The share of rows to predict as positive.", gt=0, lt=1)
     )
 
 
@@ -140,7 +140,7 @@ class Options(ClassOptions):
 
     task: Literal["auto", TaskKind] = field(
         default="auto",
-        metadata=_about("Whether to predict a class or an amount; auto tells it from the label."),
+        metadata=_about("Whether to predict a class or a number; auto goes by the label."),
     )
 
     def implied_task(self) -> TaskKind | None:

@@ -24,7 +24,7 @@ from metacleo.cli.commands import Commands
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="metacleo")
 def main() -> None:
-    """A table in, a tracked classifier ensemble with an honest score out."""
+    """Train classification and regression models on a table, and track them in MLflow."""
     os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
     # Libraries create a million lasting objects, which the collector would search again and again.

@@ -12,12 +12,12 @@ from metacleo.cli.terminal import progress_display, show, show_json, show_table
 @click.command()
 @click.option("--older-than", required=True, metavar="AGE", help="Such as 12h, 90d, 8w or 1y.")
 @click.option("--yes", is_flag=True, help="Remove them. Without this, they are only listed.")
-@click.option("--experiment", metavar="NAME", help="Only in this experiment, and not in all.")
+@click.option("--experiment", metavar="NAME", help="Look only in this experiment.")
 @parameters.json_option
 def clean(older_than: str, yes: bool, experiment: str | None, as_json: bool) -> None:
-    """Remove old suggestions, with their child runs and models.
+    """Remove old training runs, with their child runs and models.
 
-    Registered versions, the repository and whatever is not metacleo's are never touched.
+    Registered versions, the repository and other tools' runs are never touched.
     """
     from metacleo.jobs import clean as job
 

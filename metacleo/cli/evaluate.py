@@ -13,9 +13,9 @@ NOT_TRUSTED = 3
 @click.command()
 @click.argument("model_uri")
 @parameters.data_argument
-@click.option("--target", metavar="COL", help="The label column, if it has another name by now.")
+@click.option("--target", metavar="COL", help="The label column, if it was renamed.")
 @parameters.by_option
-@click.option("--report", metavar="FILE", help="Write the HTML report here too.")
+@click.option("--report", metavar="FILE", help="Save a copy of the HTML report.")
 @click.option("--experiment", metavar="NAME", help="The MLflow experiment to log to.")
 @parameters.json_option
 @parameters.reading_options

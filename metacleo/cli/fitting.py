@@ -19,21 +19,21 @@ name_option = click.option(
     "--name", metavar="NAME", help="The task's name in the repository.  [default: the file's]"
 )
 _OPTIONS: dict[str, Callable[..., Any]] = {
-    "report": click.option("--report", metavar="FILE", help="Write the HTML report here too."),
-    "register": click.option("--register", metavar="NAME", help="Register the winner."),
+    "report": click.option("--report", metavar="FILE", help="Save a copy of the HTML report."),
+    "register": click.option("--register", metavar="NAME", help="Register the model as NAME."),
     "promote": parameters.promote_option,
     "new_label": parameters.new_label_option,
     "remember": click.option(
         "--remember/--no-remember",
         default=True,
-        help="Add the task to the repository, without its rows.  [default: True]",
+        help="Let later searches learn from this one; stores no rows.  [default: True]",
     ),
     "name": name_option,
     "as_json": parameters.json_option,
     "experiment": click.option(
         "--experiment",
         metavar="NAME",
-        help=f"The MLflow experiment to log to.  [default: the source's, or {EXPERIMENT}]",
+        help=f"The MLflow experiment to log to.  [default: {EXPERIMENT}, or the earlier run's]",
     ),
     "repository_experiment": parameters.repository_experiment_option,
     "read_options": parameters.reading_options,

@@ -31,7 +31,7 @@ _CHANGEABLE = ("time_budget", "repository", "n_jobs")
 @estimator_options(*_CHANGEABLE, "storage", "sampler")
 @fitting_options
 def refine(run_id: str, data: str | list[str], shared: dict[str, Any], **typed: Any) -> None:
-    """Improve a run's winner with Optuna, on the run's own table.
+    """Tune a run's model with Optuna. DATA must be the run's own table.
 
     A refined run's study is continued. After an interruption, finished trials are kept.
     """
@@ -52,7 +52,7 @@ def refine(run_id: str, data: str | list[str], shared: dict[str, Any], **typed: 
 @parameters.new_label_option
 @parameters.json_option
 def register(run_id: str, name: str, promote: bool, new_label: bool, as_json: bool) -> None:
-    """Make a run's winner a version of the registered model NAME."""
+    """Add a run's model to the model registry, as a version of NAME."""
     from metacleo.cli.next_steps import describe_version
     from metacleo.jobs import register as job
 
@@ -74,7 +74,7 @@ def register(run_id: str, name: str, promote: bool, new_label: bool, as_json: bo
 def retrain(
     model_uri: str, data: str | list[str], window: str | None, shared: dict[str, Any], **typed: Any
 ) -> None:
-    """Fit a model's recipe on new data, and compare old and new.
+    """Train the same ensemble on new data, and compare old and new.
 
     A registered model gets a new version. --promote makes it the champion, unless it is worse.
     """
@@ -96,7 +96,7 @@ def retrain(
 @click.option("--experiment", metavar="NAME", help="The MLflow experiment to log to.")
 @parameters.json_option
 def log(folder: Path, as_json: bool, **settings: Any) -> None:
-    """Log the model in FOLDER: a fit whose job ended early, or a winner from another store."""
+    """Log the model in FOLDER to MLflow, after an interrupted job or from another store."""
     from metacleo.cli.next_steps import describe_version
     from metacleo.jobs import log as job
 

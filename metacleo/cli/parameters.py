@@ -28,14 +28,14 @@ by_option = click.option(
     "--by",
     multiple=True,
     metavar="COL",
-    help="Give the results for each of its values. Repeatable.",
+    help="Show results for each value of this column. Repeatable.",
 )
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object and nothing else on stdout."
 )
-promote_option = click.option("--promote", is_flag=True, help="Make the version the champion.")
+promote_option = click.option("--promote", is_flag=True, help="Make this version the champion.")
 new_label_option = click.option(
-    "--new-label", is_flag=True, help="Let it join a name whose versions predict another label."
+    "--new-label", is_flag=True, help="Register it even if the champion predicts another label."
 )
 repository_experiment_option = click.option(
     "--repository-experiment",
@@ -58,7 +58,7 @@ _READING: dict[str, dict[str, Any]] = {
     "sheet": {"metavar": "NAME", "help": "The sheet of a workbook, by name or number."},
     "encoding": {"metavar": "NAME", "help": "The text's encoding, such as cp1252."},
     "separator": {"metavar": "CHAR", "help": "One character, tab or space."},
-    "header_row": {"metavar": "N", "type": int, "help": "The line of the names; 0 if none."},
+    "header_row": {"metavar": "N", "type": int, "help": "The header's line number; 0 if none."},
     "decimal": {"metavar": "point|comma", "help": "How to read a number such as 1,234."},
     "date_order": {"metavar": "dmy|mdy|ymd", "help": "How to read a date such as 01/02/2024."},
 }

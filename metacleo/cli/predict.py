@@ -16,19 +16,17 @@ from metacleo.cli.terminal import plain, progress_display, show, show_notices
 @click.option(
     "--output",
     metavar="FILE",
-    help="Write here, to s3://... or to a database's URL#TABLE, and not to stdout.",
+    help="A file, s3://BUCKET/KEY or a database's URL#TABLE.  [default: stdout]",
 )
 @click.option(
     "--if-exists",
     type=click.Choice(["replace", "append"]),
-    help="What to do with the rows of that table. Without this, it must be new.",
+    help="What to do if the output table exists.  [default: stop]",
 )
 @click.option(
     "--keep", multiple=True, metavar="COL", help="Copy a column, such as an id. Repeatable."
 )
-@click.option(
-    "--top", type=click.IntRange(1), metavar="N", help="Only the N highest rows, in order."
-)
+@click.option("--top", type=click.IntRange(1), metavar="N", help="Only the N highest-scoring rows.")
 @click.option(
     "--reasons",
     type=click.IntRange(0),
@@ -53,9 +51,9 @@ def predict(
     allow_unseen: bool,
     read_options: dict[str, Any],
 ) -> None:
-    """Score a table with a model that suggest logged.
+    """Write a model's predictions for a table.
 
-    Writes a prediction column, then one probability per class.
+    The output has a prediction column, then each class's probability or a 90% interval.
     """
     from metacleo.jobs import predict as job
     from metacleo.sources.locations import described

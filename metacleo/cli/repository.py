@@ -20,7 +20,7 @@ _LISTED = ("name", "task_id", "label", "source", "date", "rows", "columns", "cla
 
 @click.group(cls=Commands)
 def repository() -> None:
-    """Manage the past tasks that suggestions start from."""
+    """Manage the past tasks that a search learns from."""
 
 
 @repository.command()
@@ -94,7 +94,7 @@ def _show_addition(table: Addition) -> None:
 @parameters.json_option
 @parameters.repository_experiment_option
 def list_(as_json: bool, repository_experiment: str) -> None:
-    """Show the tasks that may be neighbours."""
+    """List the past tasks."""
     from metacleo.jobs.repository import list_tasks
 
     listing = list_tasks(repository_experiment)
@@ -119,7 +119,7 @@ def list_(as_json: bool, repository_experiment: str) -> None:
 @click.argument("file", required=False)
 @parameters.repository_experiment_option
 def seed(file: str | None, repository_experiment: str) -> None:
-    """Import the package's tasks into MLflow, or those of an export.
+    """Import the built-in tasks into MLflow, or those of an exported FILE.
 
     It resumes after an interruption, and never brings back what was deleted.
     """

@@ -18,7 +18,7 @@ from metacleo.cli.terminal import progress_display, show, show_json
 def reproduce(
     model_uri: str, data: str | list[str], as_json: bool, read_options: dict[str, Any], **typed: Any
 ) -> None:
-    """Fit a model again by its recorded plan, and compare the two.
+    """Train a model again exactly as recorded, and compare the two.
 
     Nothing is logged or registered. The exit status is 3 if they differ.
     """

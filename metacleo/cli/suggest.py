@@ -13,7 +13,7 @@ from metacleo.cli.fitting import fitting_options, run_fit
 @click.command()
 @parameters.data_argument
 @parameters.target_option
-@click.option("--test", metavar="DATA", help="Labelled rows to score once, after the choice.")
+@click.option("--test", metavar="DATA", help="A test set, scored once the winner is chosen.")
 @click.option("--weight", metavar="COL", help="The column of sample weights.")
 @parameters.by_option
 @click.option("--config", type=parameters.FilePath(), help="A YAML file of the options below.")
