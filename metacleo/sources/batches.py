@@ -1,35 +1,155 @@
-"""Working through a large file part by part, wherever that gives the same as reading it whole."""
+"""A table of any size, part by part."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import ExitStack, suppress
+import pickle
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from tempfile import TemporaryFile
+from typing import IO, Any, Self
 
 import pandas as pd
 
 from metacleo.errors import MetaCLEOError
+from metacleo.sources.batch import Batch
 from metacleo.sources.databases import is_database
-from metacleo.sources.fetching import is_named
-from metacleo.sources.files import checked_stream, content_of
-from metacleo.sources.formats.columnar import is_parquet, parquet_batches
-from metacleo.sources.formats.grid import TOTAL
+from metacleo.sources.fetching import is_named, named_table
+from metacleo.sources.files import content_of
+from metacleo.sources.formats.columnar import as_saved, is_parquet, parquet_batches
 from metacleo.sources.frames import find_column
-from metacleo.sources.joining import stacked
-from metacleo.sources.locations import Data, Frame, Place, places_of
+from metacleo.sources.joining import joined, joined_files, stacked
+from metacleo.sources.locations import Data, Frame, Place, described, places_of
 from metacleo.sources.places import readable
-from metacleo.sources.reading import (
-    faults_of,
-    parts_in_database,
-    read_source,
-    table_parser,
-    warn_of_guesses,
-)
+from metacleo.sources.reader import Reader, no_rows
+from metacleo.sources.reading import faults_of, parts_in_database, read_source, warn_of_guesses
 from metacleo.sources.source_table import SourceTable
+from metacleo.sources.text_batches import FileInParts
 from metacleo.sources.writing import numbers_if_unchanged
 
-_HEAD_BYTES = 2**19
-_PART_BYTES = 2**25
-_LONGEST_QUOTED_LINES = 1000
+_PART_BYTES = 2**24
+
+Batches = Callable[[], Iterable[Batch]]
+
+
+def batches(data: Data, read_options: Mapping[str, Any]) -> Iterator[SourceTable]:
+    """The table in parts that are not empty, in constant memory. Each is read only once.
+
+    A column's type may differ between parts, as it may between files.
+    """
+    if isinstance(data, Frame):
+        yield read_source(data, **read_options)
+    for place in places_of(data):
+        with Source(place, read_options, is_read_once=True) as source:
+            yield from (batch.table() for batch in source)
+
+
+class Source:
+    """DATA, which can be read again and again. A pipe, S3 or a database is asked only once."""
+
+    def __init__(
+        self, data: Data, read_options: Mapping[str, Any], *, is_read_once: bool = False
+    ) -> None:
+        self.data, self._read_options, self._is_read_once = data, read_options, is_read_once
+        self._reader = Reader.of(**read_options)
+        self._copies = ExitStack()
+        self._opened: dict[Place, Batches] = {}
+        self._paths: dict[Place, Path] = {}
+        self._places, self._told = places_of(data), set[str]()
+        self._only: Batch | None = None  # all of a small table
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._copies.close()
+
+    def __iter__(self) -> Iterator[Batch]:
+        if isinstance(self.data, Frame) and not self._only:
+            self._only = Batch(read_source(self.data, **self._read_options))
+        if self._only:
+            yield self._only
+            return
+        position = 0
+        for place in self._places:
+            for batch in self._batches_at(place):
+                yield replace(batch, position=position)
+                position += len(batch)
+        self._only = batch if position == len(batch) else None
+
+    def whole(self) -> SourceTable:
+        """Just what `read_source` gives."""
+        if self._only or isinstance(self.data, Frame):
+            return next(iter(self)).table()
+        return self._warned(joined_files({described(at): self._whole(at) for at in self._places}))
+
+    def joined(self, parts: Iterable[tuple[str, SourceTable]]) -> SourceTable:
+        """One table of rows from some batches, each given with its batch's `place`."""
+        by_place = defaultdict(list)
+        for place, table in parts:
+            by_place[place].append(replace(table, notes=()))
+        return self._warned(joined_files({at: joined(found) for at, found in by_place.items()}))
+
+    def _whole(self, place: Place) -> SourceTable:
+        with faults_of(place):
+            parts = self._open(place)
+            if path := self._paths.get(place):
+                return self._reader.read(content_of(path))
+            return joined([batch.table() for batch in parts()])
+
+    def _batches_at(self, place: Place) -> Iterator[Batch]:
+        name, start = described(place), 0
+        with faults_of(place):
+            for batch in filter(len, self._open(place)()):
+                self._warn(f"{name}: {note}" for note in batch.notes)
+                yield replace(batch, place=name, start=start)
+                start += len(batch)
+            if not start:
+                raise no_rows()
+
+    def _open(self, place: Place) -> Batches:
+        if place not in self._opened:
+            self._opened[place] = self._newly_opened(place)
+        return self._opened[place]
+
+    def _newly_opened(self, place: Place) -> Batches:
+        reader = self._reader
+        if is_named(place):
+            table = reader.read(named_table(str(place)))
+            return lambda: [Batch(table)]
+        if is_database(place):
+            parts = parts_in_database(place, reader)
+            if self._is_read_once:
+                return lambda: map(Batch, parts)
+            copy = self._copies.enter_context(TemporaryFile())  # noqa: SIM115
+            for part in parts:
+                pickle.dump(part, copy)
+            return partial(_unpickled, copy, copy.tell())
+        path = self._copies.enter_context(readable(place, check_size=lambda size: None))
+        self._paths[place] = path
+        if is_parquet(path):
+            return lambda: (
+                Batch(cells, lambda cells: reader.read(as_saved(cells)))
+                for cells in parquet_batches(path, _PART_BYTES)
+            )
+        return FileInParts(path, reader, _PART_BYTES).__iter__
+
+    def _warned(self, table: SourceTable) -> SourceTable:
+        self._warn(table.notes)
+        return table
+
+    def _warn(self, notes: Iterable[str]) -> None:
+        new = [note for note in notes if note not in self._told]
+        self._told.update(new)
+        warn_of_guesses(new)
+
+
+def _unpickled(copy: IO[bytes], size: int) -> Iterator[Batch]:
+    """From a temporary file of our own, which has no name that another process could open."""
+    copy.seek(0)
+    while copy.tell() < size:
+        yield Batch(pickle.load(copy))
 
 
 def map_batches(
@@ -52,12 +172,9 @@ def map_batches(
         # A view would keep the whole part alive.
         frame = pd.concat([table.as_written(kept)[kept].copy(), result], axis=1)
         written = {name: table.written[name] for name in kept if name in table.written}
-        return SourceTable(frame, written=written, notes=table.notes)
+        return SourceTable(frame, written=written)
 
-    parts = [worked(read_source(data, **read_options))] if isinstance(data, Frame) else []
-    for place in places_of(data):
-        parts += _each_part(worked, place, read_options)
-        warn_of_guesses(place, parts[-1])
+    parts = list(map(worked, batches(data, read_options)))
     names = list(parts[0].frame)
     whole = pd.DataFrame(
         {name: stacked([p.frame.iloc[:, i] for p in parts]) for i, name in enumerate(names)}
@@ -65,63 +182,3 @@ def map_batches(
     for name in set(names).intersection(*(part.written for part in parts)):
         whole[name] = numbers_if_unchanged(whole[name])
     return whole
-
-
-def _each_part(
-    work: Callable[[SourceTable], SourceTable], source: Place, read_options: Mapping[str, Any]
-) -> list[SourceTable]:
-    if is_database(source):
-        return list(map(work, parts_in_database(source, read_options)))
-    parse = table_parser(**read_options)
-    if is_named(source):
-        return [work(read_source(source, **read_options))]
-    with ExitStack() as stack:
-        with faults_of(source):
-            path = stack.enter_context(readable(source))
-        # A fault is told by the whole reading, which knows its line and whether it is one.
-        with suppress(MetaCLEOError):
-            return list(map(work, _parts(path, parse)))
-        with faults_of(source):
-            table = parse(content_of(path))
-    return [work(table)]
-
-
-def _parts(
-    path: Path, parse: Callable[[bytes | SourceTable], SourceTable]
-) -> Iterator[SourceTable]:
-    if is_parquet(path):
-        yield from map(parse, parquet_batches(path, _PART_BYTES))
-        return
-    with checked_stream(path) as stream:
-        head = _whole_rows(stream, _HEAD_BYTES)
-        # Binary formats, and UTF-16, cannot be cut at any line.
-        if b"\0" in head or not (part := _whole_rows(stream, _PART_BYTES)):
-            yield parse(head + stream.read())
-            return
-        # Each part is read behind the head, so that all get the same header and separator.
-        head_rows, first = len(parse(head).frame), None
-        while part:
-            table = parse(head + part)
-            ends_in_totals = any(map(TOTAL.fullmatch, table.frame.iloc[-1].dropna()[:1].map(str)))
-            if ends_in_totals or (first or _reading(table)) != _reading(table):
-                raise MetaCLEOError("Only the whole file tells how to read this part.")
-            yield table.without_first(head_rows) if first else table
-            first, part = _reading(table), _whole_rows(stream, _PART_BYTES)
-
-
-def _whole_rows(stream: BinaryIO, size: int) -> bytes:
-    pieces = [stream.read(size), stream.readline(size)]
-    quotes = sum(piece.count(b'"') for piece in pieces)
-    while quotes % 2 and len(pieces) < _LONGEST_QUOTED_LINES:
-        pieces.append(stream.readline(size))
-        quotes += pieces[-1].count(b'"')
-    content = b"".join(pieces)
-    if not content.endswith(b"\n") and stream.read(1):
-        raise MetaCLEOError("A line is longer than a part.")
-    return content
-
-
-def _reading(table: SourceTable) -> tuple[Any, ...]:
-    """How a part was read: its columns, their types, its styles and what else was guessed."""
-    kinds = [dtype.kind.replace("i", "f") for dtype in table.frame.dtypes]
-    return list(table.frame), kinds, table.styles, table.notes

@@ -28,7 +28,10 @@ _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 def content_of(path: Path) -> bytes | SourceTable:
     if path.is_dir():
         return read_folder(path)
-    with checked_stream(path) as stream:
+    with unpacked(path) as stream:
+        check_bytes(path.stat().st_size)
+        _check_size(stream)
+    with unpacked(path) as stream:
         return stream.read()
 
 
@@ -42,15 +45,12 @@ def read_yaml(path: Path) -> Any:
 
 
 @contextmanager
-def checked_stream(path: Path) -> Iterator[BinaryIO]:
+def unpacked(path: Path) -> Iterator[BinaryIO]:
     """The bytes of the table in `path`. Its first bytes, not its name, say how it is packed."""
     if not path.exists():
         beside = [other.name for other in path.parent.glob("*") if other.suffix == path.suffix]
         raise unknown_name("file", path.name, beside)
     try:
-        check_bytes(path.stat().st_size)
-        with _opened(path) as stream:
-            _check_size(stream)
         with _opened(path) as stream:
             yield stream
     except (OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile, RuntimeError) as error:
@@ -75,8 +75,8 @@ def _opened(path: Path) -> Any:
 
 def _zip_member(path: Path) -> Any:
     with ZipFile(path) as archive:
-        check_bytes(sum(member.file_size for member in archive.infolist()))
         if _WORKBOOK_PARTS & set(archive.namelist()):
+            check_bytes(sum(member.file_size for member in archive.infolist()))
             return path.open("rb")
         names = [n for n in archive.namelist() if not re.search(r"/$|(^|/)(\.|__MACOSX)", n)]
         if len(names) != 1:

@@ -14,8 +14,14 @@ from metacleo.sources.writing import as_text
 
 
 def joined_files(tables: Mapping[str, SourceTable]) -> SourceTable:
-    """The columns are matched by name. One that a file lacks is blank in its rows."""
-    (first_name, first), *_ = tables.items()
+    """The columns are matched by name. One that a file lacks is blank in its rows.
+
+    Each of the notes names its file.
+    """
+    (first_name, first), *others = tables.items()
+    notes = [f"{source}: {note}" for source, table in tables.items() for note in table.notes]
+    if not others:
+        return replace(first, notes=tuple(notes))
     names, parts = list(first.frame), []
     for source, table in tables.items():
         own = list(table.frame)
@@ -28,7 +34,7 @@ def joined_files(tables: Mapping[str, SourceTable]) -> SourceTable:
         names += [name for name in own if name not in spelling]
         written = {spelling.get(name, name): text for name, text in table.written.items()}
         parts.append(replace(table, frame=table.frame.rename(columns=spelling), written=written))
-    notes = [
+    notes += [
         f"{source} has no column {listed(absent)}, which is blank in its rows."
         for source, part in zip(tables, parts, strict=True)
         if (absent := [name for name in names if name not in part.frame])
@@ -46,7 +52,8 @@ def joined(parts: Sequence[SourceTable]) -> SourceTable:
     agreed = {k: s for k, s in styles.items() if all(p.styles.get(k, s) == s for p in parts)}
     texts = [name for name in names if any(name in part.written for part in parts)]
     written = {name: _written(name, parts) for name in texts}
-    return replace(parts[0], frame=frame, styles=agreed, written=written)
+    notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
+    return replace(parts[0], frame=frame, styles=agreed, written=written, notes=notes)
 
 
 def stacked(columns: Sequence[pd.Series]) -> pd.Series:

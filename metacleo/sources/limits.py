@@ -1,4 +1,4 @@
-"""The largest input that metacleo accepts."""
+"""The largest table that is read whole."""
 
 from metacleo.errors import MetaCLEOError
 
@@ -8,6 +8,10 @@ MAX_COLUMNS = 50_000
 MAX_CELLS = 1_000_000_000
 MAX_SHEET_CELLS = 100_000_000
 MAX_CLASSES = 1_000
+
+
+class TooLarge(MetaCLEOError):
+    """A table is past one of these limits."""
 
 
 def check_bytes(size: int) -> None:
@@ -22,7 +26,7 @@ def check_shape(rows: int = 0, columns: int = 0) -> None:
 
 def _check(count: int, limit: int, unit: str) -> None:
     if count > limit:
-        raise MetaCLEOError(
+        raise TooLarge(
             f"The table is past the limit of {limit:,} {unit}: it has at least {count:,}. "
             "Use a part of it."
         )

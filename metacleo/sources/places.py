@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,7 +18,7 @@ STANDARD_INPUT = "-"
 
 
 @contextmanager
-def readable(place: Place) -> Iterator[Path]:
+def readable(place: Place, check_size: Callable[[int], object] = check_bytes) -> Iterator[Path]:
     """A path that can be read more than once. What comes from a pipe or from S3 is copied there."""
     path = Path(place).expanduser()
     is_pipe = path.is_fifo() or path.is_char_device()
@@ -28,12 +28,12 @@ def readable(place: Place) -> Iterator[Path]:
     with TemporaryDirectory() as folder:
         copy = Path(folder, "table")
         if s3.is_s3(place):
-            s3.download(str(place), copy)
+            s3.download(str(place), copy, check_size)
         else:
             opened = nullcontext(sys.stdin.buffer) if place == STANDARD_INPUT else path.open("rb")
             with opened as pipe, copy.open("wb") as file:
                 while file.write(pipe.read(2**20)):
-                    check_bytes(file.tell())
+                    check_size(file.tell())
         yield copy
 
 

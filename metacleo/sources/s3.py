@@ -3,13 +3,12 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from metacleo.errors import MetaCLEOError
-from metacleo.sources.limits import check_bytes
 
 SCHEME = "s3://"
 _WILDCARD = re.compile("[*?]")
@@ -44,11 +43,11 @@ def matching(pattern: str) -> list[str]:
     return [pattern] if wanted in keys else [f"{SCHEME}{bucket}/{key}" for key in found]
 
 
-def download(uri: str, path: Path) -> None:
+def download(uri: str, path: Path, check_size: Callable[[int], object]) -> None:
     bucket, key = bucket_and_key(uri)
     extra = {name: value for name, value in _extra_arguments().items() if name in _ALSO_FOR_READING}
     with _client() as client:
-        check_bytes(client.head_object(Bucket=bucket, Key=key, **extra)["ContentLength"])
+        check_size(client.head_object(Bucket=bucket, Key=key, **extra)["ContentLength"])
         client.download_file(bucket, key, str(path), ExtraArgs=extra)
 
 

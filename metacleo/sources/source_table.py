@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -24,6 +25,7 @@ class SourceTable:
     labels: Sequence[str] = ()  # all that it calls labels: none is a feature for another
     written: Mapping[str, pa.ChunkedArray] = field(default_factory=dict)  # a text file's columns
     notes: tuple[str, ...] = ()  # what was guessed about the file
+    in_doubt: frozenset[str] = frozenset()  # the kinds of values that stay text for want of a style
 
     def as_written(self, names: Iterable[object]) -> pd.DataFrame:
         """The frame, in which those of `names` that it has hold the file's own text."""
@@ -33,9 +35,23 @@ class SourceTable:
                 frame[name] = self.written[name].to_pandas().array
         return frame
 
-    def without_first(self, rows: int) -> Self:
-        written = {name: texts[rows:] for name, texts in self.written.items()}
-        return replace(self, frame=self.frame[rows:], written=written)
+    # As in a table of Arrow, so that a batch can hold either.
+
+    @property
+    def column_names(self) -> list[str]:
+        return self.frame.columns.tolist()
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def select(self, places: list[int]) -> Self:
+        frame = self.frame.iloc[:, places]
+        written = {name: self.written[name] for name in frame if name in self.written}
+        return replace(self, frame=frame, written=written)
+
+    def filter(self, is_kept: np.ndarray) -> Self:
+        written = {name: texts.filter(is_kept) for name, texts in self.written.items()}
+        return replace(self, frame=self.frame[is_kept], written=written)
 
 
 def write_cached(path: Path, frame: pd.DataFrame, facts: Mapping[str, Any]) -> None:

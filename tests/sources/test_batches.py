@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 
 from metacleo import MetaCLEOError, read_table
-from metacleo.sources.batches import map_batches
+from metacleo.errors import ReadingWarning
+from metacleo.sources.batches import batches
+from metacleo.sources.joining import joined
 
 ROWS = 600
 DAYS = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(ROWS) // 25, "D")
@@ -17,39 +19,61 @@ TABLE = pd.DataFrame(
         "day": DAYS.strftime("%Y-%m-%d"),
     }
 )
-IN_PARTS = {
-    "plain": TABLE.to_csv(index=False).encode(),
-    "title": b"Export\n\n" + TABLE.to_csv(index=False, sep=";", decimal=",").encode(),
-    "gzip": gzip.compress(TABLE.to_csv(index=False).encode()),
+
+
+def as_csv(table=TABLE, **options):
+    return table.to_csv(index=False, **options).encode()
+
+
+FILES = {
+    "plain": as_csv(),
+    "title": b"Export\n\n" + as_csv(sep=";", decimal=","),
+    "gzip": gzip.compress(as_csv()),
     "parquet": TABLE.to_parquet(),
+    "parquet with a named range": TABLE.rename_axis("row").to_parquet(),
     "json lines": TABLE.to_json(orient="records", lines=True).encode(),
-}
-WHOLE = {
-    "late proof of the day's place": TABLE.assign(day=DAYS.strftime("%d/%m/%Y"))
-    .to_csv(index=False)
-    .encode(),
-    "late word": TABLE.assign(amount=[*TABLE.amount[:-1], "many"]).to_csv(index=False).encode(),
-    "totals": IN_PARTS["plain"] + f"Total,{TABLE.amount.sum()},,\n".encode(),
+    "late proof of the day's place": as_csv(TABLE.assign(day=DAYS.strftime("%d/%m/%Y"))),
+    "early proof of it": as_csv(TABLE.assign(day=DAYS[::-1].strftime("%d/%m/%Y"))),
+    "late word": as_csv(TABLE.assign(amount=[*TABLE.amount[:-1], "many"])),
+    "totals": as_csv() + f"Total,{TABLE.amount.sum()},,\n".encode(),
+    "units": as_csv().replace(b"\n", b"\n,(EUR),,(UTC)\n", 1),
     "utf-16": TABLE.to_csv(index=False).encode("utf-16"),
 }
 
 
 @pytest.fixture(autouse=True)
 def small_parts(monkeypatch):
-    monkeypatch.setattr("metacleo.sources.batches._HEAD_BYTES", 2000)
     monkeypatch.setattr("metacleo.sources.batches._PART_BYTES", 4000)
 
 
-@pytest.mark.parametrize("name", IN_PARTS | WHOLE)
+@pytest.mark.filterwarnings("ignore::metacleo.errors.ReadingWarning")
+@pytest.mark.parametrize("name", FILES)
 def test_parts_give_what_the_whole_file_does(tmp_path, name):
-    (path := tmp_path / "table").write_bytes((IN_PARTS | WHOLE)[name])
-    sizes = []
-    joined = map_batches(lambda part: sizes.append(len(part)) or part, path, {})
-    pd.testing.assert_frame_equal(joined, read_table(path))
-    assert (max(sizes) < ROWS / 2) == (name in IN_PARTS)
+    (path := tmp_path / "table").write_bytes(FILES[name])
+    parts = list(batches(path, {}))
+    pd.testing.assert_frame_equal(joined(parts).frame, read_table(path))
+    assert max(map(len, parts)) < ROWS / 2
+    assert parts[-1].frame.index[-1] == ROWS - 1
 
 
-def test_a_fault_in_a_late_part_has_its_line_in_the_file(tmp_path):
-    (path := tmp_path / "table").write_bytes(IN_PARTS["plain"] + b"1,2,3,4,5\n")
-    with pytest.raises(MetaCLEOError, match="Line 802 "):
-        map_batches(lambda part: part, path, {})
+def test_an_encoding_that_shows_late_is_named_once(tmp_path):
+    text = "town,n\n" + "Graz,1\n" * 2000 + "Düsseldorf am Rhein für Gäste,2\n" * 500
+    (path := tmp_path / "table").write_bytes(text.encode("cp1252"))
+    with pytest.warns(ReadingWarning, match="read as") as told:
+        towns = joined(list(batches(path, {}))).frame.town
+    assert (set(towns), len(told)) == ({"Graz", "Düsseldorf am Rhein für Gäste"}, 1)
+
+
+def test_no_limit_holds_for_parts(tmp_path, monkeypatch):
+    monkeypatch.setattr("metacleo.sources.limits.MAX_BYTES", 5000)
+    monkeypatch.setattr("metacleo.sources.limits.MAX_ROWS", 300)
+    for name in ("plain", "gzip", "parquet"):
+        (path := tmp_path / "table").write_bytes(FILES[name])
+        assert sum(map(len, batches(path, {}))) == ROWS
+
+
+@pytest.mark.parametrize(("name", "line"), [("plain", 802), ("json lines", 601)])
+def test_a_fault_in_a_late_part_has_its_line_in_the_file(tmp_path, name, line):
+    (path := tmp_path / "table").write_bytes(FILES[name] + b"1,2,3,4,5\n")
+    with pytest.raises(MetaCLEOError, match=f"Line {line} "):
+        list(batches(path, {}))

@@ -12,7 +12,6 @@ from sqlalchemy import Connection, CursorResult, column, inspect, select, table,
 from metacleo.errors import MetaCLEOError, listed, unknown_name
 from metacleo.sources.databases.address import Address
 from metacleo.sources.frames import EXACT_FLOATS, unique_names
-from metacleo.sources.limits import check_shape
 from metacleo.sources.source_table import SourceTable
 
 _PART_CELLS = 500_000
@@ -31,7 +30,7 @@ def database_parts(source: str, name: str | None, query: str | None) -> Iterator
         names, count = unique_names(rows.keys()), 0
         title = address.table or f"query of {str(address.url.database).rpartition('/')[2]}"
         while (part := rows.fetchmany(max(1, _PART_CELLS // len(names)))) or not count:
-            check_shape(count := count + len(part), len(names))
+            count += len(part)
             columns = map(_typed, zip(*part, strict=True) if part else [()] * len(names))
             yield SourceTable(pd.DataFrame(dict(zip(names, columns, strict=True))), name=title)
             if not part:

@@ -32,7 +32,7 @@ def read_parquet(content: bytes) -> SourceTable:
     with _faults("Parquet"):
         file = ParquetFile(pa.BufferReader(content))
         _check_size([file.metadata])
-        return _as_saved(file.read())
+        return as_saved(file.read())
 
 
 def read_feather(content: bytes) -> SourceTable:
@@ -40,26 +40,61 @@ def read_feather(content: bytes) -> SourceTable:
 
     with _faults("Feather"):
         if content.startswith(FEATHER_STARTS[-1]):
-            return _as_saved(pa.ipc.open_stream(content).read_all())
-        return _as_saved(read_table(pa.BufferReader(content)))
+            return as_saved(pa.ipc.open_stream(content).read_all())
+        return as_saved(read_table(pa.BufferReader(content)))
 
 
 def read_folder(path: Path) -> SourceTable:
     with _faults("Parquet"):
-        return _as_saved(_dataset(path).to_table())
-
-
-def parquet_batches(path: Path, size: int) -> Iterator[SourceTable]:
-    """Of a file or a folder. Each has about `size` bytes, if its cells are numbers."""
-    with _faults("Parquet"):
         dataset = _dataset(path)
-        stored = (dataset.schema.pandas_metadata or {}).get("index_columns", [])
-        if not dataset.count_rows() or any(isinstance(i, dict) and i["name"] for i in stored):
-            yield _as_saved(dataset.to_table())  # a named range is in no batch
-            return
-        rows = max(1, size // 8 // len(dataset.schema))
-        batches = dataset.to_batches(batch_size=rows, batch_readahead=0, fragment_readahead=0)
-        yield from (_as_saved(batch) for batch in batches if len(batch))
+        _check_size([part.metadata for part in dataset.get_fragments()])
+        return as_saved(dataset.to_table())
+
+
+def parquet_batches(path: Path, size: int) -> Iterator[pa.Table]:
+    """Of a file or a folder, in parts of about `size` bytes."""
+    from pyarrow.dataset import get_partition_keys
+    from pyarrow.parquet import ParquetFile
+
+    with _faults("Parquet"):
+        dataset, start = _dataset(path), 0
+        ranges = _named_ranges(dataset)
+        for part in dataset.get_fragments():
+            keys = get_partition_keys(part.partition_expression)
+            # A dataset's own scanner reads ahead, and holds whole row groups.
+            with ParquetFile(part.path, buffer_size=2**16, pre_buffer=False) as file:
+                cells = 8 * len(dataset.schema) * file.metadata.num_rows
+                rows = size * file.metadata.num_rows // max(cells, _bytes(file.metadata), 1)
+                for batch in file.iter_batches(max(1, rows), use_threads=False):
+                    table = _with_schema(batch, dataset.schema, keys)
+                    for name, index in ranges.items():
+                        if len(table) < len(index):  # else Arrow restores it
+                            numbers = pa.array(index[start : start + len(table)])
+                            table = table.add_column(0, name, numbers)
+                    start += len(table)
+                    yield table
+
+
+def _named_ranges(dataset: Any) -> dict[str, range]:
+    """An index that counts the rows is saved only as its ends, and so is in no batch."""
+    stored = (dataset.schema.pandas_metadata or {}).get("index_columns", [])
+    named = [index for index in stored if isinstance(index, dict) and index["name"]]
+    ranges = {str(i["name"]): range(i["start"], i["stop"], i["step"]) for i in named}
+    return {name: index for name, index in ranges.items() if len(index) == dataset.count_rows()}
+
+
+def _with_schema(batch: pa.RecordBatch, schema: pa.Schema, keys: dict[str, Any]) -> pa.Table:
+    """A column that the batch lacks has the value that its folder names, or is blank."""
+    if batch.schema.equals(schema):
+        return pa.Table.from_batches([batch], schema)
+    own = dict(zip(batch.column_names, batch.columns, strict=True))
+    columns = [
+        own[field.name].cast(field.type)
+        if field.name in own
+        else pa.repeat(pa.scalar(keys.get(field.name), field.type), len(batch))
+        for field in schema
+    ]
+    return pa.Table.from_arrays(columns, schema=schema)
 
 
 def _dataset(path: Path) -> Any:
@@ -70,7 +105,6 @@ def _dataset(path: Path) -> Any:
     base = {"partition_base_dir": str(path if path.is_dir() else path.parent)}
     found = dataset.dataset(files, partitioning="hive", **base)
     parts = list(found.get_fragments())
-    _check_size([part.metadata for part in parts])
     own = pa.unify_schemas([part.physical_schema for part in parts], promote_options="permissive")
     padded = set(re.findall(r"([^/\\=]+)=0\d", "\n".join(files)))  # as in zip=01067
     keys = pa.schema(
@@ -103,7 +137,11 @@ def _parts(folder: Path) -> list[Path]:
 
 def _check_size(files: list[Any]) -> None:
     check_shape(sum(file.num_rows for file in files), max(file.num_columns for file in files))
-    check_bytes(sum(f.row_group(i).total_byte_size for f in files for i in range(f.num_row_groups)))
+    check_bytes(sum(map(_bytes, files)))
+
+
+def _bytes(file: Any) -> int:
+    return sum(file.row_group(place).total_byte_size for place in range(file.num_row_groups))
 
 
 @contextmanager
@@ -114,7 +152,7 @@ def _faults(name: str) -> Iterator[None]:
         raise MetaCLEOError(f"The {name} data cannot be read: {error}") from error
 
 
-def _as_saved(table: pa.Table | pa.RecordBatch) -> SourceTable:
+def as_saved(table: pa.Table) -> SourceTable:
     """A named index is a column. A frame saved from `read_table` still has its file's styles."""
     frame = table.to_pandas(integer_object_nulls=True)  # a float would round a long id
     named_index = any(name is not None for name in frame.index.names)

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from metacleo.sources.formats.grid import Grid, without_margins
+from metacleo.sources.formats.grid import Grid
 from metacleo.sources.formats.row_evidence import is_quantity
 from metacleo.sources.frames import unique_names
 from metacleo.sources.source_table import SourceTable
@@ -50,30 +50,36 @@ class _Column:
 
 
 def typed_table(
-    grid: Grid, stated: Mapping[str, str | None], separator: str | None = None
+    grid: Grid, stated: Mapping[str, str | None], elsewhere: Mapping[str, str] = {}
 ) -> SourceTable:
-    """`stated` holds the user's style for "number" and for "date"."""
-    names, texts, notes, _ = without_margins(grid)
-    names = unique_names(names)
-    written = dict(zip(names, texts, strict=True))
+    """`stated` holds the user's style for "number" and for "date".
+
+    `elsewhere` holds the styles that other parts of the same file show.
+    """
+    texts, separator = grid.columns, grid.separator
+    written = dict(zip(unique_names(grid.names), texts, strict=True))
     # Where commas may well be decimal, 1.234 may be a thousand and more.
     may_doubt = not grid.dots_are_decimal and stated["number"] != "point"
     doubt_points = may_doubt and (stated["number"] == "comma" or separator == ";")
     columns = _examined(written, doubt_points)
-    has_commas = any(column.shown_style == "comma" for column in columns.values())
+    has_commas = "comma" in {elsewhere.get("number"), *(c.shown_style for c in columns.values())}
     if may_doubt and has_commas and not doubt_points and separator != ",":
         doubt_points = True
         columns = _examined(written, doubt_points)
     styles = {
         kind: stated[kind]
         or common_style(c.shown_style for c in columns.values() if c.kind == kind)
+        or elsewhere.get(kind)
         for kind in STYLE_KEYS
     }
     if doubt_points and styles["number"] == "point":
         columns = _with_dots_in_doubt(columns, texts)
     values = {name: _settled(column, styles.get(column.kind)) for name, column in columns.items()}
     known = {kind: style for kind, style in styles.items() if style}
-    return SourceTable(pd.DataFrame(values, copy=False), known, written=written, notes=notes)
+    unstyled = [c.readings for c in columns.values() if c.readings and c.kind not in known]
+    in_doubt = frozenset(readings.kind for readings in unstyled if readings.settle(None)[1].any())
+    frame = pd.DataFrame(values, copy=False)
+    return SourceTable(frame, known, written=written, notes=grid.notes, in_doubt=in_doubt)
 
 
 def _with_dots_in_doubt(

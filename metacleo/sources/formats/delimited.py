@@ -52,14 +52,22 @@ def read_delimited(content: bytes, separator: str, header_row: int | None) -> Gr
     columns = _read_regular(content, separator, body[0][0] - 1, len(names)) if body else None
     if all(len(name) > 1 and name[0] == name[-1] == "'" for name in names):
         names = [name[1:-1] for name in names]
-    return Grid(names, columns or _read_by_row(chain(body, rows), names), notes)
+    columns = columns or _read_by_row(chain(body, rows), names)
+    return Grid(names, columns, notes, separator=separator)
 
 
-def _rows(content: bytes, separator: str) -> Iterator[Row]:
+def read_later_part(content: bytes, separator: str, names: list[str], lines_before: int) -> Grid:
+    """Rows without a header, from further down a file."""
+    columns = _read_regular(content, separator, 0, len(names))
+    columns = columns or _read_by_row(_rows(content, separator, lines_before), names)
+    return Grid(names, columns, separator=separator)
+
+
+def _rows(content: bytes, separator: str, lines_before: int = 0) -> Iterator[Row]:
     """The rows that are not empty."""
     lines = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
     reader = csv.reader(chain(lines, [_END]), delimiter=separator, skipinitialspace=True)
-    start = 1
+    start = lines_before + 1
     try:
         for cells in reader:
             if cells and cells[-1].endswith(_END):
@@ -67,7 +75,7 @@ def _rows(content: bytes, separator: str) -> Iterator[Row]:
                     raise MetaCLEOError(f"A quote that opens on line {start} is never closed.")
             elif extent(cells):
                 yield start, cells
-            start = reader.line_num + 1
+            start = lines_before + reader.line_num + 1
     except csv.Error as error:
         raise MetaCLEOError(f"Line {start} has a quote left open, or a huge value.") from error
 
@@ -98,10 +106,10 @@ def _read_regular(
 
 
 def _read_by_row(rows: Iterator[Row], names: list[str]) -> list[pa.ChunkedArray]:
-    width, named = len(names), extent(names)
+    width, named, count = len(names), extent(names), 0
     parts = [text_columns([], width)]
     while batch := list(islice(rows, _BATCH_CELLS // width + 1)):
-        limits.check_shape(batch[-1][0] - 1, width)
+        limits.check_shape(count := count + len(batch), width)
         for line, cells in batch:
             is_short = len(cells) < named and not (len(cells) == 1 and FOOTNOTE.match(cells[0]))
             if is_short or extent(cells) > width:

@@ -20,6 +20,7 @@ class Grid(NamedTuple):
     columns: list[pa.ChunkedArray]  # the text as written, and null where there is none
     notes: tuple[str, ...] = ()  # what was guessed or left out
     dots_are_decimal: bool = False  # its 1.234 was a number in the file, and no text
+    separator: str | None = None
 
 
 def text_columns(rows: Sequence[Sequence[str]], width: int) -> list[pa.ChunkedArray]:
@@ -28,7 +29,8 @@ def text_columns(rows: Sequence[Sequence[str]], width: int) -> list[pa.ChunkedAr
     return [pa.chunked_array([pa.array(column, pa.string())]) for column in columns]
 
 
-def without_margins(grid: Grid) -> Grid:
+def without_margins(grid: Grid, *, starts: bool = True, ends: bool = True) -> Grid:
+    """A part of a file is told whether it `starts` the file, and whether it `ends` it."""
     pairs = zip(grid.names, grid.columns, strict=True)
     kept = [(name, column) for name, column in pairs if name.strip() or not _blanks(column).all()]
     names, columns, notes = [name for name, _ in kept], [column for _, column in kept], grid.notes
@@ -40,7 +42,7 @@ def without_margins(grid: Grid) -> Grid:
     if len(empty):
         used = np.isin(np.arange(len(columns[0])), empty, invert=True)
         columns = [column.filter(used) for column in columns]
-    while len(columns) > 1 and len(columns[0]) > 3 and (start := _footer(columns)):
+    while ends and len(columns) > 1 and len(columns[0]) > 3 and (start := _footer(columns, starts)):
         columns = [column[:-1] for column in columns]
         notes += (f"The row at the end that starts with {start[:40]!r} is left out.",)
     return grid._replace(names=names, columns=columns, notes=notes)
@@ -50,15 +52,17 @@ def _blanks(column: pa.ChunkedArray) -> np.ndarray:
     return pc.utf8_is_space(column).fill_null(True).to_numpy()
 
 
-def _footer(columns: list[pa.ChunkedArray]) -> str | None:
+def _footer(columns: list[pa.ChunkedArray], has_all_rows: bool) -> str | None:
     """The first text of the last row, if that is a footnote or has a total that adds up."""
     last = [((column[-1].as_py() or "").strip(), column) for column in columns]
-    start = next(text for text, _ in last if text)
+    start, its_column = next((text, column) for text, column in last if text)
     others = [(number_in(text), column) for text, column in last if text not in ("", start)]
     if not others:
         return start if FOOTNOTE.match(start) else None
     if not TOTAL.fullmatch(start) or any(total is None for total, _ in others):
         return None
+    if not has_all_rows:  # then it is enough that no other row has the word
+        return None if pc.any(pc.match_substring(its_column[:-1], start)).as_py() else start
     adds_up = (math.isclose(total or 0, _sum(c[:-1]), rel_tol=1e-3) for total, c in others)
     return start if any(adds_up) else None
 

@@ -6,6 +6,7 @@
 import json
 import re
 from collections.abc import Collection, Iterable
+from itertools import chain
 from typing import Any
 
 from metacleo.errors import MetaCLEOError
@@ -16,6 +17,7 @@ from metacleo.sources.limits import check_shape
 
 _BETWEEN = re.compile(r"(?:\s|(?://|#|```)[^\r\n]*+)*+")  # comments, or a pasted code fence
 JSON_START = re.compile(_BETWEEN.pattern.encode() + rb'(?:(?:\[\s*)?\{\s*["}]|\[\s*[\[\]])')
+JSON_LINES_START = re.compile(rb"\s*\{.*\}[ \t\r]*\n\s*\{")
 _ROW_NUMBER = re.compile(r"(?!(?:19|20)\d\d$)\d+")
 
 
@@ -24,17 +26,26 @@ def read_json(content: bytes, header_row: int | None) -> Grid:
     rows = documents if len(documents) > 1 else _rows(documents[0])
     if rows and _all(rows, list):
         return _from_arrays(rows, header_row)
+    return _from_records(rows, [])
+
+
+def read_later_lines(content: bytes, names: list[str], lines_before: int) -> Grid:
+    """Of JSON Lines, from further down a file. It has at least the columns `names`."""
+    return _from_records(_documents(content.decode(), lines_before), names)
+
+
+def _from_records(rows: list[Any], known: list[str]) -> Grid:
     if not _all(rows, dict):
         stray = next(row for row in rows if not isinstance(row, dict))
         raise MetaCLEOError(f"The JSON holds {_text(stray)[:40]!r} where a row should be.")
     records = [_flat(row) for row in rows]
-    names = list(dict.fromkeys(name for record in records for name in record))
+    names = list(dict.fromkeys(chain(known, *records)))
     check_shape(len(records), len(names))
     cells = [[record.get(name, "") for name in names] for record in records]
     return Grid(names, text_columns(cells, len(names)), dots_are_decimal=True)
 
 
-def _documents(text: str) -> list[Any]:
+def _documents(text: str, lines_before: int = 0) -> list[Any]:
     decode, documents, place = json.JSONDecoder().raw_decode, [], 0
     try:
         while (place := _BETWEEN.match(text, place).end()) < len(text):  # type: ignore[union-attr]
@@ -42,7 +53,8 @@ def _documents(text: str) -> list[Any]:
             documents.append(document)
     except (ValueError, RecursionError) as error:
         end = min(getattr(error, "pos", place), len(text.rstrip()))
-        raise MetaCLEOError(f"Line {text.count('\n', 0, end) + 1} is not valid JSON.") from error
+        line = lines_before + text.count("\n", 0, end) + 1
+        raise MetaCLEOError(f"Line {line} is not valid JSON.") from error
     return documents
 
 
