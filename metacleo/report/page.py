@@ -140,14 +140,17 @@ def _data(diagnostics: FitDiagnostics, winner: Winner) -> dict[str, Any]:
     task, summary = diagnostics.task, winner.summary
     used = task.schema.parser.parsers
     shares = zip(winner.classes, task.target.shares(task.y, task.weights), strict=True)
+    causes = task.kinds | {
+        told["column"]: told["kind"]
+        for told in summary.warnings
+        if told["column"] and told["kind"] in ("leak", "rising")
+    }
     return {
         "period": period(task),
         "class_shares": sorted(shares, key=lambda pair: -pair[1]),
         "columns": {
             f"Columns used ({len(used):,})": list(used),
-            "Left out": [
-                f"{name} ({kind})" for name, kind in task.kinds.items() if name not in used
-            ],
+            "Left out": [f"{name} ({cause})" for name, cause in causes.items() if name not in used],
         },
         "holds_rows": summary.holds_rows,
         "assumptions": assumptions(task, summary),

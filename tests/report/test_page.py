@@ -100,6 +100,11 @@ def test_a_retrain_and_a_suspect_column_come_before_the_score():
     assert sorted(order, key=text.index) == order
 
 
+def test_a_leak_is_named_as_the_cause_of_a_column_that_is_left_out():
+    X, y = noise_table(60)
+    assert "copy (leak)" in Page(X.assign(copy=y), y, learners=["decision_tree"]).texts
+
+
 def test_a_table_of_four_rows_has_a_report():
     page = Page(noise_table(4)[0], ["a", "a", "a", "b"], metric="log_loss")
     assert "not clearly better" in page.text
