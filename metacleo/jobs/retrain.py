@@ -10,10 +10,11 @@ from metacleo.errors import Notice, notice
 from metacleo.fitting import FitResult, Start
 from metacleo.jobs.comparison import Comparison
 from metacleo.jobs.drift import drift_notices
+from metacleo.jobs.fit_request import Fitting
 from metacleo.jobs.log import declined_notice
 from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.suggestion import Suggestion
-from metacleo.jobs.tracked_fit import Fitting, tracked_fit
+from metacleo.jobs.tracked_fit import tracked_fit
 from metacleo.jobs.training_table import unnamed_label
 from metacleo.jobs.window import Window
 from metacleo.loading import load_winner

@@ -70,8 +70,8 @@ def test_a_reader_that_leaves_does_not_stop_the_logging(store):
     "step",
     [
         "ensembles.winner.Winner.evaluate",
-        "jobs.tracked_fit.task_profile",
-        "jobs.tracked_fit.render_report",
+        "jobs.fit_review.task_profile",
+        "jobs.fit_review.render_report",
         "callback",
     ],
 )

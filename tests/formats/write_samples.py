@@ -20,10 +20,11 @@ from mlflow.artifacts import download_artifacts
 from metacleo import MetaCLEOError, load_model
 from metacleo.ensembles.recipe import Recipe
 from metacleo.fitting import Start
+from metacleo.jobs.fit_request import Fitting
 from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.predict import predict
 from metacleo.jobs.repository import export_tasks
-from metacleo.jobs.tracked_fit import Fitting, tracked_fit
+from metacleo.jobs.tracked_fit import tracked_fit
 from metacleo.learners.catalogue import LEARNERS, learners_for
 from metacleo.learners.member import Member
 from metacleo.options import Options
