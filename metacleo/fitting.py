@@ -148,7 +148,11 @@ def setup_of(examples: Examples, options: Options) -> Setup:
     names = (getattr(column, "name", None) for column in (examples.y, examples.weights))
     target, weight = (None if name is None else str(name) for name in names)
     return Setup(
-        target=target, weight=weight, options=options.storable(), not_stored=options.as_code()
+        target=target,
+        weight=weight,
+        options=options.storable(),
+        not_stored=options.as_code(),
+        sample=examples.sample,
     )
 
 
@@ -166,6 +170,7 @@ def _winner(
     winner = winner_of(task, ensemble, scorer, examples.X, options.n_jobs, lookup, survey)
     warnings = [
         *choice.notices,
+        *examples.notices,
         *fit_notices(validation, choice.score, options.metric),
         *latency_notices(choice.latency.allows(ensemble.recipe.members)),
         *storage_notices(ensemble, options.stored_rows),

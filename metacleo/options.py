@@ -142,6 +142,10 @@ class Options(ClassOptions):
         default="auto",
         metadata=_about("Whether to predict a class or a number; auto goes by the label."),
     )
+    sample_rows: int | None = field(
+        default=None,
+        metadata=_about("About how many rows to use. By default all, if they fit.", ge=100),
+    )
 
     def implied_task(self) -> TaskKind | None:
         """What these options say of the task, or one error if they contradict each other."""

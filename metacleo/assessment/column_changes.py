@@ -31,8 +31,8 @@ class Changes:
     drift: dict[str, float]
 
 
-def readable(frame: pd.DataFrame, parser: TableParser) -> tuple[pd.DataFrame, list[Notice]]:
-    """The frame, blank in each column that is now written in a way that the model cannot read.
+def unreadable_columns(frame: pd.DataFrame, parser: TableParser) -> list[Notice]:
+    """An alarm for each column that is now written in a way that the model cannot read.
 
     A missing column, or a stray value in one that is otherwise as before, is left to fail later.
     """
@@ -43,13 +43,11 @@ def readable(frame: pd.DataFrame, parser: TableParser) -> tuple[pd.DataFrame, li
             continue
         alone = TableParser(parser.kinds, {name: parser.parsers[name]})
         values = sample.iloc[:, [place]].dropna()[:_VALUES_TRIED]
-        if 2 * sum(_can_read(alone, values[row : row + 1]) for row in range(len(values))) < len(
-            values
-        ):
+        readable = sum(_can_read(alone, values[row : row + 1]) for row in range(len(values)))
+        if 2 * readable < len(values):
             cause = f"Most values of column {name!r} cannot be read. Has its unit changed?"
             notices.append(notice("unit", cause, name))
-            frame = frame.assign(**{frame.columns[place]: np.nan})
-    return frame, notices
+    return notices
 
 
 def _can_read(parser: TableParser, frame: pd.DataFrame) -> bool:

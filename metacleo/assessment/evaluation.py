@@ -1,32 +1,29 @@
 """A stored model on new rows: whether it keeps its promise, and if not, why."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from math import hypot
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
-from metacleo.assessment.column_changes import column_changes, readable
+from metacleo.assessment.column_changes import column_changes
 from metacleo.assessment.expectation import Shift, score_to_expect, shifts_of
 from metacleo.assessment.gains import Gain, gains
+from metacleo.assessment.predicted_rows import FEWEST_ROWS, LabelledRows, PredictedRows
 from metacleo.assessment.segments import Segment, can_be_scored, segments, segments_as_json
-from metacleo.columns.table import Table
+from metacleo.assessment.totals import Totals
 from metacleo.ensembles.caveats import unknown_label_notices
 from metacleo.ensembles.winner import Winner
 from metacleo.errors import Notice, notice
 from metacleo.runtime.conformal import USUAL_COVERAGE
-from metacleo.runtime.unseen_values import Tally
 from metacleo.sources.examples import Examples
-from metacleo.sources.frames import locate
 from metacleo.targets.kinds import AnyScorer
 from metacleo.targets.metrics import Outcome, shown, sign_of
 from metacleo.targets.strata import strata_of
 from metacleo.training.score import Score
 from metacleo.training.splitting import Splitter
 
-_FEWEST_ROWS = 20
-_FEW_COPIES = 0.02  # of the training rows; with more, a row that it has seen is nothing unusual
 _LEAST_LOSS = 0.05  # of the promise's lead over guessing
 
 
@@ -42,7 +39,9 @@ class Evaluation:
     predictions: list[Shift]
     estimated: float | None  # the score to expect, by the model's answers alone
     segments: dict[str, list[Segment]]
+    sample_rows: int | None = None  # of a large table
     # Only with labels:
+    scored_rows: int = 0
     outcome: Outcome | None = None
     score: Score | None = None
     metrics: dict[str, float] = field(default_factory=dict)
@@ -65,60 +64,92 @@ class Evaluation:
     @classmethod
     def of(cls, winner: Winner, examples: Examples, by: pd.DataFrame) -> Self:
         """`examples` may have no labels, or only some. `by` has the columns of the segments."""
-        predictor, promise = winner.predictor, winner.summary.promise
-        frame, unreadable = readable(examples.X, predictor.parser)
-        table, tallies = predictor.features(frame), list[Tally]()
-        answers = predictor.answers(frame, tallies)
-        intervals = predictor.with_intervals(frame)[:, 1:] if predictor.conformal else None
-        answered = Outcome(answers.predicted, np.ones(len(frame)), *answers[::-1])
-        changes = column_changes(winner, table, Tally.sum(tallies), unreadable)
-        shifts, estimated = (
-            shifts_of(winner, answered),
-            score_to_expect(winner, answered, intervals),
+        rows = PredictedRows.of(winner, examples)
+        return cls._without_labels(rows, by)._with_labels(rows.labelled(), by)
+
+    @classmethod
+    def of_parts(
+        cls,
+        winner: Winner,
+        parts: Iterable[Examples],
+        plain: Examples,
+        labelled: Examples | None,
+        by: Sequence[str],
+    ) -> Self:
+        """Of a large table. What cannot be added up over its `parts` comes from two samples.
+
+        The `plain` one gives each row the same chance. That of `labelled` rows has weights.
+        """
+        rows = PredictedRows.of(winner, plain)
+        sample = labelled and PredictedRows.of(winner, labelled, rows.unreadable).labelled()
+        sample = sample if sample and len(sample.places) else None
+        totals = Totals(winner.outcome_scorer, sample)
+        for part in parts:
+            totals.add(PredictedRows.of(winner, part, rows.unreadable))
+        found = cls._without_labels(replace(rows, tally=totals.tally), plain.columns(by))
+        if labelled and sample:
+            found = found._with_labels(sample, labelled.columns(by), totals)
+        size = len(found.outcome.y) if found.outcome else found.rows
+        message = (
+            f"All {totals.rows:,} rows are predicted and counted. Intervals, segments, drift and "
+            f"the figures that rank rows come from a sample of {size:,}."
         )
-        found = cls(
-            rows=len(frame),
+        warnings = [*found.warnings, notice("sample", message)]
+        return replace(found, rows=totals.rows, sample_rows=size, warnings=warnings)
+
+    @classmethod
+    def _without_labels(cls, rows: PredictedRows, by: pd.DataFrame) -> Self:
+        winner, answered, promise = rows.winner, rows.answered, rows.winner.summary.promise
+        changes = column_changes(winner, rows.table, rows.tally, rows.unreadable)
+        shifts, score = shifts_of(winner, answered), winner.score
+        return cls(
+            rows=len(by),
             scorer=winner.scorer,
-            promised=Score.known(**promise.score) if promise else winner.score,
-            promised_metrics=promise.metrics
-            if promise
-            else {winner.score.metric: float(winner.score)},
+            promised=Score.known(**promise.score) if promise else score,
+            promised_metrics=promise.metrics if promise else {score.metric: float(score)},
             alarms=changes.alarms,
             warnings=changes.warnings + [shift.notice() for shift in shifts if shift.is_clear][:1],
             drift=changes.drift,
             predictions=shifts,
-            estimated=None if changes.alarms else estimated,  # its confidence is no guide then
+            # After an alarm, the model's confidence is no guide.
+            estimated=None if changes.alarms else score_to_expect(winner, answered, rows.intervals),
             segments=segments(by, answered, winner.scorer, None),
         )
-        outcome, rows = winner.outcome(answers, examples.y, examples.weights, examples.styles)
-        if not len(rows):
-            return found
-        is_new, told = _new_rows(winner, table.take(rows))
-        told += unknown_label_notices(winner.classes, examples.y) if intervals is None else []
-        outcome, rows = outcome.take(is_new), rows[is_new]
-        splitter = Splitter(strata_of(outcome.y), _groups(winner, frame.iloc[rows]), None, 0)
-        found = replace(found, scorer=winner.outcome_scorer, warnings=found.warnings + told)
-        intervals = None if intervals is None else intervals[rows]
-        return found._with_labels(outcome, splitter, by.iloc[rows], intervals)
 
     def _with_labels(
-        self, outcome: Outcome, splitter: Splitter, by: pd.DataFrame, intervals: np.ndarray | None
+        self, rows: LabelledRows, by: pd.DataFrame, totals: Totals | None = None
     ) -> Self:
-        scorer = self.scorer
-        if len(outcome.y) < _FEWEST_ROWS or not can_be_scored(outcome, scorer):
+        if not len(rows.places):
+            return self
+        winner, told = rows.among.winner, rows.seen_notices(totals.seen_rows if totals else None)
+        if len(winner.classes):
+            told += unknown_label_notices(winner.classes, rows.among.examples.y)
+        rows = rows.take(~rows.are_seen) if rows.leaves_out_seen else rows
+        outcome, scorer = rows.outcome, winner.outcome_scorer
+        if len(outcome.y) < FEWEST_ROWS or not can_be_scored(outcome, scorer):
             message = f"The {len(outcome.y):,} labels are too few or too alike to give a score."
-            return replace(self, warnings=[*self.warnings, notice("labels", message)])
-        score = Score.of(outcome, scorer, splitter)
+            told.append(notice("labels", message))
+            return replace(self, scorer=scorer, warnings=self.warnings + told)
+        splitter = Splitter(strata_of(outcome.y), rows.groups(), None, 0)
+        score, coverage = Score.of(outcome, scorer, splitter), rows.coverage()
+        metrics = {name: scorer.measure(name, outcome) for name in scorer.defined_on(outcome)}
+        if totals:
+            metrics |= totals.metrics()
+            score = _with_value(score, metrics[score.metric])
+            coverage = None if coverage is None else totals.mean("coverage")
         return replace(
             self,
+            scorer=scorer,
             alarms=self.alarms + _shortfall(score, self.promised),
-            segments=segments(by, outcome, scorer, splitter),
+            warnings=self.warnings + told,
+            segments=segments(by.iloc[rows.places], outcome, scorer, splitter),
             outcome=outcome,
+            scored_rows=totals.scored_rows if totals else len(outcome.y),
             score=score,
-            gains=gains(outcome, scorer),
+            gains=gains(outcome, scorer, totals.count if totals else None),
             calibration=Segment.of("all", outcome, scorer, splitter),
-            coverage=None if intervals is None else _coverage(outcome, intervals),
-            metrics={name: scorer.measure(name, outcome) for name in scorer.defined_on(outcome)},
+            coverage=coverage,
+            metrics=metrics,
         )
 
     def calibration_sentences(self) -> list[str]:
@@ -142,7 +173,8 @@ class Evaluation:
             "alarms": self.alarms,
             "warnings": self.warnings,
             "rows": self.rows,
-            "scored_rows": len(self.outcome.y) if self.outcome else 0,
+            "scored_rows": self.scored_rows,
+            "sample_rows": self.sample_rows,
             "metric": self.promised.metric,
             "score": None if score is None else float(score),
             "interval": None if score is None else [float(end) for end in score.interval],
@@ -158,28 +190,11 @@ class Evaluation:
         }
 
 
-def _coverage(outcome: Outcome, intervals: np.ndarray) -> float:
-    is_inside = (intervals[:, 0] <= outcome.y) & (outcome.y <= intervals[:, 1])
-    return float(np.average(is_inside, weights=outcome.weights))
-
-
-def _new_rows(winner: Winner, table: Table) -> tuple[np.ndarray, list[Notice]]:
-    """Which rows to score. Those that it was trained on would hide a fall."""
-    assert winner.fingerprint
-    seen, promise = winner.fingerprint.has_seen(table), winner.summary.promise
-    repeats = 1 - len(winner.fingerprint.keys) / promise.training_rows if promise else 0
-    if seen.mean() <= _FEW_COPIES or repeats > _FEW_COPIES:
-        return np.ones(len(seen), bool), []
-    are_left_out = np.count_nonzero(~seen) >= _FEWEST_ROWS
-    effect = "are not scored" if are_left_out else "flatter the scores"
-    message = f"{seen.sum():,} of the labelled rows were in the training table, and {effect}."
-    return ~(seen & are_left_out), [notice("seen", message)]
-
-
-def _groups(winner: Winner, frame: pd.DataFrame) -> np.ndarray | None:
-    names = [name for name, kind in winner.summary.kinds.items() if kind == "group"]
-    places = [place for place in locate(names, list(frame)) if place is not None]
-    return pd.factorize(frame.iloc[:, places[0]])[0] if places else None
+def _with_value(score: Score, value: float) -> Score:
+    """A sample's score with the whole table's value. Its interval is wider than it need be."""
+    low, high = score.interval
+    exact: dict[str, Any] = {"value": value, "interval": (min(low, value), max(high, value))}
+    return Score.known(**score.as_dict() | exact)
 
 
 def _shortfall(score: Score, promised: Score) -> list[Notice]:

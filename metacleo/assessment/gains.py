@@ -23,12 +23,16 @@ class Gain:
     lift: float  # over as many rows drawn blindly
 
 
-def gains(outcome: Outcome, scorer: AnyScorer) -> list[Gain]:
-    """None without a positive class, or for amounts of both signs. Tied rows count in part."""
+def gains(outcome: Outcome, scorer: AnyScorer, stands_for: float | None = None) -> list[Gain]:
+    """None without a positive class, or for amounts of both signs. Tied rows count in part.
+
+    If the outcome is of a sample, counts are scaled to the rows that it `stands_for`.
+    """
     is_amount, values = are_amounts(outcome.y), observed(outcome, scorer)
     if (scorer.positive is None and not is_amount) or values.min() < 0 or not values.any():
         return []
     weights = as_counts(outcome.weights)
+    weights = weights * (stands_for / weights.sum()) if stands_for else weights
     ranks = np.unique(-stated(outcome, scorer), return_inverse=True)[1]
     passed, found = (np.r_[0, np.bincount(ranks, w).cumsum()] for w in (weights, weights * values))
     table = []

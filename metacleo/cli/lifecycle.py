@@ -69,7 +69,7 @@ def register(run_id: str, name: str, promote: bool, new_label: bool, as_json: bo
 @click.option(
     "--window", metavar="SPAN", help="Keep only the latest rows: 90D, 8W, 12M, 2Y or a count."
 )
-@estimator_options(*_CHANGEABLE, "trust", "stored_rows", "time", "metric", "cv")
+@estimator_options(*_CHANGEABLE, "trust", "stored_rows", "time", "metric", "cv", "sample_rows")
 @fitting_options
 def retrain(
     model_uri: str, data: str | list[str], window: str | None, shared: dict[str, Any], **typed: Any

@@ -25,6 +25,7 @@ from metacleo.runtime.known_cases import KnownCases
 from metacleo.runtime.model_files import Files, from_npz, to_json, to_npz
 from metacleo.runtime.predictor import Answers, Predictor
 from metacleo.runtime.training_fingerprint import TrainingFingerprint
+from metacleo.sources.examples import Sample
 from metacleo.sources.frames import column_names
 from metacleo.targets.amount_labels import read_amounts
 from metacleo.targets.amount_metrics import AmountScorer
@@ -45,6 +46,7 @@ class Setup(BaseModel):
     read_options: dict[str, Any] = {}
     window: str | None = None  # that kept the latest rows
     window_columns: list[str] = []  # that were preferred to date them
+    sample: Sample | None = None  # if the table had more rows than were used
     not_stored: list[str] = []  # options that were the user's own code
 
     def require_code(self, given: Mapping[str, Any]) -> None:
@@ -154,7 +156,13 @@ class Winner:
         return scorer.with_extra_class() if isinstance(scorer := self.scorer, Scorer) else scorer
 
     def outcome(
-        self, answers: Answers, y: Any, sample_weight: Any = None, styles: Mapping[str, str] = {}
+        self,
+        answers: Answers,
+        y: Any,
+        sample_weight: Any = None,
+        styles: Mapping[str, str] = {},
+        *,
+        is_part: bool = False,  # of a table, whose known labels may be in other parts
     ) -> tuple[Outcome, np.ndarray]:
         """Of the rows that have a label and a weight, and their places."""
         predicted, probabilities = answers
@@ -167,7 +175,7 @@ class Winner:
                 np.pad(probabilities, ((0, 0), (0, 1))),
             )
             labels = np.where(codes == UNKNOWN_LABEL, len(self.classes), codes)
-            if (has_label := codes != NO_LABEL).any() and codes.max() < 0:
+            if (has_label := codes != NO_LABEL).any() and codes.max() < 0 and not is_part:
                 raise MetaCLEOError(_NO_KNOWN_LABEL)
         weights = (
             np.ones(len(labels)) if sample_weight is None else np.asarray(sample_weight, float)

@@ -4,21 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from metacleo.assessment.evaluation import Evaluation
-from metacleo.ensembles.winner import Winner
 from metacleo.errors import without_cell
+from metacleo.jobs.evaluated_table import evaluation_of
 from metacleo.loading import load_winner
 from metacleo.options import Progress, no_progress
 from metacleo.report.evaluation_page import render_evaluation
 from metacleo.runtime.suspects import suspect_notices
-from metacleo.sources.examples import Examples, called_text, title_of
-from metacleo.sources.frames import find_column, locate
 from metacleo.sources.locations import Data, Place, described
 from metacleo.sources.places import check_destination, writable
-from metacleo.sources.reading import read_source
 from metacleo.tracking.calls import mlflow_calls
 from metacleo.tracking.evaluations import TRUSTED, Subject
 from metacleo.tracking.pages import markdown as md
@@ -58,19 +52,16 @@ def evaluate(
         check_destination(report, [data])
     require_server()
     winner = load_winner((subject := Subject.of(model_uri)).uri)
-    progress("Reading the table", 0, 0)
-    examples = _examples(winner, data, target, read_options)
-    progress("Predicting", 0, 0)
-    found = Evaluation.of(winner, examples, examples.columns(by))
+    found, title = evaluation_of(winner, data, target, by, read_options, progress)
     suspects = suspect_notices(winner.summary.warnings, winner.predictor.parser.columns)
     weak = [told for told in winner.summary.warnings if told["kind"] == "baseline"]
     found = replace(found, warnings=suspects + weak + found.warnings)
 
     progress("Logging to MLflow", 0, 0)
     store, source = Store(), winner.summary.run_id
-    run = begin_run(store, experiment, subject.start_data(examples.title, described(data), source))
+    run = begin_run(store, experiment, subject.start_data(title, described(data), source))
     with mlflow_calls(), finishing(store, run):
-        page = render_evaluation(found, winner, subject.title, examples.title, run.info.run_id)
+        page = render_evaluation(found, winner, subject.title, title, run.info.run_id)
         _result_data(found, subject, page).write(store, run)
         subject.link(store, run, source, found.trusted)
         subject.describe(store, run, _findings(found), found.trusted)
@@ -78,27 +69,6 @@ def evaluate(
         with writable(report) as path:
             path.write_text(page, encoding="utf-8")
     return LoggedEvaluation(found, subject.title, run.info.run_id)
-
-
-def _examples(
-    winner: Winner, data: Data, target: str | None, read_options: Mapping[str, Any]
-) -> Examples:
-    """All columns stay in `X`. Without the label's, every label is blank."""
-    setup, table = winner.summary.setup, read_source(data, **read_options)
-    names = list(table.frame)
-    label = find_column(target, names) if target else _found(setup.target, names)
-    as_text = called_text(setup.options) + winner.predictor.parser.spelled_columns
-    has_words = len(winner.classes) and isinstance(winner.classes[0], str)
-    frame = table.as_written([*as_text, label] if label and has_words else as_text)
-    y = frame[label] if label else pd.Series(np.nan, frame.index)
-    weight = _found(setup.weight, names)
-    weights = pd.to_numeric(frame[weight], errors="coerce") if weight else None
-    return Examples(frame, y, weights, table.styles, title_of(data, table))
-
-
-def _found(name: str | None, columns: list[str]) -> str | None:
-    place = None if name is None else locate([name], columns)[0]
-    return None if place is None else columns[place]
 
 
 def _findings(found: Evaluation) -> list[str]:

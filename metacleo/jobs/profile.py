@@ -17,7 +17,7 @@ from metacleo.profiling.complexity.regression import regression_complexity
 from metacleo.profiling.inputs import measurable, table_as_given
 from metacleo.profiling.meta_features import table_meta_features
 from metacleo.repository.seed import SeedRepository
-from metacleo.sources.examples import Examples
+from metacleo.sampling.tables import TableRequest
 from metacleo.sources.locations import Data
 from metacleo.targets.labelled import labelled_rows, task_of
 
@@ -67,7 +67,8 @@ def profile(
     progress: Progress = no_progress,
 ) -> TableProfile:
     """Profile the table at `data`. Nothing is logged or written."""
-    examples = Examples.read(data, target, None, read_options)
+    # Its measures count rows, so a sample must give each row the same chance.
+    examples = TableRequest(data, target, None, read_options).plain_examples()
     kind = task_of(examples.y, examples.styles) if task == "auto" else task
     given = labelled_rows(examples.X, examples.y, None, kind, examples.styles)
     progress("Measuring", 0, 0)
@@ -80,7 +81,7 @@ def profile(
     others = [past.profile for past in SeedRepository().tasks(kind)]
     sampling = [notice("sample", note) for note in complexity.notes]
     return TableProfile(
-        rows=len(table),
+        rows=examples.sample.table_rows if examples.sample else len(table),
         task=kind,
         classes=len(given.classes) or None,
         kinds=kinds,
@@ -89,7 +90,7 @@ def profile(
         rows_measured=complexity.rows_measured,
         hardness=hardness({**features, **complexity.measures}, others),
         compared_with=len(others),
-        warnings=[*given.notices, *column_notices, *sampling],
+        warnings=[*examples.notices, *given.notices, *column_notices, *sampling],
     )
 
 

@@ -36,6 +36,7 @@ _LISTED = (
 _APPLIED = {
     *Options().about_columns(),
     *("task", "metric", "positive", "cost_ratio", "repository", "n_jobs"),
+    *("sample_rows", "random_state"),
 }
 
 

@@ -19,6 +19,7 @@ from metacleo.jobs.training_table import unnamed_label
 from metacleo.jobs.window import Window
 from metacleo.loading import load_winner
 from metacleo.options import Options, checked_options
+from metacleo.sampling.tables import TableRequest
 from metacleo.sources.examples import Examples, called_text
 from metacleo.sources.frames import locate
 from metacleo.sources.locations import Data
@@ -55,16 +56,13 @@ def retrain(
     wanted.progress("Reading the table", 0, 0)
     read_options = overridden(setup.read_options, read_options)
     as_text = called_text(setup.options | dict(options))
-    training = Examples.read(data, setup.target, setup.weight, read_options, as_text=as_text)
-    training, notices = training.part(data, "training"), []
-    inherited = _for_columns(setup.options, list(training.X)) | {"refine_trials": 0}
-    inherited["task"] = old.summary.task
-    checked = checked_options(inherited | dict(options))
-    if latest:
-        training, told = latest.latest(training, checked, old.summary.time_columns)
-        notices.append(told)
+    inherited = setup.options | {"refine_trials": 0, "task": old.summary.task}
+    latest = latest and replace(latest, preferred=old.summary.time_columns)
+    request = TableRequest(data, setup.target, setup.weight, read_options, as_text)
+    training = request.examples(checked_options(inherited | dict(options)), window=latest)
+    checked = checked_options(_for_columns(inherited, list(training.X)) | dict(options))
     training = training.with_columns(old.summary.kinds)
-    notices += drift_notices(old, training) + _changed_defaults(old, checked)
+    notices = drift_notices(old, training) + _changed_defaults(old, checked)
     champion, rivals = _rivals(old, wanted)
     for rival in rivals.values():
         rival.predictor.parser.parse(training.X[:1])

@@ -15,6 +15,7 @@ from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.suggestion import Suggestion
 from metacleo.jobs.tracked_fit import tracked_fit
 from metacleo.options import checked_options
+from metacleo.sampling.tables import TableRequest
 from metacleo.sources.databases import is_database
 from metacleo.sources.examples import Examples, called_text
 from metacleo.sources.fetching import has_own_split
@@ -41,8 +42,7 @@ def suggest(
         raise MetaCLEOError("--test names the training rows. Name its own table: URL#TABLE.")
     wanted.progress("Reading the table", 0, 0)
     as_text = called_text(options)
-    training = Examples.read(data, target, weight, read_options, as_text=as_text)
-    training = training.part(data, "training")
+    training = TableRequest(data, target, weight, read_options, as_text).examples(checked)
     segmenting, task, held_out = list(training.columns(by)), None, None
     test = data if test is None and has_own_split(data) else test
     if test is not None:
@@ -50,8 +50,9 @@ def suggest(
         label = str(training.y.name)
         as_text += task.schema.parser.spelled_columns + [label] * is_string_dtype(training.y)
         try:
-            held_out = Examples.read(test, label, weight, read_options, as_text=as_text)
-            held_out = held_out.part(test, "test")
+            held_out = TableRequest(test, label, weight, read_options, as_text).held_out(
+                task, training
+            )
             _check_scorable(held_out, task)
         except MetaCLEOError as error:
             raise MetaCLEOError(f"The test file cannot be used. {error}") from error

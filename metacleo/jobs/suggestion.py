@@ -68,10 +68,13 @@ class Suggestion:
     def as_json(self) -> dict[str, Any]:
         score, summary = self.winner.score, self.winner.summary
         unrestricted = self.findings.unrestricted
+        rows = summary.promise and summary.promise.training_rows
         return {
             "run_id": self.run_id,
             "model_uri": self.model_uri,
             "task": summary.task,
+            "rows": rows,
+            "table_rows": summary.setup.sample.table_rows if summary.setup.sample else rows,
             "metric": score.metric,
             "score": float(score),
             "interval": [float(bound) for bound in score.interval],

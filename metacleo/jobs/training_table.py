@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from metacleo.checks.digest import DIGEST_LENGTH, table_digest
 from metacleo.ensembles.winner import Winner
 from metacleo.errors import MetaCLEOError
 from metacleo.jobs.window import Window
-from metacleo.options import Options
+from metacleo.options import Options, checked_options
+from metacleo.sampling.tables import TableRequest
 from metacleo.sources.examples import Examples, called_text
+from metacleo.sources.limits import MAX_ROWS
 from metacleo.sources.locations import Data
 from metacleo.targets.labelled import labelled_rows
 
@@ -21,14 +24,14 @@ def training_table(
     setup = winner.summary.setup
     if setup.target is None:
         raise unnamed_label()
-    readings = []
+    window = Window.of(setup.window, setup.window_columns) if setup.window else None
+    drawing, readings = replace(options, sample_rows=MAX_ROWS), []
+    if setup.sample:
+        drawing = checked_options(setup.options | setup.sample.options)
     # A fit in Python was given these columns with their types.
     for as_text in dict.fromkeys([tuple(called_text(setup.options)), ()]):
-        examples = Examples.read(data, setup.target, setup.weight, read_options, as_text=as_text)
-        examples = examples.part(data, "training")
-        if setup.window:
-            examples, _ = Window.of(setup.window).latest(examples, options, setup.window_columns)
-        readings.append(examples.with_columns(winner.summary.kinds))
+        request = TableRequest(data, setup.target, setup.weight, read_options, as_text)
+        readings.append(request.examples(drawing, window=window).with_columns(winner.summary.kinds))
         if _was_fitted_on(winner, readings[-1], options):
             return readings[-1], True
     return readings[0], False

@@ -1,20 +1,21 @@
 """Keeps the latest rows of a table, such as those of its last twelve months."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from metacleo.checks.roles import Roles
-from metacleo.checks.time_columns import TimeColumn, time_columns
-from metacleo.columns.inference import parse_table
+from metacleo.checks.time_columns import TimeColumn
 from metacleo.errors import MetaCLEOError, Notice, notice
 from metacleo.options import Options
+from metacleo.sampling.clock import Clock
+from metacleo.sampling.survey import Rows
+from metacleo.sources.batch import Batch
 from metacleo.sources.examples import Examples
-from metacleo.sources.frames import NUMERIC, as_frame
+from metacleo.sources.frames import NUMERIC
 
 _MONTHS, _DAYS = {"m": 1, "q": 3, "y": 12}, {"d": 1, "w": 7}
 _CODED = {"%Y%m": (190_001, 210_012), "%Y%m%d": (19_000_101, 21_001_231)}
@@ -22,74 +23,99 @@ _CODED = {"%Y%m": (190_001, 210_012), "%Y%m%d": (19_000_101, 21_001_231)}
 
 @dataclass(frozen=True)
 class Window:
+    """It ends at the latest labelled row, by the option `time` or else the `preferred` columns."""
+
     count: int
     unit: str  # empty for rows
+    preferred: Sequence[str] = ()
 
     @classmethod
-    def of(cls, text: str) -> Self:
+    def of(cls, text: str, preferred: Sequence[str] = ()) -> Self:
         parts = re.fullmatch(r"([1-9]\d{0,11}) ?([dwmqy]?)", str(text).strip().lower())
         if not parts:
             raise MetaCLEOError(
                 f"{text!r} is no window. Give days, weeks, months, quarters or years, as in 90D, "
                 "8W, 12M, 4Q or 2Y, or a number of rows."
             )
-        return cls(int(parts[1]), parts[2])
+        return cls(int(parts[1]), parts[2], preferred)
 
     def __str__(self) -> str:
         return f"{self.count}{self.unit.upper()}"
 
-    def latest(
-        self, examples: Examples, options: Options, preferred: Sequence[str]
-    ) -> tuple[Examples, Notice]:
-        """It ends at the latest labelled row, by the option `time` or the `preferred` columns."""
-        frame, is_labelled = as_frame(examples.X), examples.y.notna().to_numpy()
-        found, gaps = _time_columns(frame, examples, options, preferred), ""
-        if self.unit:
-            when, steps = self._steps(frame, found)
-            last = np.fmax.reduce(steps[is_labelled], initial=-np.inf)
-            kept = np.flatnonzero(steps > last - self.count * (_MONTHS | _DAYS)[self.unit])
-            if undated := np.isnan(steps).sum():
-                gaps = f" Rows without a date are left out: {undated:,}."
-            by = f"by {when.title}"
-        else:
-            order = np.argsort(found[0].filled, kind="stable") if found else np.arange(len(frame))
-            kept = np.sort(order[is_labelled[order]][-self.count :])
-            by = f"by {found[0].title}" if found else "in the order given"
-        told = f"The window keeps the latest {len(kept):,} of {len(frame):,} rows, {by}.{gaps}"
-        return examples.take(kept), notice("window", told)
+    def of_table(self, examples: Examples, options: Options) -> tuple[Examples, Notice]:
+        clock = self._chosen(Clock.all_in(examples, options, self.preferred))
+        rows, is_labelled = len(examples.y), examples.y.notna().to_numpy()
+        times = self._times(clock.parsed.frame, clock.column) if clock else np.zeros(rows)
+        places, undated = np.arange(rows), int(np.isnan(times).sum())
+        end = self._latest(times[is_labelled], places[is_labelled])
+        kept = np.flatnonzero(self._holds(times, places, *end) & (is_labelled | bool(self.unit)))
+        return examples.take(kept), self._notice(len(kept), rows, undated, clock)
 
-    def _steps(self, frame: pd.DataFrame, found: list[TimeColumn]) -> tuple[TimeColumn, np.ndarray]:
-        """Each row's day or calendar month, as a count."""
-        for when in found:
-            if len(when.names) == 2 and self.unit in _MONTHS:
-                return when, when.values
-            if when.kind == "date":
-                dates = _dates(frame[when.names[0]], when.values)
-                days = (dates - pd.Timestamp(0)).days
-                steps = days if self.unit in _DAYS else 12 * dates.year + dates.month
-                return when, steps.to_numpy(float)
+    def of_parts(
+        self, rows: Rows, pilot: Examples, options: Options
+    ) -> tuple[Callable[[Batch], np.ndarray], Callable[[int], Notice]]:
+        clock = self._chosen(Clock.all_in_few(pilot, options, self.preferred))
+
+        def moments(batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+            places = batch.position + np.arange(len(batch))
+            if not clock:
+                return np.zeros(len(batch)), places
+            frame = batch.columns(clock.column.names)
+            return self._times(frame, clock.in_other_rows(frame)), places
+
+        end, count, undated = (np.empty(0), np.empty(0, int)), 0, 0
+        for part in rows:
+            (times, places), known = moments(part.batch), part.labels.notna().to_numpy()
+            end = self._latest(np.r_[end[0], times[known]], np.r_[end[1], places[known]])
+            count, undated = count + len(times), undated + int(np.isnan(times).sum())
+        return (
+            lambda batch: self._holds(*moments(batch), *end),
+            lambda kept: self._notice(kept, count, undated, clock),
+        )
+
+    def _chosen(self, clocks: list[Clock]) -> Clock | None:
+        for clock in clocks:
+            has_months = len(clock.column.names) == 2 and self.unit in _MONTHS
+            if not self.unit or has_months or clock.column.kind == "date":
+                return clock
+        if not self.unit:
+            return None
         raise MetaCLEOError(
             f"The window {self} needs a column of dates, and none was found. Name it with --time, "
             "give the window as a number of rows, or name fewer files."
         )
 
+    def _times(self, frame: pd.DataFrame, when: TimeColumn) -> np.ndarray:
+        """Each row's day or calendar month as a count, or for a window of rows its time."""
+        if not self.unit:
+            return np.nan_to_num(when.values, nan=-np.inf)
+        if len(when.names) == 2:
+            return when.values
+        dates = _dates(frame[when.names[0]], when.values)
+        days = (dates - pd.Timestamp(0)).days
+        return (days if self.unit in _DAYS else 12 * dates.year + dates.month).to_numpy(float)
 
-def _time_columns(
-    frame: pd.DataFrame, examples: Examples, options: Options, preferred: Sequence[str]
-) -> list[TimeColumn]:
-    """The likeliest first. A date's values are days."""
-    roles = Roles.of(frame, None, options.time, options.column_kinds, (), ())
-    parsed = parse_table(frame, roles.kinds, examples.styles)
-    found = time_columns(parsed, exempt=())
-    if named := roles.time:
-        if same := [one for one in found if named in one.names]:
-            return same
-        times = parsed.times(named, roles.kinds.get(named))
-        if parsed.schema.kinds[named] in ("date", "constant"):
-            return [TimeColumn((named,), times / 86_400, "date")]
-        return [TimeColumn((named,), times, "period")]
-    found = [one for one in found if one.kind != "serial" or set(one.names) <= set(preferred)]
-    return sorted(found, key=lambda one: not set(one.names) <= set(preferred))
+    def _latest(self, times: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The labelled rows that decide where the window begins, in order."""
+        order = np.argsort(np.nan_to_num(times, nan=-np.inf), kind="stable")
+        latest = order[-1:] if self.unit else order[-self.count :]
+        return times[latest], places[latest]
+
+    def _holds(
+        self, times: np.ndarray, places: np.ndarray, latest: np.ndarray, their_places: np.ndarray
+    ) -> np.ndarray:
+        if not len(latest):
+            raise MetaCLEOError("No row has a label: every one is blank or NaN.")
+        if self.unit:
+            return times > latest[0] - self.count * (_MONTHS | _DAYS)[self.unit]
+        return (times > latest[0]) | ((times == latest[0]) & (places >= their_places[0]))
+
+    def _notice(self, kept: int, rows: int, undated: int, clock: Clock | None) -> Notice:
+        by = f"by {clock.column.title}" if clock else "in the order given"
+        gaps = f" Rows without a date are left out: {undated:,}." if undated else ""
+        return notice(
+            "window", f"The window keeps the latest {kept:,} of {rows:,} rows, {by}.{gaps}"
+        )
 
 
 def _dates(column: pd.Series, days: np.ndarray) -> pd.DatetimeIndex:

@@ -40,7 +40,7 @@ _MOST_FROM_ELSEWHERE = 8
 _MOST_MEMBERS = 60
 # These decide how long a study runs and where it starts, but not what a trial is worth.
 _EFFORT = ("time_budget", "refine_trials", "n_jobs", "top_h", "ranking", "strategy")
-_RESOLVED = ("task", "random_state")  # the task itself and the seed are used instead
+_RESOLVED = ("task", "sample_rows", "random_state")  # the task itself and the seed are used instead
 
 
 @dataclass(frozen=True)

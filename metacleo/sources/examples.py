@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from metacleo.errors import MetaCLEOError, listed
+from metacleo.errors import MetaCLEOError, Notice, listed
 from metacleo.sources.fetching import has_own_split, is_named, own_split
 from metacleo.sources.frames import find_column, locate
 from metacleo.sources.locations import Data, public_words
@@ -20,6 +20,12 @@ _USUAL_LABEL = "target"
 
 
 @dataclass(frozen=True)
+class Sample:
+    table_rows: int
+    options: dict[str, Any]  # with which a job draws the same rows again
+
+
+@dataclass(frozen=True)
 class Examples:
     X: pd.DataFrame
     y: pd.Series
@@ -28,6 +34,8 @@ class Examples:
     title: str = ""
     # What a repository says of the table: name, source and credit.
     description: Mapping[str, str] = field(default_factory=dict)
+    sample: Sample | None = None  # if these are only some of the source's rows
+    notices: tuple[Notice, ...] = ()  # about which rows these are
 
     @classmethod
     def read(
@@ -38,13 +46,26 @@ class Examples:
         read_options: Mapping[str, Any] = {},
         *,
         as_text: Collection[str] = (),
+    ) -> Self:
+        """All rows, however many there are."""
+        table = read_source(source, **read_options)
+        return cls.of(table, source, target, weight, as_text=as_text)
+
+    @classmethod
+    def of(
+        cls,
+        table: SourceTable,
+        source: Data,
+        target: str | None,
+        weight: str | None,
+        *,
+        as_text: Collection[str] = (),
         label_is_last: bool = False,
     ) -> Self:
         """Without a `target`, the label is the one that the source names.
 
         The columns `as_text` keep the text that the file has.
         """
-        table = read_source(source, **read_options)
         frame = table.as_written(as_text)
         if len(table.labels) > 1 and not (target or table.target):
             raise MetaCLEOError(f"Name one of its labels with --target: {listed(table.labels)}.")

@@ -21,7 +21,7 @@ SPELLINGS = {
 def kept(window, columns, **options):
     X = pd.DataFrame(columns, DAYS.index).assign(x=np.random.default_rng(0).random(len(DAYS)))
     examples = Examples(X, X.x > 0.5, None, {})
-    latest, _ = Window.of(window).latest(examples, Options(**options), [])
+    latest, _ = Window.of(window).of_table(examples, Options(**options))
     return DAYS[latest.X.index]
 
 

@@ -24,6 +24,7 @@ from metacleo.repository.records import EnsembleRecord, TaskRecord
 from metacleo.repository.remembering import own_description, rounded, summary_of
 from metacleo.repository.seed import SeedRepository
 from metacleo.repository.task_ids import known_id
+from metacleo.sampling.tables import TableRequest
 from metacleo.sources.examples import Examples, called_text
 from metacleo.sources.fetching import has_own_split, own_split
 from metacleo.sources.locations import Data, described
@@ -98,8 +99,11 @@ def _read(source: TableSource) -> _Table | Built:
     data, options = source.data, source.read_options
     as_text = called_text(vars(source.options)) if source.options else []
     try:
-        examples = Examples.read(
-            data, source.target, source.weight, options, as_text=as_text, label_is_last=True
+        request = TableRequest(
+            data, source.target, source.weight, options, as_text, label_is_last=True
+        )
+        examples = request.examples(
+            source.options or Options(task=source.task, time=None), use=None
         )
         return _Table(source, examples, own_split(data)[1] if has_own_split(data) else None)
     except MetaCLEOError as error:

@@ -62,6 +62,7 @@ class PendingRun(BaseModel):
 def start_data(name: str, data: str, setup: Setup, parent_run_id: str | None) -> RunData:
     given = {"data": data, "target": setup.target, "weight": setup.weight}
     given |= {"window": setup.window, **setup.options}
+    given["table_rows"] = str(setup.sample.table_rows) if setup.sample else None
     given["allowed_learners"] = given.pop("learners", None)  # `learners` are the winner's
     return RunData(
         name=f"{setup.target} in {name}"[:250],

@@ -1,0 +1,1 @@
+"""Samples of tables that are too large for memory."""
