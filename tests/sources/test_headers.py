@@ -175,3 +175,18 @@ def test_merged_cells_of_opendocument(read):
             "</office:spreadsheet></office:body></office:document-content>",
         )
     assert read(buffer.getvalue())["farm"].tolist() == ["east", "east", "west"]
+
+
+@pytest.mark.parametrize("units", ["-,,-", ",mg/dL,", "-,k€,[-]", "---,---,---"])
+@pytest.mark.parametrize("rows", [1, 30])
+def test_a_row_of_few_units_is_no_data(read, units, rows):
+    lines = ["age,glucose,ward", units, *(f"{30 + n},{90.5 + n},w{n % 3}" for n in range(rows))]
+    with pytest.warns(UserWarning, match="header is read as 2 rows"):
+        table = read("\n".join(lines).encode())
+    assert (list(table), table.glucose[0], len(table)) == (lines[0].split(","), 90.5, rows)
+
+
+@pytest.mark.parametrize("first", ["NA,NA,NA", "31,pending,w1", "-,88.5,-"])
+def test_a_first_row_with_gaps_is_data(read, first):
+    lines = ["age,glucose,ward", first, *(f"{30 + n},{90.5 + n},w{n % 3}" for n in range(30))]
+    assert len(read("\n".join(lines).encode())) == 31

@@ -13,6 +13,7 @@ _MOST_HEADER_ROWS = 4
 _MOST_TITLES = 10  # above a table of two or three columns
 _YEAR = re.compile(r" (?:19|20)\d\d\b")
 _UNIT = re.compile(r"[(\[].*[)\]]|\W+\w?|[kmc]?[gml][23]?|m?s|min|h|years|days|pcs|usd|eur|", re.I)
+_NO_UNIT = re.compile(r"[(\[]?[-\u2013\u2014]*[)\]]?")
 _PLACEHOLDER = re.compile(r"(?:column|col|field|var|[vx])?[ _]?\d+", re.IGNORECASE)
 
 Rows = Sequence[Sequence[str]]
@@ -101,7 +102,11 @@ def _wide_titles(head: Rows, places: list[int], width: int) -> int:
 
 def _continues(upper: Sequence[str], row: Sequence[str], below: Rows) -> bool:
     """Whether `row` holds further names, units or descriptions. One stray value is not enough."""
+    units = [cell for cell in row if not _NO_UNIT.fullmatch(cell)]
     evidence = weigh(row, below)
+    # Dashes, with at most one word above numbers, would tell nothing as a row of values.
+    if len(row) > 1 and (not units or (len(units) == 1 and evidence.words_above_quantities)):
+        return True
     if evidence.fitting:
         return False
     has_groups = len(set(upper[: len(row)]) - {""}) < extent(row) - (not upper[0])
