@@ -1,6 +1,7 @@
 """Which tables are read whole, and how many rows a sample of another has."""
 
 from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def whole_table(source: Source, most_rows: int | None) -> SourceTable | None:
 
 
 def first_rows(source: Source) -> SourceTable:
-    batch = next(iter(source))
+    batch, *_ = islice(source, 2)  # a source keeps its batch, once it knows that it has no other
     return batch.table(np.arange(len(batch)) < _FIRST_ROWS)
 
 

@@ -25,7 +25,7 @@ from metacleo.sources.reader import Reader, is_binary
 from metacleo.sources.source_table import SourceTable
 
 _HEAD_BYTES = 2**16
-_WIDER = {"iso-8859-1": "cp1252"}  # a later part may have a euro sign
+_WIDER = {"ascii": "utf-8", "iso-8859-1": "cp1252"}  # later parts may have other letters
 _LONGEST_QUOTED_LINES = 1000
 
 
