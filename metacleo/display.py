@@ -36,7 +36,7 @@ def printed_progress() -> Iterator[Progress]:
         sys.stdout.write("\n")
 
 
-def summary_lines(winner: Winner) -> list[tuple[str, str]]:
+def _summary_lines(winner: Winner) -> list[tuple[str, str]]:
     score, summary = winner.score, winner.summary
     learners = Counter(member["learner"] for member in summary.recipe["members"])
     low, high = score.interval
@@ -53,7 +53,7 @@ def summary_lines(winner: Winner) -> list[tuple[str, str]]:
 
 def summary_bundle(title: str, winner: Winner) -> dict[str, str]:
     """By MIME type, as IPython asks for it."""
-    lines, left = summary_lines(winner), 'style="text-align: left"'
+    lines, left = _summary_lines(winner), 'style="text-align: left"'
     rows = "".join(
         f"<tr><th {left}>{name}</th><td {left}>{escape(text)}</td></tr>" for name, text in lines
     )

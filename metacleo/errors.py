@@ -22,7 +22,7 @@ _EXAMPLE = " For example: "
 
 def without_secrets(text: str) -> str:
     """`text` without the login or the keys of any URI in it, however that is spelled."""
-    for name, value in os.environ.items():  # only here is it known where such a URI ends
+    for name, value in os.environ.items():  # these URIs are known whole, so any password is found
         if _URI_SETTING.fullmatch(name) and value in text and (":" in value or "@" in value):
             text = text.replace(value, public_uri(value))
     text = _QUOTED_URI.sub(lambda quoted: public_uri(quoted[0]), text)

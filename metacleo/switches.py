@@ -49,13 +49,13 @@ def signals_held() -> Iterator[None]:
         yield
 
 
-# Libraries change the filters for a moment, and on threads they put back each other's changes.
+# Libraries use `catch_warnings`, which on several threads can leave another thread's filters set.
 restoring_warning_filters = SharedSwitch(warnings.catch_warnings)
 _ignored: ContextVar[tuple[type[Warning], ...]] = ContextVar("ignored", default=())
 
 
 class _ByThread(type):
-    """Filters are shared by all threads, but ask their category on the thread that warns."""
+    """Makes a filter per thread: its category's subclass check runs on the thread that warns."""
 
     def __subclasscheck__(cls, category: type) -> bool:
         return issubclass(category, _ignored.get()) if cls is _Ignored else bool(_ignored.get())

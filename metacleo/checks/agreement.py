@@ -1,4 +1,4 @@
-"""A quick look at every feature: do rows with like values have the same label?"""
+"""A quick screen of every feature: do rows with similar values have the same label?"""
 
 from dataclasses import dataclass
 

@@ -1,65 +1,48 @@
 """Columns that give an amount away, because they were worked out from it."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from metacleo.checks.class_leaks import ClassLeakSearch
 from metacleo.checks.formulas import formula_verdicts
-from metacleo.checks.leaks import LeakSearch, leak_notice, suspect_notice
-from metacleo.checks.presence import Presence
+from metacleo.checks.leaks import FEW_SUSPECTS, SAMPLE_ROWS, LeakSearch, Verdict
 from metacleo.columns.table import MISSING, Table
-from metacleo.errors import Notice
 
-_SAMPLE_ROWS = 1_000
 _FEWEST_ROWS = 30
 _CELLS = 2_000_000
 _SAME_ORDER = 0.995  # the correlation of ranks
-_FEW_SUSPECTS = 10
 _ZEROS = np.array(["0", "not 0"], object)
 
 
-@dataclass(frozen=True)
-class AmountLeakSearch:
-    """The labelled rows to search, which are in random order."""
-
-    table: Table
-    presence: Presence
-    y: np.ndarray  # of all the table's rows
-    rows: np.ndarray
-    trusted: Collection[str]
-
-    def run(self) -> tuple[dict[str, Notice], dict[str, Notice]]:
-        """By column, the notices of the certain leaks, and of the suspects that may be real."""
+class AmountLeakSearch(LeakSearch):
+    def run(self) -> list[Verdict]:
         if len(self.rows) < _FEWEST_ROWS or len(self.table.sources) == 1:
-            return {}, {}
-        leaks, suspects = self._by_zeros()
-        rows = self.rows[: np.clip(_CELLS // self.table.width, 200, _SAMPLE_ROWS)]
+            return []
+        verdicts = self._by_zeros()
+        rows = self.rows[: np.clip(_CELLS // self.table.width, 200, SAMPLE_ROWS)]
         for search in (self._by_order, self._by_formula):
-            sample = self.table.take(rows).without([*leaks, *suspects])
-            for name, certain, reason in search(sample, self.y[rows]):
-                if name not in self.trusted and certain:
-                    leaks.setdefault(name, leak_notice(name, reason))
-                elif name not in self.trusted:
-                    suspects.setdefault(name, suspect_notice(name, reason))
-        suspects = {name: told for name, told in suspects.items() if name not in leaks}
-        return leaks, suspects if len(suspects) <= _FEW_SUSPECTS else {}
+            named = {verdict.column for verdict in verdicts} - set(self.trusted)
+            verdicts += search(self.table.take(rows).without(named), self.y[rows])
+        leaks, suspects = self.split(verdicts)
+        return leaks + suspects if len(suspects) <= FEW_SUSPECTS else leaks
 
-    def _by_zeros(self) -> tuple[dict[str, Notice], dict[str, Notice]]:
-        """Whether there was any claim is a class, which a column can give away.
+    def _by_zeros(self) -> list[Verdict]:
+        """With many zeros, as among insurance claims, a column can give away which rows are 0.
 
         A few zeros mostly have a known cause, such as a day on which the shop is closed.
         """
         is_some = (self.y != 0).astype(int)
         if not 10 <= is_some[self.rows].sum() <= 0.7 * len(self.rows):
-            return {}, {}
-        return LeakSearch(self.table, self.presence, is_some, self.rows, _ZEROS, self.trusted).run()
+            return []
+        return ClassLeakSearch(**vars(self) | {"y": is_some}, classes=_ZEROS).run()
 
-    def _by_order(self, sample: Table, y: np.ndarray) -> Iterator[tuple[str, bool, str]]:
+    def _by_order(self, sample: Table, y: np.ndarray) -> Iterator[Verdict]:
         codes = np.where(sample.codes == MISSING, np.nan, sample.codes)
         features = pd.DataFrame(np.hstack([sample.numbers, codes]))
-        # A category is put in order by its rows' labels.
+        # A category is replaced by the mean label of its rows.
         for place in range(sample.numbers.shape[1], sample.width):
             is_few = features[place].nunique() <= len(y) / 10
             means = pd.Series(y).groupby(features[place]).transform("mean")
@@ -72,14 +55,15 @@ class AmountLeakSearch:
         is_monotone = np.minimum((steps > 0).sum(axis=0), (steps < 0).sum(axis=0)) == 0
         for place in np.flatnonzero((agreement > _SAME_ORDER) | (is_monotone & (agreement > 0.4))):
             name = sample.feature_sources[place]
-            if self.presence.kinds[name] == "date":  # a steady trend
+            if self.presence.kinds[name] == "date":  # a label with a steady trend follows the date
                 continue
             if _is_function_of(features[place], y):
-                yield name, True, "is the label in another form: the label decides its value"
+                reason = "is the label in another form: the label decides its value"
+                yield Verdict(name, True, reason)
             elif agreement[place] > _SAME_ORDER:
-                yield name, False, "gives the label almost exactly on its own"
+                yield Verdict(name, False, "gives the label almost exactly on its own")
 
-    def _by_formula(self, sample: Table, y: np.ndarray) -> Iterator[tuple[str, bool, str]]:
+    def _by_formula(self, sample: Table, y: np.ndarray) -> Iterator[Verdict]:
         others = [name for name in sample.sources if self.presence.kinds[name] != "number"]
         return formula_verdicts(replace(sample, texts={}).without(others), y)
 

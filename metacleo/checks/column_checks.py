@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from metacleo.checks.amount_leaks import AmountLeakSearch
+from metacleo.checks.class_leaks import ClassLeakSearch
 from metacleo.checks.duplicates import arrange
 from metacleo.checks.entities import find_entities
 from metacleo.checks.interpolation import interpolated_rows, interpolation_notice
-from metacleo.checks.leaks import LeakSearch
 from metacleo.checks.near_copies import find_near_copies
 from metacleo.checks.presence import Presence
 from metacleo.checks.recurrence import Entity
@@ -25,6 +25,8 @@ from metacleo.checks.time_order import (
 from metacleo.columns.identifiers import named_like_id
 from metacleo.columns.parsed_table import ParsedTable
 from metacleo.columns.row_hashes import row_keys
+from metacleo.columns.schema import Schema
+from metacleo.columns.table import Table
 from metacleo.errors import MetaCLEOError, Notice
 from metacleo.targets.classes import Classes
 from metacleo.targets.labelled import Labelled
@@ -38,7 +40,7 @@ class Checks:
 
     def __init__(self, parsed: ParsedTable, given: Labelled, roles: Roles) -> None:
         self._parsed, self._given, self._roles = parsed, given, roles
-        self.schema, self.table = parsed.schema, parsed.table
+        self._use(parsed.schema, parsed.table)
         self.kinds = parsed.schema.kinds | roles.left_out
         self.time, self.group_column = roles.time_column(parsed), roles.group
         self.recurring: list[Entity] = []
@@ -64,22 +66,30 @@ class Checks:
 
     @property
     def notices(self) -> list[Notice]:
-        """The gravest first."""
-        leaks = [told for told in self._findings if told["kind"] == "leak"]
+        """The most serious first."""
         return [
-            *leaks,
+            *(told for told in self._findings if told["kind"] == "leak"),
             *(self._suspects[name] for name in self.suspects),
-            *(told for told in self._findings if told not in leaks),
+            *(told for told in self._findings if told["kind"] != "leak"),
             *(self.classes.notices(self._given.y) if self.classes else []),
             *self._parsed.notices,
             *(self.time.gap_notices() if self.time else []),
         ]
+
+    @property
+    def _gone(self) -> set[str]:
+        """The columns that the checks have left out so far."""
+        return set(self._parsed.schema.columns) - set(self.schema.columns)
+
+    def _use(self, schema: Schema, table: Table) -> None:
+        self.schema, self.table, self._keys = schema, table, row_keys(table)
 
     def _arrange(self) -> None:
         real = slice(None) if self._is_real.all() else self._is_real
         y, groups, times = self._given.y, self._groups, self.time.filled if self.time else None
         arranged = arrange(
             self.table.take(real),
+            self._keys[real],
             y[real],
             self._given.weights[real],
             None if groups is None else groups[real],
@@ -95,7 +105,8 @@ class Checks:
 
     def _leave_out(self, columns: Collection[str], reasons: Collection[Notice]) -> None:
         self._findings += reasons
-        self.schema, self.table = self.schema.without(columns), self.table.without(columns)
+        if columns:
+            self._use(self.schema.without(columns), self.table.without(columns))
         self._require_features(self._findings)
         self._arrange()
 
@@ -108,29 +119,27 @@ class Checks:
         y = self._given.y
         if self.classes and len(made := interpolated_rows(self.table, self.kinds, y, self._rows)):
             self._findings.append(interpolation_notice(made, y, self._given.classes))
-            self._is_real &= ~np.isin(keys := row_keys(self.table), keys[made])
+            self._is_real &= ~np.isin(self._keys, self._keys[made])
             self._arrange()
 
     def _leave_out_leaks(self) -> dict[str, Notice]:
         given, presence = self._given, Presence(self._parsed, self.kinds)
-        where = self.table, presence, given.y, self._rows
-        if self.classes:
-            leaks, suspects = LeakSearch(*where, given.classes, self._roles.trust).run()
-        else:
-            leaks, suspects = AmountLeakSearch(*where, self._roles.trust).run()
-        if leaks:
+        where = self.table, presence, given.y, self._rows, self._roles.trust
+        search = (
+            ClassLeakSearch(*where, given.classes) if self.classes else AmountLeakSearch(*where)
+        )
+        verdicts = search.run()
+        if leaks := {one.column: one.notice() for one in verdicts if one.is_certain}:
             self._leave_out(leaks, leaks.values())
-        return suspects
+        return {one.column: one.notice() for one in verdicts if not one.is_certain}
 
     def _time_candidates(self) -> list[TimeColumn]:
         if not self._roles.finds_time or len(self._rows) < FEWEST_ROWS:
             return []
-        gone = set(self._parsed.schema.columns) - set(self.schema.columns)
-        return time_columns(self._parsed, {*gone, *self._roles.left_out, *self._roles.trust})
+        return time_columns(self._parsed, {*self._gone, *self._roles.left_out, *self._roles.trust})
 
     def _find_groups(self, date: TimeColumn | None) -> None:
-        y, parsed = self._given.y, self._parsed
-        gone = set(parsed.schema.columns) - set(self.schema.columns)
+        y, parsed, gone = self._given.y, self._parsed, self._gone
         exempt = {*self._roles.trust, *gone, *(date.names if date else ())}
         entities = find_entities(parsed, self.kinds, y, self._rows, exempt, date, gone)
         self.recurring = [entity for entity in entities if entity.recurs]
@@ -144,7 +153,7 @@ class Checks:
             return
         if not (copies := find_near_copies(self.table, self.kinds, y, self._rows)):
             return
-        # An entity that comes again may be what they are copies of.
+        # The groups may just be those of a recurring entity, which need not stay together.
         most = max((parsed.entity_codes(e.name).max() for e in self.recurring), default=0)
         if copies.groups.max() > 2 * most:
             self._groups = copies.groups
@@ -163,7 +172,7 @@ class Checks:
                 self.time = timeline.column
                 self._findings.append(assumed_time_notice(self.time))
                 break
-        # Whatever orders the rows, later ones exceed a serial number.
+        # A serial number rises with time even if another column orders the rows.
         rising = ("serial",) if self.time else ("serial", "date")
         self._leave_out_outgrown(
             [t for t in timelines if t.column is self.time or t.column.kind in rising]
@@ -179,8 +188,8 @@ class Checks:
     def _leave_out_outgrown(self, timelines: list[Timeline]) -> None:
         outgrown = sorted({feature for t in timelines for feature in t.outgrown(self._roles.trust)})
         before = self.schema.columns
-        if len(outgrown) < self.table.width:
-            self.schema, self.table = without_features(self.schema, self.table, outgrown)
+        if 0 < len(outgrown) < self.table.width:
+            self._use(*without_features(self.schema, self.table, outgrown))
         if outgrown or self.time:
             gone = [name for name in before if name not in self.schema.columns]
             self._leave_out([], [outgrown_notice(name) for name in gone])

@@ -1,4 +1,4 @@
-"""Rows in an order that owes nothing to the file's, with copies merged or kept together."""
+"""Puts rows in an order that does not depend on the file's, and merges or groups exact copies."""
 
 from dataclasses import dataclass
 from itertools import chain, combinations, pairwise
@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from metacleo.columns.row_hashes import hash_rows, row_keys
+from metacleo.columns.row_hashes import hash_rows
 from metacleo.columns.table import Table
 from metacleo.errors import Notice, notice
 
@@ -27,26 +27,26 @@ class Arrangement:
 
 def arrange(
     table: Table,
+    keys: np.ndarray,
     y: np.ndarray,
     weights: np.ndarray,
     entities: np.ndarray | None,
     times: np.ndarray | None,
 ) -> Arrangement:
-    """Sort the rows by their content, merge full copies, and shuffle with a fixed seed."""
-    keys = row_keys(table)
-    traits = [y] if times is None else [y, times]
+    """Sort the rows by their `row_keys`, merge full copies, and shuffle with a fixed seed."""
+    fields = [y] if times is None else [y, times]
     if entities is not None:  # the code of an entity with one row may come from the file's order
-        traits.append(np.where(np.bincount(entities)[entities] > 1, entities, -1))
+        fields.append(np.where(np.bincount(entities)[entities] > 1, entities, -1))
     rows = np.argsort(keys)
     copies, ties = 0, []
-    if not (fresh := _changes(keys[rows])).all():
-        rows = np.lexsort([weights, *traits, keys])
-        pattern = np.cumsum(fresh) - 1
-        copied = copied_patterns(table, rows[fresh], pattern, y[rows])[pattern]
-        copies = int((copied & ~fresh).sum())
-        differs = np.any([_changes(trait[rows]) for trait in traits], axis=0)
-        kept = np.flatnonzero(fresh | differs | ~copied)
-        ties = [np.cumsum(fresh | ~copied)[kept]]
+    if not (is_first := _changes(keys[rows])).all():
+        rows = np.lexsort([weights, *fields, keys])
+        pattern = np.cumsum(is_first) - 1
+        copied = copied_patterns(table, rows[is_first], pattern, y[rows])[pattern]
+        copies = int((copied & ~is_first).sum())
+        differs = np.any([_changes(field[rows]) for field in fields], axis=0)
+        kept = np.flatnonzero(is_first | differs | ~copied)
+        ties = [np.cumsum(is_first | ~copied)[kept]]
     else:
         kept = np.arange(len(rows))
     merged = np.add.reduceat(weights[rows], kept)
@@ -65,14 +65,17 @@ def copy_notices(copies: int, rows: int) -> list[Notice]:
 
 
 def copies_recur(counts: np.ndarray, y: np.ndarray) -> bool:
-    """Whether copies came one by one, as more will, and not by stacking files or filling a class.
+    """Whether copies arise naturally, so that new rows will have them too.
 
-    Then their numbers have a tail, as they do by chance, and every large class has some.
+    Then the numbers of copies have a tail, and every large class has some. Stacked files and an
+    oversampled class show neither.
     """
     once, twice, more = (counts == 1).sum(), (counts == 2).sum(), (counts > 2).sum()
     if not twice or np.bincount(counts)[2:].max() > 0.7 * len(counts):
         return False
-    by_chance = 2 * twice**2 / (3 * max(once, 1))  # rows that come three times, after Poisson
+    by_chance = (
+        2 * twice**2 / (3 * max(once, 1))
+    )  # rows that come three times, if counts are Poisson
     sizes = np.bincount(y)
     shares = np.bincount(y, counts > 1) / sizes.clip(1)
     is_lopsided = shares[sizes.argmax()] < shares[sizes >= 10].max(initial=0) / 10
@@ -107,14 +110,14 @@ def copied_patterns(
     """
     counts = np.bincount(pattern)
     repeated, nothing = counts > 1, np.zeros(len(counts), bool)
-    disputes = len(np.unique(pattern[1:][(np.diff(pattern) == 0) & (np.diff(y) != 0)]))
-    disputed, few = disputes > repeated.sum() / 4, len(distinct) < 30
-    if len(pattern) >= 5 * len(distinct) and (few or disputed):
+    conflicts = len(np.unique(pattern[1:][(np.diff(pattern) == 0) & (np.diff(y) != 0)]))
+    conflicting, few = conflicts > repeated.sum() / 4, len(distinct) < 30
+    if len(pattern) >= 5 * len(distinct) and (few or conflicting):
         return nothing  # a few kinds of row that come again and again will come again
-    if not (few or disputed) and np.bincount(counts)[2:].max() > 0.6 * len(distinct):
+    if not (few or conflicting) and np.bincount(counts)[2:].max() > 0.6 * len(distinct):
         return repeated  # chance never gives most rows the same number of repeats
-    # Copies share their label, so with labels that differ, a faint chance is explanation enough.
-    slack = 100 if disputed and disputes >= 5 else _SLACK
+    # Copies share their label, so where labels differ, even a small chance explains the repeats.
+    slack = 100 if conflicting and conflicts >= 5 else _SLACK
     twins = np.zeros(len(distinct))
     for estimate in (_twins_by_parts, _twins_by_columns):
         twins = np.maximum(twins, estimate(table, distinct))

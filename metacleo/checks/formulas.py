@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
+from metacleo.checks.leaks import Verdict
 from metacleo.columns.identifiers import name_words
 from metacleo.columns.table import Table
 from metacleo.errors import listed
@@ -12,14 +14,14 @@ from metacleo.errors import listed
 _MOST_COLUMNS = 300
 _MOST_TERMS = 4
 _FEWEST_ROWS = 25
-# What a formula leaves of the label's spread, in four rows of five: rounding, or a small discount.
+# The residual of a formula over the label's spread: from rounding, or from a small discount.
 _EXACT, _CLOSE = 0.02, 0.12
 _RESULT = re.compile(r"\b(total|subtotal|sum|revenue|gross)\b")
-_RATIO = re.compile(r"\b(per|avg|average|unit|ratio|rate)\b|/")
+_RATIO = re.compile(r"\b(per|avg|average|unit|ratio|rate)\b")
 
 
-def formula_verdicts(sample: Table, y: np.ndarray) -> Iterator[tuple[str, bool, str]]:
-    """Columns, whether each is surely a leak, and why. `sample` has only plain numbers."""
+def formula_verdicts(sample: Table, y: np.ndarray) -> Iterator[Verdict]:
+    """`sample` has only plain numbers."""
     values = np.column_stack([y, sample.numbers[:, :_MOST_COLUMNS].clip(-1e100, 1e100)])
     with np.errstate(all="ignore"):
         logs = np.log(np.where(values == 0, np.nan, np.abs(values)))
@@ -27,8 +29,8 @@ def formula_verdicts(sample: Table, y: np.ndarray) -> Iterator[tuple[str, bool, 
         terms = terms[~np.isnan(terms[:, 0])]
         if len(terms) < _FEWEST_ROWS:
             continue
-        left, signs = min(((_left(terms, s), s) for s in _candidates(terms)), key=lambda x: x[0])
-        if left < _CLOSE:
+        signs = min(_candidates(terms), key=partial(_unexplained, terms))
+        if (left := _unexplained(terms, signs)) < _CLOSE:
             names = [sample.number_sources[place] for place in np.flatnonzero(signs)]
             parts = terms[:, np.r_[True, signs != 0]]
             yield from _verdicts(word, names, signs[signs != 0], parts, left < _EXACT)
@@ -36,7 +38,7 @@ def formula_verdicts(sample: Table, y: np.ndarray) -> Iterator[tuple[str, bool, 
 
 
 def _candidates(terms: np.ndarray) -> Iterator[np.ndarray]:
-    """For each column 1, -1 or 0, such that the signed sum may be the label, which comes first."""
+    """Signs of 1, -1 or 0 whose sum of the other columns may equal the first, the label."""
     yield np.zeros(terms.shape[1] - 1)
     is_usable = np.isfinite(terms).mean(axis=0) > 0.6
     is_usable[is_usable] = np.nanstd(terms[:, is_usable], axis=0) > 0
@@ -61,8 +63,8 @@ def _candidates(terms: np.ndarray) -> Iterator[np.ndarray]:
     yield signs
 
 
-def _left(terms: np.ndarray, signs: np.ndarray) -> float:
-    """As a share of the spread of the label, or of the least of the terms."""
+def _unexplained(terms: np.ndarray, signs: np.ndarray) -> float:
+    """The spread of the formula's residuals over that of the label; infinite for no formula."""
     if not 2 <= np.count_nonzero(signs) <= _MOST_TERMS:
         return np.inf
     parts = terms[:, np.r_[True, signs != 0]]
@@ -71,7 +73,7 @@ def _left(terms: np.ndarray, signs: np.ndarray) -> float:
         return np.inf
     rest = parts[:, 0] - parts[:, 1:] @ signs[signs != 0]
     spreads = [np.quantile(np.abs(v - np.median(v)), 0.8) for v in (rest, *parts.T)]
-    # Every term must matter, or any idle column would join a near copy of the label.
+    # Every term must matter, or any unrelated column would join a near copy of the label.
     if spreads[0] >= min(spreads[1:]) / 3 and np.abs(rest).max() > 1e-9 * np.abs(parts).max():
         return np.inf
     return float(spreads[0] / max(spreads[1], 1e-300))
@@ -79,27 +81,26 @@ def _left(terms: np.ndarray, signs: np.ndarray) -> float:
 
 def _verdicts(
     word: str, names: list[str], signs: np.ndarray, parts: np.ndarray, is_exact: bool
-) -> Iterator[tuple[str, bool, str]]:
+) -> Iterator[Verdict]:
     """Only a column that was worked out from the label is surely a leak."""
-    words = [name_words(name) for name in names]
     if (signs > 0).sum() == 1:
         result = int(signs.argmax())
         rest = listed([name for name in names if name != names[result]])
-        is_named = bool(_RESULT.search(words[result]))
+        is_named = bool(_RESULT.search(name_words(names[result])))
         certain = is_named or (is_exact and _is_derived(parts, 1 + result))
         if certain or is_exact:
-            yield names[result], certain, f"is the {word} of the label and {rest}"
+            yield Verdict(names[result], certain, f"is the {word} of the label and {rest}")
         return
-    ratios = [name for name, said in zip(names, words, strict=True) if _RATIO.search(said)]
+    ratios = [name for name in names if "/" in name or _RATIO.search(name_words(name))]
     for name in names if is_exact else ():
         if word == "sum" or ratios in ([], [name]):
             rest = listed([other for other in names if other != name])
             reason = f"gives the label exactly, as its {word} with {rest}"
-            yield name, word == "product" and ratios == [name], reason
+            yield Verdict(name, word == "product" and ratios == [name], reason)
 
 
 def _is_derived(parts: np.ndarray, result: int) -> bool:
-    """Whether the label and the other terms are less related than those and the result."""
+    """Whether the other terms correlate more with the result than with the label."""
     related = np.abs(np.corrcoef(parts[np.isfinite(parts).all(axis=1)].T))
     others = np.setdiff1d(np.arange(1, len(related)), result)
     return bool(related[0, others].sum() < related[result, others].sum())

@@ -15,21 +15,21 @@ _ROUNDS = 3
 _PROBES = 40
 _MOST_CLASSES = 20
 _MANY_ROWS = 20_000  # of a class; above, a tree finds neighbours sooner than all pairs do
-# How far the cosine between a row's two ends may be from -1, and for what share of a class.
+# The largest bend that counts as straight, and the share of a class that must be so.
 _EXACT, _ROUNDED = (1e-7, 0.15), (2e-3, 0.4)
 
 
 class _Lines(NamedTuple):
-    """For each of some rows, the straightest way through it from one neighbour to another."""
+    """For each row, the two neighbours with which it comes nearest to a straight line."""
 
-    bends: np.ndarray  # 1 plus the cosine of the angle
+    bends: np.ndarray  # 1 plus the cosine of the angle at the row, so 0 is straight
     places: np.ndarray  # of the row between the two, from 0 to 1
     directions: np.ndarray
 
-    def share_drawn(self, tolerance: float) -> float:
-        """Of rows at a random place on a line of their own.
+    def share_interpolated(self, tolerance: float) -> float:
+        """The share of rows that lie at a random place on a line of their own.
 
-        Whole numbers lie at simple fractions, and columns that go together give one line for all.
+        Whole numbers lie at simple fractions of a line, and collinear columns put all rows on one.
         """
         parts = np.multiply.outer(self.places, np.arange(1, 25))
         is_simple = (np.abs(parts - np.rint(parts)) < 1e-6).any(axis=1)
@@ -46,13 +46,13 @@ def interpolated_rows(
     classes = np.flatnonzero(sizes > _NEIGHBORS)
     if len(places) < 3 or not 2 <= len(classes) <= _MOST_CLASSES:
         return rows[:0]
-    points = standardised(table.numbers[:, places][rows])
+    points = standardised(table, places, rows)
     of_class = [np.flatnonzero(y[rows] == label) for label in classes]
     columns = max(2, len(places) / 2)
     lines = [_straightest(points[c], min(_PROBES, len(c)), _NEIGHBORS, columns) for c in of_class]
     for tolerance, least in (_EXACT, _ROUNDED) if len(places) >= 5 else (_EXACT,):
-        shares = np.array([of_one.share_drawn(tolerance) for of_one in lines])
-        shares *= sizes[classes] >= sizes.max() / 10  # or nobody has filled the class up
+        shares = np.array([of_one.share_interpolated(tolerance) for of_one in lines])
+        shares *= sizes[classes] >= sizes.max() / 10  # an oversampled class is no longer rare
         # A grid or a smooth curve would put rows of every class on lines.
         if shares.max() >= least and shares.min() <= shares.max() / 10:
             filled = (own for own, share in zip(of_class, shares, strict=True) if share >= least)
@@ -74,7 +74,7 @@ def interpolation_notice(made: np.ndarray, y: np.ndarray, classes: np.ndarray) -
 
 
 def _lie_between(points: np.ndarray, tolerance: float) -> np.ndarray:
-    """Made-up rows crowd a row's real ends out of its neighbours, so the search is repeated."""
+    """Repeated on the rows that are left, since made-up neighbours can hide the two real ones."""
     left = np.arange(len(points))
     # In few dimensions, many neighbours give a nearly straight line by chance.
     may_widen = tolerance < 1e-4 or points.shape[1] >= 10
@@ -86,13 +86,17 @@ def _lie_between(points: np.ndarray, tolerance: float) -> np.ndarray:
 
 
 def _straightest(points: np.ndarray, asked: int, neighbors: int, columns: float) -> _Lines:
-    """Of the first `asked` points, by neighbours that differ in at least so many `columns`."""
+    """For the first `asked` points. A neighbour must differ in at least so many `columns`."""
     from scipy.spatial import KDTree
 
     tree = KDTree(points[:, :8]) if asked > _MANY_ROWS else None
-    count, halves, parts = min(neighbors + 1, len(points)), np.square(points).sum(axis=1) / 2, []
-    cells = asked * max(min(len(points), _MANY_ROWS), count**2)
-    for block in np.array_split(np.arange(asked), 1 + cells // 2_000_000):
+    count, halves, parts = (
+        min(neighbors + 1, len(points)),
+        np.einsum("rc,rc->r", points, points) / 2,
+        [],
+    )
+    cells = asked * max(_MANY_ROWS if tree else len(points), count**2)
+    for block in np.array_split(np.arange(asked), min(asked, 1 + cells // 2_000_000)):
         if tree:
             nearest = tree.query(points[block, :8], count, eps=1)[1]
         else:

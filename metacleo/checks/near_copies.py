@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import batched
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 from metacleo.checks.agreement import feature_values
 from metacleo.checks.duplicates import expected_twins
-from metacleo.checks.recognition import is_worth_recognising
+from metacleo.checks.probe import errors_are_shared
 from metacleo.columns.row_hashes import row_keys
 from metacleo.columns.table import Table
 from metacleo.errors import Notice, listed, notice
@@ -47,7 +48,7 @@ def find_near_copies(
         return None
     for find in (_equal_in_most_columns, _far_nearer_than_others):
         found = find(table, kinds, rows)
-        if found and is_worth_recognising(table, y, rows, found.groups[rows]):
+        if found and errors_are_shared(table, y, rows, found.groups[rows]):
             return found
     return None
 
@@ -55,28 +56,25 @@ def find_near_copies(
 def _equal_in_most_columns(
     table: Table, kinds: Mapping[str, str], rows: np.ndarray
 ) -> NearCopies | None:
-    """Takes in each column, the most varied first, unless that parts the rows that were equal."""
+    """Groups the rows by one more column at a time, and skips those that break most groups up."""
     first = {name: place for place, name in reversed(list(enumerate(table.feature_sources)))}
     names = list(first)[::-1][:: 1 + len(first) // (2 * _MOST_COLUMNS)]
     variety = {n: len(pd.unique(feature_values(table, first[n], rows[:1000]))) for n in names}
     groups, changing = np.zeros(len(rows), np.int64), []
-    twinned, settled = np.arange(len(rows)), 0.0
+    grouped, least_kept = np.arange(len(rows)), 0.0
     for name in sorted(names, key=lambda name: -variety[name]):
-        codes = pd.factorize(feature_values(table, first[name], rows[twinned]))[0] + 1
+        codes = pd.factorize(feature_values(table, first[name], rows[grouped]))[0] + 1
         finer = pd.factorize(groups * (codes.max() + 1) + codes)[0]
         stays = np.bincount(finer)[finer] > 1
-        if stays.sum() < max(_LEAST_SHARE * len(rows), settled * len(twinned)):
+        if stays.sum() < max(_LEAST_SHARE * len(rows), least_kept * len(grouped)):
             changing.append(name)
             if len(changing) > len(names) / 2:
                 return None
             continue
-        # Once a column has parted hardly any group, the groups are cases and no longer chance.
-        settled = (
-            0.8
-            if finer.max() < 1.1 * groups.max() and finer.max() > len(rows) / _LARGEST_GROUP
-            else settled
-        )
-        groups, twinned = finer[stays], twinned[stays]
+        # Once a column splits hardly any group, the groups are real, and most must survive.
+        if len(rows) / _LARGEST_GROUP < finer.max() < 1.1 * groups.max():
+            least_kept = 0.8
+        groups, grouped = finer[stays], grouped[stays]
     if not changing or np.bincount(groups).max() > max(_LARGEST_GROUP, len(rows) / 100):
         return None
     steady = table.without(changing)
@@ -97,14 +95,8 @@ def _far_nearer_than_others(
     places = measured_columns(table, kinds, rows)[:16]
     if len(places) < 4:  # in few dimensions, chance leaves such gaps too
         return None
-    points = standardised(table.numbers[:, places])
-    own = points[rows]
-    probes = own[: max(30, min(_PROBES, 5_000_000 // len(own)))]
-    squares = (
-        np.square(own).sum(axis=1) - 2 * probes @ own.T + np.square(probes).sum(axis=1)[:, None]
-    )
-    nearest = np.sort(np.partition(squares, _LARGEST_GROUP, axis=1)[:, : _LARGEST_GROUP + 1])[:, 1:]
-    nearest = np.sqrt(nearest.clip(1e-4))
+    points = standardised(table, places, np.arange(len(table)))
+    nearest = _nearest_distances(points, rows)
     steps = nearest[:, 1:] / nearest[:, :-1]
     has_gap, place = steps.max(axis=1) > _GAP, steps.argmax(axis=1)
     if has_gap.mean() < 2 * _LEAST_SHARE:
@@ -119,6 +111,19 @@ def _far_nearer_than_others(
     return NearCopies(groups, []) if is_fine else None
 
 
+def _nearest_distances(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """From each of the first few `rows` to its nearest others among them, ascending."""
+    norms = np.full(len(points), np.inf)
+    norms[rows] = np.einsum("rc,rc->r", points, points)[rows]
+    probes, nearest = rows[: max(30, min(_PROBES, 5_000_000 // len(rows)))], []
+    for block in batched(probes, 10, strict=False):
+        squares = -2 * points[list(block)] @ points.T
+        squares += norms
+        squares.partition(_LARGEST_GROUP)
+        nearest.append(np.sort(squares[:, : _LARGEST_GROUP + 1])[:, 1:])
+    return np.sqrt((np.vstack(nearest) + norms[probes, None]).clip(1e-4))
+
+
 def measured_columns(table: Table, kinds: Mapping[str, str], rows: np.ndarray) -> list[int]:
     """The numbers with many values, the most varied first."""
     places = [i for i, name in enumerate(table.number_sources) if kinds[name] == "number"]
@@ -128,8 +133,12 @@ def measured_columns(table: Table, kinds: Mapping[str, str], rows: np.ndarray) -
     return [places[i] for i in np.argsort(-variety, kind="stable") if variety[i] > 0.1]
 
 
-def standardised(numbers: np.ndarray) -> np.ndarray:
-    """With gaps at the mean."""
-    numbers = numbers.clip(-1e30, 1e30)
-    centred = np.nan_to_num(numbers - np.nanmean(numbers, axis=0))
-    return centred / (centred.std(axis=0) + 1e-300)
+def standardised(table: Table, places: list[int], rows: np.ndarray) -> np.ndarray:
+    """With gaps at the mean. Column by column, so that a tall table is copied only once."""
+    points = np.empty((len(places), len(rows)))
+    for column, place in zip(points, places, strict=True):
+        np.clip(table.numbers[rows, place], -1e30, 1e30, out=column)
+        column -= np.nanmean(column)
+        column[np.isnan(column)] = 0
+        column /= column.std() + 1e-300
+    return points.T

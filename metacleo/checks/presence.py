@@ -1,4 +1,4 @@
-"""Where each column is filled in, as a person would see it."""
+"""Where each column is filled in. Words such as "none" count as gaps."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -37,11 +37,8 @@ class Presence:
 
     def lopsided(self, rows: np.ndarray, y: np.ndarray) -> list[str]:
         """The columns that, on `rows`, are often filled for one class and seldom for the rest."""
-        sample, kinds, parsers = (
-            self.table.take(rows),
-            self.kinds,
-            self.parsed.schema.parser.parsers,
-        )
+        sample, kinds = self.table.take(rows), self.kinds
+        parsers = self.parsed.schema.parser.parsers
         filled = dict(zip(sample.number_sources, ~np.isnan(sample.numbers.T), strict=True))
         for name, codes in zip(sample.code_sources, sample.codes.T, strict=True):
             if isinstance(parser := parsers[name], CategoryParser):

@@ -1,4 +1,4 @@
-"""A quick forest, by which the checks measure what a way of splitting rows is worth."""
+"""The probe: a quick forest, with which the checks measure how much a way of splitting matters."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ _TREES = 16
 _MOST_CLASSES = 8
 _CELLS = 200_000
 _ROWS = (2_000, 10_000)
+_SHARED_ERROR = 0.08  # of the residuals' variance, from which groups matter
+_STANDARD_ERRORS = 3.5
 
 
 def probe_rows(table: Table) -> int:
@@ -21,7 +23,7 @@ def probe_rows(table: Table) -> int:
     return int(np.clip(_CELLS // min(table.width, _MOST_COLUMNS), *_ROWS))
 
 
-def _truth(y: np.ndarray) -> np.ndarray:
+def _targets(y: np.ndarray) -> np.ndarray:
     if are_amounts(y):  # by rank, so that a few huge values decide nothing
         return np.searchsorted(np.sort(y), y)[:, None] / len(y)
     sizes = np.bincount(y)
@@ -41,12 +43,12 @@ class Probe:
         spread = np.linspace(0, table.width - 1, min(table.width, _MOST_COLUMNS)).astype(int)
         places, numbers = np.union1d(spread, np.array(list(needed), int)), table.numbers.shape[1]
         chosen = table.numbers[:, places[places < numbers]].clip(-1e30, 1e30)
-        # Less a typical value, so that single precision still tells close instants apart.
+        # Centred, so that single precision still tells close instants apart.
         chosen -= np.nan_to_num(np.fmax.reduce(chosen[:10]))
         lowest, highest = np.nan_to_num([np.fmin.reduce(chosen), np.fmax.reduce(chosen)])
         chosen = np.where(np.isnan(chosen), lowest - (highest - lowest) / 4, chosen)
         features = np.hstack([chosen, table.codes[:, places[places >= numbers] - numbers]])
-        return cls(features.astype(np.float32), places, _truth(y).astype(np.float32))
+        return cls(features.astype(np.float32), places, _targets(y).astype(np.float32))
 
     def residuals(
         self, known: np.ndarray, held: np.ndarray, without: Collection[int] = ()
@@ -63,7 +65,7 @@ class Probe:
             max_features=tried, min_samples_leaf=4, random_state=np.random.RandomState(0)
         )
         training, asked, total = np.asfortranarray(X[known]), np.ascontiguousarray(X[held]), 0.0
-        # On a small table, a forest's own checks would take longer than its trees.
+        # On a small table, scikit-learn's input checks would take longer than the trees.
         with config_context(skip_parameter_validation=True):
             for _ in range(_TREES):
                 total += tree.fit(training, truth, check_input=False).predict(asked, False)
@@ -86,3 +88,37 @@ class Gain:
 
     def exceeds(self, share: float, standard_errors: float) -> bool:
         return self.share > share and self.standard_errors > standard_errors
+
+
+def errors_are_shared(
+    table: Table,
+    y: np.ndarray,
+    rows: np.ndarray,
+    groups: np.ndarray,
+    left_out: Collection[str] = (),
+) -> bool:
+    """Whether the `rows` of a group have correlated errors when a probe has seen none of them.
+
+    A shuffled validation would count that shared part as skill.
+    """
+    groups = np.unique(groups, return_inverse=True)[1]
+    shuffled = np.random.default_rng(0).permutation(groups.max() + 1)[groups]
+    kept = np.argsort(shuffled, kind="stable")[: probe_rows(table) // 2]
+    rows, groups = rows[kept], shuffled[kept]
+    if not (sample := table.take(rows).without(left_out)).width:
+        return True
+    probe, halves = Probe.of(sample, y[rows]), groups % 2 == 0
+    if halves.all():
+        return False
+    residuals = np.empty(probe.truth.shape)
+    for held in (halves, ~halves):
+        residuals[held] = probe.residuals(np.flatnonzero(~held), np.flatnonzero(held))
+    residuals -= residuals.mean(axis=0)
+    others = np.bincount(groups)[groups] - 1
+    sums = np.column_stack([np.bincount(groups, column) for column in residuals.T])
+    shared = (residuals * (sums[groups] - residuals)).sum(axis=1) / others.clip(1)
+    # Under chance, the products within a group are unrelated, but each is counted twice.
+    variance = np.square(residuals).sum(axis=1).mean()
+    noise = variance * np.sqrt(2 * np.sum(1 / others[others > 0])) + 1e-9
+    is_large = shared.mean() > _SHARED_ERROR * max(variance, 0.1 * probe.truth.var(axis=0).sum())
+    return bool(is_large and shared.sum() > _STANDARD_ERRORS * noise)

@@ -1,6 +1,5 @@
 """Whether new rows will bring entities that the table has, or new ones."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,20 +7,10 @@ import pandas as pd
 
 from metacleo.checks.agreement import feature_values
 from metacleo.checks.time_columns import TimeColumn
-from metacleo.columns.identifiers import name_words
+from metacleo.columns.identifiers import named_like_person, named_like_place
 from metacleo.columns.table import Table
 from metacleo.errors import Notice, notice
 
-_ID = r"( ?(id|name|code|key|no|nr|num|number))?"
-PERSON = re.compile(
-    r"(account|applicant|borrower|client|customer|device|driver|employee|family|household|member"
-    rf"|participant|patient|person|player|session|speaker|student|subject|user|writer){_ID}"
-)
-PLACE = re.compile(
-    r"(.* )?(airport|branch|brand|carrier|category|city|country|county|department|district"
-    r"|item|location|market|merchant|office|outlet|plant|post|postal|product|region|route|shop|sku"
-    rf"|state|station|store|supplier|town|vendor|warehouse|zip|zone){_ID}"
-)
 _MANY_ROWS_EACH = 25
 _MOSTLY_NEW = 0.8
 _MOST_ROWS_COMPARED = 5000
@@ -30,8 +19,8 @@ _MOST_ROWS_COMPARED = 5000
 @dataclass(frozen=True)
 class Entity:
     name: str
-    new_share: float  # of future rows, that are about one that the table lacks
-    time: TimeColumn | None = None  # what showed that, if shuffling would give another share
+    new_share: float  # of future rows whose entity is not in the table
+    time: TimeColumn | None = None  # set if only a split by this time gives that share
 
     @property
     def recurs(self) -> bool:
@@ -57,7 +46,7 @@ class Entity:
 def by_dates(
     name: str, codes: np.ndarray, date: TimeColumn | None, rows: np.ndarray
 ) -> Entity | None:
-    """How many of the latest rows were about new ones."""
+    """The share of new entities is measured on the latest fifth of the rows."""
     if date is None or np.isnan(times := date.values[rows]).all():
         return None
     is_late = times >= np.nanquantile(times, 0.8)
@@ -70,24 +59,25 @@ def by_dates(
 def by_sizes(
     name: str, codes: np.ndarray, table: Table, rows: np.ndarray, constancy: float
 ) -> Entity:
-    """Rows that arrive one by one give sizes that vary. Whole histories are more alike."""
-    sizes, words = np.bincount(codes), name_words(name)
-    if PERSON.fullmatch(words):
+    """Without dates: entities that keep coming back differ more in their numbers of rows."""
+    if named_like_person(name):
         return Entity(name, 1.0)
-    # A label that hardly varies belongs to the entity, and is then asked only of new ones.
+    sizes = np.bincount(codes)
+    # If an entity's label hardly varies, only new entities will need a prediction.
     is_drawn = sizes.var() > 0.4 * (sizes.mean() - 1) and constancy < 0.8
     may_recur = is_drawn or sizes.mean() >= _MANY_ROWS_EACH
-    recurs = PLACE.fullmatch(words) or sizes.var() > 3 * sizes.mean()
-    recurs = recurs or (may_recur and not _are_alike(table.without([name]), rows, codes))
+    recurs = named_like_place(name) or sizes.var() > 3 * sizes.mean()
+    recurs = recurs or (may_recur and not _are_alike(table, name, rows, codes))
     return Entity(name, _share_of_singles(codes) if recurs else 1.0)
 
 
-def _are_alike(table: Table, rows: np.ndarray, codes: np.ndarray) -> bool:
+def _are_alike(table: Table, name: str, rows: np.ndarray, codes: np.ndarray) -> bool:
     """Whether rows with one code share their other values, as a patient's visits do."""
     order = np.argsort(codes, kind="stable")[:_MOST_ROWS_COMPARED]
-    if not table.width:
+    others = np.flatnonzero([source != name for source in table.feature_sources])
+    if not len(others):
         return False
-    features = np.unique(np.linspace(0, table.width - 1, 30).astype(int))
+    features = others[np.unique(np.linspace(0, len(others) - 1, 30).astype(int))]
     ranks = pd.DataFrame({f: feature_values(table, f, rows[order]) for f in features}).rank()
     values = ranks.fillna(0).to_numpy()
     within = np.square(np.diff(values, axis=0)[np.diff(codes[order]) == 0]).mean(axis=0)

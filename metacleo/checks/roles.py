@@ -1,4 +1,4 @@
-"""The columns that a user gave a part other than being a feature."""
+"""The columns that a user named in the options group, time, drop, trust and column_kinds."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from metacleo.columns.parsed_table import ParsedTable
 from metacleo.errors import MetaCLEOError
 from metacleo.options import AUTO
 from metacleo.sources.frames import NUMERIC, find_column
+from metacleo.sources.values.dates import DAY
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Roles:
 
     @property
     def kinds_to_parse(self) -> dict[str, str]:
-        """As identifiers, those columns give no features, and an array's keep their places."""
+        """Left-out columns are parsed as identifiers, so an array's others keep their places."""
         return self.kinds | dict.fromkeys(self.left_out, "identifier")
 
     def entities(self, parsed: ParsedTable) -> np.ndarray | None:
@@ -89,4 +90,5 @@ class Roles:
                 f"The time column {self.time!r} needs at least two different dates or numbers, "
                 "so that the model can be tested on later rows."
             )
-        return TimeColumn((self.time,), np.where(known, times, np.nan), "date")
+        unit = DAY if parsed.schema.kinds[self.time] == "date" else 1
+        return TimeColumn((self.time,), np.where(known, times / unit, np.nan), "date")

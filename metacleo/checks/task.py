@@ -19,10 +19,10 @@ from metacleo.errors import MetaCLEOError, Notice
 from metacleo.options import AUTO, Options, TaskKind
 from metacleo.runtime.sentence_encoder import SentenceEncoder
 from metacleo.sources.examples import Examples
-from metacleo.targets.amount_labels import is_amount
+from metacleo.targets.amount_labels import as_amounts
 from metacleo.targets.amounts import Amounts
 from metacleo.targets.kinds import AnyGoal, Target
-from metacleo.targets.labelled import labelled_rows
+from metacleo.targets.labelled import Labelled, labelled_rows
 from metacleo.targets.own_metric import own_metric
 
 
@@ -36,7 +36,9 @@ class Task:
     counts: np.ndarray  # how many of the given rows each stands for, as copies were merged
     groups: np.ndarray | None  # rows with the same code must stay on one side of every split
     times: np.ndarray | None  # ascending
-    dates: np.ndarray | None  # the times, or else a date that is too idle to decide the splits
+    dates: (
+        np.ndarray | None
+    )  # the times, or else a date that matters too little to decide the splits
     target: Target
     schema: Schema  # without the columns that were left out
     kinds: dict[str, str]  # of every column given
@@ -51,7 +53,7 @@ class Task:
     sketch: tuple[int, ...]  # of the column names
     digest: str  # of the whole table as given
     task_id: str  # the digest, or the id under which a repository knows the table already
-    min_rows: int  # whatever a model stores about cells sums up so many rows
+    min_rows: int  # whatever a model stores about cells is a summary of at least so many rows
     encoder: SentenceEncoder | None = None  # that made the vectors of the table's texts
     # By column, whether every member's answer must rise (1) or fall (-1) with it.
     directions: Mapping[str, int] = field(default_factory=dict)
@@ -106,65 +108,69 @@ def prepare_task(
     """Parse a table, and take out of it whatever would make a score too good to be true."""
     given = labelled_rows(X, y, sample_weight, task, styles)
     roles = Roles.of(given.frame, group, time, column_kinds, drop, trust)
-    min_rows, digest = min_rows_for(stored_rows), table_digest(given)
-    parsed = parse_table(given.frame, roles.kinds_to_parse, styles, min_rows)
-    checks = Checks(parsed, given, roles)
-    if ids := [
-        e.name
-        for e in checks.recurring
-        if checks.kinds[e.name] == "number" and e.name not in roles.kinds
-    ]:
-        # The number of a store is its name, which a model cannot use well as an amount.
-        parsed = parse_table(
-            given.frame, roles.kinds_to_parse | dict.fromkeys(ids, "category"), styles, min_rows
-        )
-        checks = Checks(parsed, given, roles)
+    min_rows = min_rows_for(stored_rows)
+    checks = _checks(given, roles, styles, min_rows)
+    return _task_of(given, checks, metric, min_rows, getattr(y, "name", None))
+
+
+def _checks(given: Labelled, roles: Roles, styles: Mapping[str, str], min_rows: int) -> Checks:
+    checks = Checks(parse_table(given.frame, roles.kinds_to_parse, styles, min_rows), given, roles)
+    ids = [e.name for e in checks.recurring if checks.kinds[e.name] == "number"]
+    # A store's number is a name, which a model uses better as a category.
+    if categories := {name: "category" for name in ids if name not in roles.kinds}:
+        del checks  # and with it a copy of the table
+        parsed = parse_table(given.frame, roles.kinds_to_parse | categories, styles, min_rows)
+        return Checks(parsed, given, roles)
+    return checks
+
+
+def _task_of(given: Labelled, checks: Checks, metric: object, min_rows: int, label: object) -> Task:
     # Only now, since the checks must tell rare categories apart.
     schema, table = checks.schema.with_rare_categories_merged(checks.table, min_rows)
-    arranged, rows = checks.arranged, checks.arranged.rows
-    target: Target = checks.classes or Amounts.of(given.y[rows], arranged.weights, metric)
-    kept_as = given.positions[arranged.kept_as]
-    labels, notices = given.y[rows], checks.notices
+    arranged, time, date = checks.arranged, checks.time, checks.time or checks.date
+    order = np.argsort(time.filled[arranged.rows], kind="stable") if time else slice(None)
+    rows, kept_as = arranged.rows[order], given.positions[arranged.kept_as]
+    target: Target = checks.classes or Amounts.of(given.y[arranged.rows], arranged.weights, metric)
+    labels, notices, digest = given.y[rows], checks.notices, table_digest(given)
     if isinstance(target, Amounts):
         labels = target.scale.encode(labels)
         notices += target.notices(labels)
-    checked = Task(
+    return Task(
         table=table.take(rows),
         y=labels,
-        weights=arranged.weights,
-        counts=arranged.counts,
-        groups=arranged.groups,
-        times=checks.time.filled[rows] if checks.time else None,
-        dates=date.filled[rows] if (date := checks.time or checks.date) else None,
+        weights=arranged.weights[order],
+        counts=arranged.counts[order],
+        groups=None if arranged.groups is None else arranged.groups[order],
+        times=time.filled[rows] if time else None,
+        dates=date.filled[rows] if date else None,
         target=target,
         schema=schema,
         kinds=checks.kinds,
         notices=notices + copy_notices(arranged.copies, len(given.y)) + given.notices,
         suspects=checks.suspects,
         group_column=checks.group_column,
-        time_columns=checks.time.names if checks.time else (),
+        time_columns=time.names if time else (),
         given_rows=len(given.y),
         copies=arranged.copies,
         positions=given.positions[rows],
         merged=np.array([given.positions, kept_as])[:, given.positions != kept_as],
-        sketch=name_sketch(checks.kinds, getattr(y, "name", None)),
+        sketch=name_sketch(checks.kinds, label),
         digest=digest,
         task_id=digest,
         min_rows=min_rows,
     )
-    times = checked.times
-    return checked if times is None else checked.take(np.argsort(times, kind="stable"))
 
 
 def check_table(examples: Examples, options: Options) -> Task:
     X, y, weights = examples.X, examples.y, examples.weights
     task = options.implied_task()
-    if options.task == AUTO and task != "regression" and is_amount(y, examples.styles):
+    is_open = options.task == AUTO and task != "regression"
+    if is_open and (amounts := as_amounts(y, examples.styles)) is not None:
         if task:
             raise MetaCLEOError(
                 "The label looks like an amount, but the options are those of classes. Leave them "
                 "out, or give --task classification if its values are codes of classes."
             )
-        task = "regression"
+        task, y = "regression", amounts
     about = {"task": task or "classification", "metric": options.metric, **options.about_columns()}
     return prepare_task(X, y, weights, styles=examples.styles, **about)

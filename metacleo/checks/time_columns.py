@@ -1,42 +1,30 @@
-"""The columns that may say when a row arose, going by what they hold."""
+"""The columns that may say when a row was recorded, going by what they hold."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
-from metacleo.columns.identifiers import (
-    name_words,
-    named_like_birth,
-    named_like_id,
-    named_like_row_number,
-)
+from metacleo.checks.periods import named_like_clock, running_counts, years_and_months
+from metacleo.checks.serial_numbers import serial_numbers, spread_rows
+from metacleo.columns.identifiers import name_words, named_like_birth
 from metacleo.columns.parsed_table import ParsedTable
 from metacleo.errors import Notice, notice
-from metacleo.sources.frames import NUMERIC
+from metacleo.sources.values.dates import DAY
 
 _YEAR = 365.25  # days
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-# Dates that belong to a thing or lie ahead of it, and so are not when its row arose.
+# Dates that say nothing of when a row was recorded, such as a product's expiry.
 _OTHER_DATE = re.compile(r"expir|\bdue\b|maturity|\bbuilt\b|founded|\bmodel\b|remod|manufact")
-_YEAR_NAME = re.compile(r"\b(year|yr|yyyy|jahr|ann.?e|a.?o)\b")
-_MONTH_NAME = re.compile(r"\b(month|mo|mon|mnth|mm|monat|mois|mes)\b")
-_TIME_NAME = re.compile(
-    r"(.* )?(time ?stamp|epoch)|(year|month|week|day|period|step)( (no|number|index|id))?"
-)
-_NUMBERED = re.compile(r"(\D*)(\d{1,15})")
 _MOST_GAPS = 0.2
-_SAMPLE = 200
 _EDGE_COLUMNS = 100  # of a wider table, the numbers in the middle are measurements
 
 
 @dataclass(frozen=True)
 class TimeColumn:
     names: tuple[str, ...]  # a year and a month are two
-    values: np.ndarray  # of each row, larger for later; NaN for a gap
+    values: np.ndarray  # of each row, larger for later; NaN for a gap. Dates are days since 1970.
     kind: Literal["date", "period", "serial"]  # a period is a year, a month or the like
 
     @property
@@ -69,22 +57,25 @@ def time_columns(parsed: ParsedTable, exempt: Collection[str]) -> list[TimeColum
     names = [name for name in names if not named_like_birth(name)]
     first = {name: place for place, name in reversed(list(enumerate(parsed.table.number_sources)))}
     numbers, dates = {}, {}
-    head = parsed.table.numbers[:_SAMPLE]
-    may_be_time = ~(head % 1 > 0).any(axis=0) | (np.fmin.reduce(head) > 3e8)  # or a Unix time
+    some = spread_rows(parsed.table.numbers)
+    may_be_time = ~(some % 1 > 0).any(axis=0) | (np.fmin.reduce(some) > 3e8)  # or a Unix time
     for name in names:
         kind, place = parsed.schema.kinds[name], first.get(name)
         if kind == "date" and place is not None:
             dates[name] = parsed.table.numbers[:, place]
-        elif kind == "number" and place is not None and (may_be_time[place] or _is_clock(name)):
+        elif (
+            kind == "number"
+            and place is not None
+            and (may_be_time[place] or named_like_clock(name))
+        ):
             numbers[name] = parsed.table.numbers[:, place]
+    events = _events(dates | _coded_dates(numbers))
+    periods = [*years_and_months(parsed, names, numbers), *running_counts(numbers)]
+    serials = serial_numbers(parsed, names, numbers)
     found = [
-        *(
-            TimeColumn((name,), days, "date")
-            for name, days in _events(dates | _coded_dates(numbers))
-        ),
-        *_years_and_months(parsed, names, numbers),
-        *_periods(numbers),
-        *_serials(parsed, names, numbers),
+        *(TimeColumn((name,), days, "date") for name, days in events),
+        *(TimeColumn(*period, "period") for period in periods),
+        *(TimeColumn((name,), values, "serial") for name, values in serials),
     ]
     return [column for column in found if _can_order(column.values)]
 
@@ -118,126 +109,13 @@ def _coded_dates(numbers: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Numbers such as 202401 and 20240131, and Unix times, as about the days since 1970."""
     days = {}
     for name, values in numbers.items():
-        low, high = np.fmin.reduce(values[:_SAMPLE]), np.fmax.reduce(values[:_SAMPLE])
+        low, high = np.fmin.reduce(some := spread_rows(values)), np.fmax.reduce(some)
         for unit in (1, 1e3, 1e6, 1e9):  # from 1995 to 2049
             if 8e8 * unit < low < high < 2.5e9 * unit:
-                days[name] = values / unit / 86_400
+                days[name] = values / unit / DAY
         for per_month in (1, 100):
             if 190_000 * per_month < low < high < 210_000 * per_month:
                 (year, month), day = np.divmod(values // per_month, 100), values % per_month
                 if not ((month < 1) | (month > 12) | (day > 31)).any():
                     days[name] = (year - 1970 + (month - 1 + day / 32) / 12) * _YEAR
     return days
-
-
-def _years_and_months(
-    parsed: ParsedTable, names: list[str], numbers: dict[str, np.ndarray]
-) -> Iterator[TimeColumn]:
-    years = [name for name, values in numbers.items() if _lie_between(values, 1900, 2100)]
-    # A table of one year has that as a constant.
-    if not years and not any(_YEAR_NAME.search(name_words(name)) for name in names):
-        return
-    months = {
-        name: values for name in names if (values := _months(parsed, name, numbers)) is not None
-    }
-    for month, values in months.items():
-        rest = _MONTH_NAME.sub("", name_words(month)).split()
-        for year in years:
-            if (
-                _YEAR_NAME.sub("", name_words(year)).split() == rest
-                or len(years) == len(months) == 1
-            ):
-                yield TimeColumn((year, month), numbers[year] * 12 + values, "period")
-        if not years and any(
-            parsed.schema.kinds[n] == "constant" and _YEAR_NAME.search(name_words(n)) for n in names
-        ):
-            yield TimeColumn((month,), values, "period")
-
-
-def _months(parsed: ParsedTable, name: str, numbers: dict[str, np.ndarray]) -> np.ndarray | None:
-    if name in numbers:
-        values = numbers[name]
-        is_month = _lie_between(values, 1, 12) and (
-            _MONTH_NAME.search(name_words(name)) or np.ptp(np.nan_to_num(values, nan=1)) == 11
-        )
-        return values if is_month else None
-    if parsed.schema.kinds[name] != "category" or len((cells := parsed.cells(name)).texts) > 40:
-        return None
-    places = {month: place for place, month in enumerate(_MONTHS, 1)}
-    places |= {f"{place:0{digits}}": place for place in range(1, 13) for digits in (1, 2)}
-    months = np.array(
-        [places.get(text[:3].lower(), np.nan if not text else 0) for text in cells.texts]
-    )
-    is_named = _MONTH_NAME.search(name_words(name)) or not any(map(str.isdigit, cells.texts))
-    return months[cells.rows] if is_named and (months != 0).all() else None
-
-
-def _lie_between(values: np.ndarray, low: int, high: int) -> bool:
-    return all(
-        low <= np.fmin.reduce(part) <= np.fmax.reduce(part) <= high
-        for part in (values[:_SAMPLE], values)
-    )
-
-
-def _periods(numbers: dict[str, np.ndarray]) -> Iterator[TimeColumn]:
-    """A count of years, months, weeks or days that goes on, and does not come round again."""
-    cycles = {"month": 12, "week": 53, "day": 366}
-    for name, values in numbers.items():
-        words = name_words(name)
-        highest = np.fmax.reduce(values)
-        # Seconds since the start go on beyond a day, and unlike durations do not thin out.
-        if (_is_clock(name) and highest > 90_000 and _is_even(values)) or (
-            _TIME_NAME.fullmatch(words) and highest > cycles.get(words.split()[0], 0)
-        ):
-            yield TimeColumn((name,), values, "period")
-
-
-def _is_clock(name: str) -> bool:
-    return name_words(name) in ("time", "seconds", "time s", "time sec", "time ms")
-
-
-def _is_even(values: np.ndarray) -> bool:
-    stretches = np.diff(np.nanquantile(values, np.linspace(0, 1, 11)))
-    return bool(stretches.max() < 3 * stretches.min())
-
-
-def _serials(
-    parsed: ParsedTable, names: list[str], numbers: dict[str, np.ndarray]
-) -> Iterator[TimeColumn]:
-    for name in names:
-        is_identifier = parsed.schema.kinds[name] == "identifier"
-        values = _identifier_numbers(parsed, name) if is_identifier else numbers.get(name)
-        # A row number only repeats the file's order, which may be any.
-        if values is None or named_like_row_number(name):
-            continue
-        is_varied = len(np.unique(head := values[:_SAMPLE])) >= len(head) / 4
-        # An order's number may stand on each of its few lines.
-        if is_varied and not is_identifier and named_like_id(name):
-            distinct, lines = np.unique_counts(values[~np.isnan(values)])
-            is_identifier = lines.mean() <= 5 and lines.max() <= 20 and _is_serial(distinct)
-        if is_varied and (is_identifier or _is_serial(values)):
-            yield TimeColumn((name,), values, "serial")
-
-
-def _identifier_numbers(parsed: ParsedTable, name: str) -> np.ndarray | None:
-    """Of ids such as 1042 or T-1042."""
-    if parsed.frame[name].dtype.kind in NUMERIC:
-        return parsed.frame[name].to_numpy(float, na_value=np.nan)
-    cells = parsed.cells(name)
-    parts = [_NUMBERED.fullmatch(text) for text in cells.texts[:_SAMPLE] if text]
-    if not all(parts) or len({part[1] for part in parts if part}) != 1:
-        return None
-    digits = pd.Series(cells.texts).str.replace(r"^\D*", "", regex=True)
-    return pd.to_numeric(digits, errors="coerce").to_numpy(float, na_value=np.nan)[cells.rows]
-
-
-def _is_serial(values: np.ndarray) -> bool:
-    """Whole numbers that fill their range evenly, and repeat far less than measurements would."""
-    ordered = np.sort(values[~np.isnan(values)])
-    steps = np.diff(ordered)
-    if len(ordered) < 50 or (steps == 0).mean() > 0.02 or (ordered % 1).any():
-        return False
-    by_chance = len(ordered) ** 2 / (2 * np.ptp(ordered))
-    # Random draws leave steps that vary as much as their mean.
-    is_regular = steps.std() < 0.8 * steps.mean() or by_chance > 5 + 4 * (steps == 0).sum()
-    return bool(_is_even(ordered) and (is_regular or ordered[0] > 10 * np.ptp(ordered)))

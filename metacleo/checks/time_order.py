@@ -1,4 +1,4 @@
-"""Whether rows must be validated in order of time, and which features later rows outgrow."""
+"""Whether rows must be validated in order of time, and which features only rise with it."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -23,7 +23,7 @@ _SORTED_BY_CLASS = 0.25  # of the label's variance, explained by the order alone
 
 
 class Timeline:
-    """Some rows in the order of one column, and what a probe makes of that order."""
+    """A sample of rows in the order of one column, with a probe to measure what that order does."""
 
     def __init__(self, column: TimeColumn, table: Table, y: np.ndarray, rows: np.ndarray) -> None:
         """`rows` are in random order, and independent of each other but for their time."""
@@ -32,9 +32,9 @@ class Timeline:
         rows = rows[np.argsort(column.values[rows], kind="stable")]
         times, self._table = column.values[rows], table.take(rows)
         starts = times[(np.array(_BLOCKS[:-1]) * len(rows)).astype(int)]
-        starts = np.unique(
-            np.searchsorted(times, np.maximum(starts, times[times > times[0]][:1].sum()))
-        )
+        # A block begins where the time changes, and after the rows of the earliest time.
+        earliest = np.searchsorted(times, times[0], side="right")
+        starts = np.unique(np.maximum(np.searchsorted(times, starts), earliest))
         ends = [*starts[1:], len(rows)]
         self._blocks = [np.arange(a, b) for a, b in zip(starts, ends, strict=True) if 0 < a < b]
         self._rising = self._rising_features() if self._blocks else []
@@ -43,13 +43,13 @@ class Timeline:
 
     def matters(self) -> bool:
         """Whether later rows are harder to predict from earlier ones than from a shuffled part."""
-        if not self._blocks or self.sorts_the_classes():
+        if not self._blocks or self._follows_the_label():
             return False
         if self.column.kind == "date" and self._rows >= _PLENTY_OF_ROWS:
             return True
         rng, later = np.random.default_rng(0), np.concatenate(self._blocks)
         shuffled = np.empty((len(self._table), self._probe.truth.shape[1]))
-        # Each forest has as many rows as its counterpart that looks forward.
+        # Each forest gets as many rows as the one that predicts the same block from the past.
         parts = np.split(
             rng.permutation(later), [block[0] - later[0] for block in self._blocks[1:]]
         )
@@ -59,7 +59,7 @@ class Timeline:
         gain = Gain.of(shuffled[later], self._later_residuals(()))
         return gain.exceeds(*_LEAST_GAIN[self.column.kind])
 
-    def sorts_the_classes(self) -> bool:
+    def _follows_the_label(self) -> bool:
         """Serial numbers that follow the label tell how the table was collected, not when."""
         if self.column.kind != "serial":
             return False
@@ -73,7 +73,7 @@ class Timeline:
         rising = [feature for feature in self._rising if sources[feature] not in trusted]
         if len(rising) == self._table.width:
             return []
-        if self.sorts_the_classes():
+        if self._follows_the_label():
             return [feature for feature in rising if sources[feature] in self.column.names]
         return [feature for feature in rising if not self._helps(feature, rising)]
 
@@ -84,22 +84,22 @@ class Timeline:
             self.column.kind == "serial"
             and self._table.number_sources[feature] in self.column.names
         ):
-            # It must do more than carry the latest class shares on, which may be how it was filed.
-            return self._agreement(with_it) > self._agreement(without) + 0.02
-        # One period's luck is not enough.
+            # It must rank the rows within a block: shifting class shares may come from the filing.
+            return self._correlation(with_it) > self._correlation(without) + 0.02
+        # It must help in every block, since one may be luck.
         cuts = np.cumsum([len(block) for block in self._blocks])[:-1]
         gains = map(Gain.of, np.split(with_it, cuts), np.split(without, cuts), strict=True)
         return all(gain.exceeds(0.01, 1) for gain in gains)
 
-    def _agreement(self, residuals: np.ndarray) -> float:
+    def _correlation(self, residuals: np.ndarray) -> float:
         """The correlation of predictions and labels, within each block."""
         truth = self._probe.truth[np.concatenate(self._blocks)]
         cuts = np.cumsum([len(block) for block in self._blocks])[:-1]
-        said, true = (
+        predicted, true = (
             np.concatenate([part - part.mean(axis=0) for part in np.split(values, cuts)]).ravel()
             for values in (residuals + truth, truth)
         )
-        return float(said @ true / (np.linalg.norm(said) * np.linalg.norm(true) + 1e-9))
+        return float(predicted @ true / (np.linalg.norm(predicted) * np.linalg.norm(true) + 1e-9))
 
     def _later_residuals(self, without: tuple[int, ...]) -> np.ndarray:
         if without not in self._forward:
@@ -121,7 +121,7 @@ class Timeline:
 
 
 def without_features(schema: Schema, table: Table, features: list[int]) -> tuple[Schema, Table]:
-    """Of a date only those parts go. A text's topics stay, since they only make sense together."""
+    """A date loses only the parts named. A text keeps its topics, which only work together."""
     parsers, sources, gone = dict(schema.parser.parsers), table.number_sources, []
     for name in dict.fromkeys(sources[feature] for feature in features):
         parser, first = parsers[name], sources.index(name)

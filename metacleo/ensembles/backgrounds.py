@@ -24,7 +24,7 @@ _SAMPLE_ROWS = 500
 
 @dataclass(frozen=True)
 class BackgroundDraws:
-    """Several sets of rows, made while the table is at hand. The choice waits for the predictor."""
+    """Several sets of rows, drawn during the fit. One is chosen when the predictor is built."""
 
     table: Table  # one set after the other
     mean: np.ndarray  # of the labels
@@ -40,8 +40,8 @@ class BackgroundDraws:
         wanted = int(np.clip(_CELLS // len(sample.sources), *_ROWS))
         count = max(1, min(wanted, len(sample) // MIN_ROWS))
         places = ((np.arange(count) + 0.5) / count * len(sample)).astype(int)
-        turns = np.random.default_rng(0).random((_DRAWS, len(sample))).argsort()
-        groups = turns[:, : len(sample) // count * count].reshape(_DRAWS, count, -1)
+        orders = np.random.default_rng(0).random((_DRAWS, len(sample))).argsort()
+        groups = orders[:, : len(sample) // count * count].reshape(_DRAWS, count, -1)
 
         def made_up(features: np.ndarray, ordered: np.ndarray) -> np.ndarray:
             ranks = pd.DataFrame(features).rank(na_option="bottom").to_numpy(float)
@@ -66,10 +66,8 @@ class BackgroundDraws:
         """The set whose mean prediction is nearest to the labels' mean."""
         with without_autologging():
             answers = ensemble.forward(NUMPY, self.table).reshape(_DRAWS, -1, len(self.mean))
-        best, count = (
-            np.square(answers.mean(axis=1) - self.mean).sum(axis=1).argmin(),
-            answers.shape[1],
-        )
+        best = np.square(answers.mean(axis=1) - self.mean).sum(axis=1).argmin()
+        count = answers.shape[1]
         table = self.table.take(slice(best * count, (best + 1) * count))
         # A text's topics are made anew from the text. Only its last number, the length, is parsed.
         sources = table.number_sources

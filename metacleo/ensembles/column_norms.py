@@ -1,4 +1,4 @@
-"""How often each column told a fit nothing, and how much its predictions depend on it."""
+"""How often each column was blank or unseen in validation, and how much predictions use it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -25,10 +25,10 @@ _BINS = 5
 
 @dataclass(frozen=True)
 class ColumnSurvey:
-    """The quick part, taken while the rows are at hand. The rest waits for the predictor."""
+    """What is taken from the rows during the fit. `norms` runs when the predictor is built."""
 
-    shares: dict[str, float]
-    # Each column is drawn apart, so these are no rows that a model could have learned by heart.
+    shares: dict[str, float]  # of blank or unseen values
+    # Each column is sampled separately, so these are not rows that a model may have memorised.
     mixed: Table
     groups: list[list[str]]  # of columns that are measured together
 
@@ -38,7 +38,7 @@ class ColumnSurvey:
         if sum(len(fold.held_rows) for fold in folds) < task.min_rows:
             return None
         table, rng = task.table, np.random.default_rng(0)
-        # Rare classes get as many rows as the others, or their columns would seem idle.
+        # Rare classes get as many rows as the others, or their columns would seem unused.
         strata = strata_of(task.y, 4)
         chances = 1 / np.bincount(strata)[strata]
         rows = rng.choice(len(task), _ROWS_TO_RANK, p=chances / chances.sum())
@@ -108,7 +108,7 @@ def _shares(task: Task, folds: Sequence[Fold]) -> dict[str, float]:
 
 
 def _by_relation(table: Table, y: np.ndarray) -> list[str]:
-    """The columns, those first that have a feature whose bins tell most about the class."""
+    """The columns, sorted by how much of the label their best feature's bins explain."""
     ranks = pd.DataFrame(table.numbers).rank(pct=True).fillna(-1).to_numpy()
     bins = np.hstack([np.ceil(ranks * _BINS).clip(0), (table.codes + 1).clip(0, _BINS)])
     classes = y[:, None] == np.unique(y)

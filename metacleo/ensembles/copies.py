@@ -22,12 +22,12 @@ _CHANCE = 0.05  # expected equals of a row, above which an equal row need not be
 @dataclass(frozen=True)
 class Copies:
     lookup: DuplicateLookup
-    # For each row of the task, what the lookup would say of one of the rows that it stands for,
-    # had that one not been given; or -1. New rows should meet as many copies.
-    recalled: np.ndarray
+    # For each row of the task, the lookup's answer if one of its copies is held out, or else -1.
+    # With it, validation meets as many copies as new rows will.
+    held_out_labels: np.ndarray
 
     def applied(self, probabilities: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return with_copies(NUMPY, probabilities, self.recalled[rows], self.lookup)
+        return with_copies(NUMPY, probabilities, self.held_out_labels[rows], self.lookup)
 
 
 def with_copies(
@@ -38,8 +38,8 @@ def with_copies(
     else:
         labels = (copied[:, None] == np.arange(probabilities.shape[1])).astype(np.float64)
     reliability = float(lookup.reliability)
-    recalled = probabilities * (1 - reliability) + labels * reliability
-    return xp.where(copied[:, None] >= 0, recalled, probabilities)
+    mixed = probabilities * (1 - reliability) + labels * reliability
+    return xp.where(copied[:, None] >= 0, mixed, probabilities)
 
 
 def copies_of(task: Task) -> Copies | None:
@@ -52,13 +52,13 @@ def copies_of(task: Task) -> Copies | None:
     if not (kept := is_unusual & (sizes == 1)).any():
         return None
     amounts, y = np.empty(0), task.y
-    if are_amounts(y):  # none of them is one row's own
+    if are_amounts(y):  # smoothed, so that no row's own label is stored
         amounts, y = np.unique(smoothed(y[:, None], task.min_rows)[:, 0], return_inverse=True)
     lookup = DuplicateLookup.of(keys[kept], y[rows[kept]], (agreeing + 1) / (task.copies + 2))
-    recalled = np.full(len(task), -1)
+    held_out = np.full(len(task), -1)
     if copies_recur(task.counts, strata_of(task.y, 2)):
         agrees = kept[patterns] & (task.counts > 1)
-        disputes = (is_unusual & (sizes == 2))[patterns] & (task.counts == 1)
+        conflicts = (is_unusual & (sizes == 2))[patterns] & (task.counts == 1)
         other_label = np.bincount(patterns, y)[patterns].astype(int) - y
-        recalled = np.select([agrees, disputes], [y, other_label], -1)
-    return Copies(replace(lookup, amounts=amounts), recalled)
+        held_out = np.select([agrees, conflicts], [y, other_label], -1)
+    return Copies(replace(lookup, amounts=amounts), held_out)

@@ -92,7 +92,7 @@ class PredictingEstimator(BaseEstimator):
             winner = Winner.from_files(verified(files))
             self.adopt(replace(winner, classes=state.get("classes_", winner.classes)))
         elif "classes_" in state:
-            from metacleo.migrations.estimators import winner_of_state
+            from metacleo.migrations.predictors import winner_of_state
 
             self.adopt(winner_of_state(self.__dict__))
 

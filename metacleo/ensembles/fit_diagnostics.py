@@ -1,6 +1,7 @@
 """What a fit saw, for logging and the report. It holds rows, so no model keeps it."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier
@@ -9,17 +10,42 @@ from metacleo.autologging import without_autologging
 from metacleo.checks.task import Task
 from metacleo.columns.table import Table
 from metacleo.ensembles.fitted import FittedEnsemble
-from metacleo.ensembles.member_results import MemberResults
+from metacleo.ensembles.gram import residual_gram
 from metacleo.ensembles.recipe import Recipe
 from metacleo.graph.operations import NUMPY
+from metacleo.learners.member import Member
 from metacleo.learners.views.scaling import LARGEST
 from metacleo.targets.kinds import AnyScorer
 from metacleo.targets.metrics import Outcome
 from metacleo.targets.scores import brier
 from metacleo.targets.strata import strata_of
+from metacleo.training.shape import Shape, shape_of
+from metacleo.training.validation import Validation
 
 _MOST_COLUMNS = 30
 _ROWS_PER_COLUMN = 600
+
+
+@dataclass(frozen=True)
+class MemberResults:
+    """What a fit learned about its members. It holds no rows, so a repository may keep it."""
+
+    members: tuple[Member, ...]
+    shape: Shape
+    rounds: list[float]  # per fold, as are the processor seconds
+    fit_seconds: list[float]
+    gram: np.ndarray  # of the out-of-fold residuals
+
+    @classmethod
+    def of(cls, validation: Validation) -> Self:
+        """Without the members that were sampled or cut short, whose results would mislead."""
+        members, gram = validation.fitted_in_full(), np.empty((0, 0))
+        if members:
+            gram = residual_gram(validation.stacked(members), validation.y, validation.weights)
+        fitted = [validation.members[member] for member in members]
+        rounds = [one.rounds_done for one in fitted]
+        seconds = [one.fit_seconds + one.view_seconds for one in fitted]
+        return cls(members, shape_of(validation), rounds, seconds, gram)
 
 
 @dataclass(frozen=True)
@@ -48,7 +74,7 @@ class FitDiagnostics:
         Of a wide table, only the columns most related to the label are measured.
         """
         rng = np.random.default_rng(0)
-        # Few rows are repeated, each time with another shuffle.
+        # If the fold has fewer rows, they are repeated with another shuffle.
         rows = int(np.clip(1_000_000 // self.task.table.width, 100, _ROWS_PER_COLUMN))
         held = self.task.take(np.resize(rng.permutation(self.fold_rows), rows))
         donors = held.table.take(rng.permutation(len(held)))

@@ -1,7 +1,7 @@
 """Carries a threshold that flags a share of new rows from the fold models to the final ones.
 
-Those are surer or less sure, so the same threshold would flag another share. What carries over
-is the share that a model flags of its own training rows.
+The final models are more or less confident, so the same threshold would flag another share. The
+share that a model flags of its own training rows stays about the same, so that is matched.
 """
 
 from dataclasses import replace
@@ -30,7 +30,7 @@ def with_share_flagged(
         return selection.recalled(model.forward(NUMPY, task.table.take(rows)), rows)
 
     def latest(rows: np.ndarray, count: int) -> np.ndarray:
-        """Any of shuffled rows; of dated ones, those most like the rows to come."""
+        """The latest rows, which are most like new ones. Without a time, that is any sample."""
         return np.sort(rows)[-min(count, len(rows) // (1 if task.times is None else 2) + 1) :]
 
     flagged, total = 0.0, 0.0
@@ -48,7 +48,7 @@ def with_share_flagged(
     unmoved = np.average(
         winner.rule(answers, lots) == goal.scorer.positive, weights=task.weights[rows]
     )
-    # The final model has learned its rows better, so the whole step would overshoot.
+    # The final model fits its rows more closely, so the full correction would overshoot.
     share = (2 * flagged / total + unmoved) / 3
     rule = Rule.flagging(share, goal.scorer.positive, answers, task.weights[rows], lots)
     return replace(ensemble, rule=rule)

@@ -15,6 +15,7 @@ from metacleo.targets.amounts import Amounts
 from metacleo.targets.kinds import AnyCalibration
 from metacleo.targets.metrics import Outcome
 from metacleo.targets.scale import Scale
+from metacleo.targets.strata import quantile_groups
 from metacleo.training.deadline import Deadline
 from metacleo.training.fitted_member import FittedMember
 from metacleo.training.splitting import Splitter
@@ -28,7 +29,7 @@ _MEMBER = Member(
 _MOST_CELLS = 300_000
 _ROWS = (2_000, 12_000)
 _LEAST_SIZE = 0.03  # of the mean size
-_STRETCHES, _ROWS_PER_STRETCH = 6, 150
+_MOST_GROUPS, _ROWS_PER_GROUP = 6, 150
 _SHARES_BELOW = np.linspace(0.05, 0.95, 7)  # of the rows that an interval misses
 _COVERAGES = 1 - np.geomspace(1, 1e-4, 200)
 _METHOD: Literal["inverted_cdf"] = "inverted_cdf"  # the one that takes weights
@@ -38,10 +39,10 @@ _METHOD: Literal["inverted_cdf"] = "inverted_cdf"  # the one that takes weights
 class Reach:
     """How far below and above a prediction its label lies, up to one factor for all rows."""
 
-    models: list[FittedMember]  # of the root of a residual's size, which a huge one hardly moves
+    models: list[FittedMember]  # of the square root of a residual's size, to damp outliers
     calibration: AnyCalibration
     scale: Scale
-    # Along the ensemble's answers, the factors below and above. Residuals are often lopsided.
+    # The factors below and above, as functions of the prediction: residuals are often skewed.
     sides: list[tuple[np.ndarray, np.ndarray]]
 
     def forward(self, xp: Operations, table: Table, answers: Array) -> Array:
@@ -67,12 +68,11 @@ class Intervals:
         errors = target.scale.decode(outcome.y) - outcome.predicted
         roots = np.sqrt(np.abs(errors))
         scale = Scale.of(roots, outcome.weights)
-        table = _with_answers(NUMPY, task.table.take(places), outcome.probabilities)
-        of_sizes = replace(
-            task.take(places), table=table, y=scale.encode(roots), times=None, directions={}
-        )
-        # Looking forward, whole periods are held out.
-        splits = Splitter.of(task.take(places), validation.splitter.seed).blocks()
+        task = task.take(places)
+        table = _with_answers(NUMPY, task.table, outcome.probabilities)
+        of_sizes = replace(task, table=table, y=scale.encode(roots), times=None, directions={})
+        # With a time column, whole periods are held out.
+        splits = Splitter.of(task, validation.splitter.seed).blocks()
         everything = np.arange(len(places))
         inner = Validation(
             of_sizes, 0, validation.executor, Deadline(), splits or [(everything, everything)]
@@ -81,8 +81,8 @@ class Intervals:
         inner.raise_failures()
         fitted, outcome = inner.members[_MEMBER], outcome.take(inner.rows)
         sizes = _sizes(NUMPY, scale, fitted.probabilities)[:, 0]
-        room = np.inf if target.is_signed else outcome.predicted / sizes
-        scaled = _Scaled(errors[inner.rows] / sizes, sizes, room + 0 * sizes, outcome.weights)
+        room = np.full(len(sizes), np.inf) if target.is_signed else outcome.predicted / sizes
+        scaled = _ScaledErrors(errors[inner.rows] / sizes, sizes, room, outcome.weights)
         sides = _sides(scaled, outcome.probabilities[:, 0])
         reach = Reach(fitted.folds, fitted.calibration, scale, sides)
         below, above = reach.factors(NUMPY, outcome.probabilities).T
@@ -92,10 +92,10 @@ class Intervals:
 
 
 @dataclass(frozen=True)
-class _Scaled:
+class _ScaledErrors:
     errors: np.ndarray  # in units of `sizes`
     sizes: np.ndarray
-    room: np.ndarray  # below the prediction, likewise
+    room: np.ndarray  # from the prediction down to 0, in the same units
     weights: np.ndarray
 
     def shortest(self, rows: np.ndarray | slice) -> np.ndarray:
@@ -104,18 +104,17 @@ class _Scaled:
         ends = np.quantile(self.errors[rows], levels, weights=self.weights[rows], method=_METHOD)
         below, above = np.maximum(ends * [[-1], [1]], 0.05)
         widths = (np.minimum(below[:, None], self.room[rows]) + above[:, None]) @ self.sizes[rows]
-        # Few rows show a shorter one by chance.
-        doubt = 1 + np.square(_SHARES_BELOW - 0.5) * 10 / len(self.sizes[rows]) ** 0.5
-        return np.array([below, above])[:, np.argmin(widths * doubt)]
+        # On few rows an asymmetric interval can be shorter by chance.
+        penalty = 1 + np.square(_SHARES_BELOW - 0.5) * 10 / len(self.sizes[rows]) ** 0.5
+        return np.array([below, above])[:, np.argmin(widths * penalty)]
 
 
-def _sides(scaled: _Scaled, said: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+def _sides(scaled: _ScaledErrors, predicted: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
     overall, means, factors = scaled.shortest(slice(None)), [], []
-    count = int(np.clip(len(said) // _ROWS_PER_STRETCH, 1, _STRETCHES))
-    for rows in np.array_split(np.argsort(said, kind="stable"), count):
-        trust = len(rows) / (len(rows) + _ROWS_PER_STRETCH)
-        means.append(float(said[rows].mean()))
-        factors.append(trust * scaled.shortest(rows) + (1 - trust) * overall)
+    for rows in quantile_groups(predicted, _ROWS_PER_GROUP, _MOST_GROUPS):
+        weight = len(rows) / (len(rows) + _ROWS_PER_GROUP)
+        means.append(float(predicted[rows].mean()))
+        factors.append(weight * scaled.shortest(rows) + (1 - weight) * overall)
     return [knots_of(means, side.tolist()) for side in np.transpose(factors)]
 
 

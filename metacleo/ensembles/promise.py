@@ -1,4 +1,4 @@
-"""What a model did on its validation rows, which later rows are held against."""
+"""What a model did on its validation rows, with which `evaluate` compares new rows."""
 
 from dataclasses import replace
 from typing import Any, Self

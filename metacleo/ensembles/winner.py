@@ -68,7 +68,7 @@ class Summary(BaseModel):
     decision_rule: str
     metric: str
     positive: int | None
-    counted: list[bool]  # the classes that are no strays
+    counted: list[bool]  # for each class, False if it is just a few stray labels
     cost_ratio: float | None = None
     task: TaskKind = "classification"
     is_signed: bool = False  # whether an amount was ever negative
@@ -170,10 +170,8 @@ class Winner:
             labels = read_amounts(y, styles)
             has_label = ~np.isnan(labels)
         else:
-            codes, probabilities = (
-                match_labels(self.classes, y),
-                np.pad(probabilities, ((0, 0), (0, 1))),
-            )
+            codes = match_labels(self.classes, y)
+            probabilities = np.pad(probabilities, ((0, 0), (0, 1)))
             labels = np.where(codes == UNKNOWN_LABEL, len(self.classes), codes)
             if (has_label := codes != NO_LABEL).any() and codes.max() < 0 and not is_part:
                 raise MetaCLEOError(_NO_KNOWN_LABEL)

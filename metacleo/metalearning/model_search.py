@@ -6,11 +6,10 @@ from typing import Any
 from metacleo.checks.task import Task
 from metacleo.ensembles.caveats import shuffled_notices
 from metacleo.ensembles.copies import copies_of
-from metacleo.ensembles.fit_diagnostics import FitDiagnostics
+from metacleo.ensembles.fit_diagnostics import FitDiagnostics, MemberResults
 from metacleo.ensembles.fitted import FittedEnsemble
 from metacleo.ensembles.flagging import with_share_flagged
 from metacleo.ensembles.latency import Latency
-from metacleo.ensembles.member_results import MemberResults
 from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.selection import ScoredRecipe, Selection
 from metacleo.errors import Notice

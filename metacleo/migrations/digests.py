@@ -13,6 +13,7 @@ import numpy as np
 from metacleo.checks.duplicates import arrange
 from metacleo.checks.roles import Roles
 from metacleo.checks.task import check_table
+from metacleo.checks.time_columns import TimeColumn
 from metacleo.columns.inference import parse_table
 from metacleo.columns.parsed_table import ParsedTable
 from metacleo.columns.row_hashes import row_keys
@@ -37,7 +38,7 @@ def format_1_digests(examples: Examples, options: Options) -> Iterator[str]:
         [str(told["column"]) for told in task.notices if told["kind"] in kinds]
         for kinds in (("leak",), ("group", "entity"))
     )
-    leaks = [name for name in leaks if name not in task.suspects]  # the kinds that it knew first
+    leaks = [name for name in leaks if name not in task.suspects]
     for count in {*range(min(len(leaks), _MOST_LEAKS)), len(leaks)}:
         for group in [roles.group, *entities]:
             kept = table.without([*leaks[:count], *filter(None, [group])])
@@ -61,14 +62,17 @@ def _parsed(examples: Examples, options: Options) -> tuple[Labelled, ParsedTable
 
 
 def _digest(given: Labelled, table: Table, parsed: ParsedTable, roles: Roles) -> str:
-    times = column.filled if (column := roles.time_column(parsed)) else None
-    arranged = arrange(table, given.y, given.weights, roles.entities(parsed), times)
+    times = None
+    if roles.time:  # dates were hashed in seconds
+        seconds = parsed.times(roles.time, roles.kinds.get(roles.time))
+        times = TimeColumn(
+            (roles.time,), np.where(np.isinf(seconds), np.nan, seconds), "date"
+        ).filled
+    keys = row_keys(table)
+    arranged = arrange(table, keys, given.y, given.weights, roles.entities(parsed), times)
     rows = arranged.rows
     times = None if times is None else times[rows]
     order = slice(None) if times is None else np.argsort(times, kind="stable")
-    parts = [row_keys(table)[rows], given.y[rows], arranged.weights, arranged.groups, times]
-    return _short(b"|".join(b"" if part is None else part[order].tobytes() for part in parts))
-
-
-def _short(content: bytes) -> str:
+    parts = [keys[rows], given.y[rows], arranged.weights, arranged.groups, times]
+    content = b"|".join(b"" if part is None else part[order].tobytes() for part in parts)
     return sha256(content).hexdigest()[:16]

@@ -41,7 +41,7 @@ class Former(SimpleNamespace):
 
 
 class Predictor(Former):
-    """It holds all else, so a pickle makes it first and fills it last."""
+    """A pickle makes this root object first and fills it last, so it can enclose the reading."""
 
     def __new__(cls) -> Self:
         predictor = super().__new__(cls)

@@ -1,5 +1,6 @@
-"""A pickled predictor of format 1 as a winner of today, with the same answers."""
+"""Converts a pickled predictor or estimator of format 1 to a winner with the same answers."""
 
+from dataclasses import fields
 from functools import partial
 from secrets import token_hex
 from typing import Any
@@ -20,19 +21,20 @@ from metacleo.columns.topics import Topics
 from metacleo.ensembles.compiling import compile_predictor
 from metacleo.ensembles.fitted import FittedEnsemble
 from metacleo.ensembles.fusion.voting import pattern_keys
-from metacleo.ensembles.winner import Deferred, Summary, Winner
+from metacleo.ensembles.winner import Deferred, Setup, Summary, Winner
 from metacleo.learners import array_models, tree_models
 from metacleo.learners.kernel_ridge import KernelRidge
 from metacleo.learners.member import Member
 from metacleo.learners.mlp import _Network
 from metacleo.migrations.former_modules import Former
+from metacleo.options import Options
 from metacleo.runtime.duplicate_lookup import DuplicateLookup
 from metacleo.targets.calibration import Calibration
 from metacleo.targets.decision import Rule
 from metacleo.training.fitted_member import FittedMember, MeanAnswer, ModelHandle
 from metacleo.training.score import Score
 
-FORMER_DEFAULTS = {"stored_rows": True, "time": None}
+_FORMER_DEFAULTS = {"stored_rows": True, "time": None}
 _ESTIMATORS: dict[str, Any] = {
     "AdaBoostClassifier": tree_models.AdaBoost,
     "BernoulliNB": array_models.Linear.of_bernoulli,
@@ -59,11 +61,11 @@ def winner_of_predictor(old: Any) -> Winner:
         metric=old.scorer.metric,
         positive=old.scorer.positive,
         counted=old.scorer.counted.tolist(),
-        holds_rows=True,  # whatever its options, its knots and rare categories are cells
+        holds_rows=True,  # its quantile knots and rare categories are single cells
         pickled_parts=ensemble.pickled_parts,
         column_names=None,
         kinds=schema.kinds,
-        former_defaults=FORMER_DEFAULTS,
+        former_defaults=_FORMER_DEFAULTS,
     )
     build = partial(compile_predictor, schema, old.classes, ensemble, lookup, old.n_jobs)
     return Winner(summary, old.classes, Deferred(build))
@@ -133,3 +135,21 @@ def hashed_patterns(state: dict[str, Any]) -> dict[str, np.ndarray]:
     keys = pattern_keys(patterns.view("<u2").reshape(len(patterns), -1).astype(np.int64))
     order = [place for place in np.argsort(keys) if counts[place].any()]
     return {"_keys": keys[order], "_counts": counts[order]}
+
+
+def winner_of_state(state: dict[str, Any]) -> Winner:
+    """Of a pickled `MetaCLEOClassifier` or `RecipeClassifier`. `state` loses its predictor."""
+    winner, names = winner_of_predictor(state.pop("predictor_")), state.get("feature_names_in_")
+    winner = winner.with_summary(column_names=None if names is None else names.tolist())
+    if (score := state.get("score_")) is None:
+        return winner
+    options = Options(**{f.name: state[f.name] for f in fields(Options) if f.name in state})
+    return winner.with_summary(
+        setup=Setup(options=options.storable()),
+        score=score_fields(score, score.metric, score.interval, score.baseline),
+        kinds=state["kinds_"],
+        warnings=state["warnings_"],
+        leaderboard=state["leaderboard_"].to_dict("records"),
+        neighbors=state["neighbors_"].to_dict("records"),
+        members=[member.model_dump() for member in state["members_"]],
+    )

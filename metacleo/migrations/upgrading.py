@@ -124,7 +124,7 @@ def _upgrade_folder(folder: Path, backup: Path) -> bool:
         return False
     with TemporaryDirectory(prefix=".", dir=folder.parent) as scratch, mlflow_calls():
         save_winner(read_format_1(folder), path=str(new := Path(scratch, "model")))
-        for file in folder.iterdir():  # such as a saved fit's logbook
+        for file in folder.iterdir():  # such as a saved fit's pending run
             if file.is_file() and file.name not in OWN_FILES and not (new / file.name).exists():
                 shutil.copy(file, new)
         shutil.copymode(folder, new)

@@ -9,9 +9,8 @@ import pandas as pd
 from metacleo.autologging import without_autologging
 from metacleo.columns.table import Table
 from metacleo.profiling import pymfe_groups
-from metacleo.profiling.general import general
-from metacleo.profiling.information import information_theory
 from metacleo.profiling.inputs import labelled_table
+from metacleo.profiling.quick_groups import general, information_theory
 from metacleo.profiling.sample import ROWS, Sample, sample_rows
 from metacleo.registry import Registry
 from metacleo.targets.scores import are_amounts
@@ -58,7 +57,7 @@ def table_meta_features(table: Table, y: np.ndarray, min_rows: int = 1) -> dict[
             for group in META_FEATURES
             for name, value in META_FEATURES[group](sample).items()
         }
-    return described(features, y)
+    return with_label_shape(features, y)
 
 
 def as_classes(y: np.ndarray) -> np.ndarray:
@@ -66,7 +65,7 @@ def as_classes(y: np.ndarray) -> np.ndarray:
     return strata_of(y, 2)
 
 
-def described(features: dict[str, float], y: np.ndarray) -> dict[str, float]:
+def with_label_shape(features: dict[str, float], y: np.ndarray) -> dict[str, float]:
     """For an amount, the label's own shape takes the place of the classes' number and sizes."""
     if not are_amounts(y):
         return features

@@ -5,7 +5,7 @@ import threading
 import numpy as np
 
 from metacleo.columns.five_rows import smoothed
-from metacleo.profiling.canonical import canonical_correlations
+from metacleo.profiling.quick_groups import canonical_correlations
 from metacleo.profiling.sample import Sample
 from metacleo.switches import ignoring
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from metacleo.columns.row_hashes import row_keys
 from metacleo.columns.table import MISSING, Table
-from metacleo.targets.strata import Strata
+from metacleo.targets.strata import Strata, renumbered
 
 # Values move with these caps, so stored profiles have to be rebuilt when one changes.
 ROWS = 2000
@@ -24,7 +24,7 @@ class Sample:
     whole_y: np.ndarray
     rows: np.ndarray  # from `sample_rows`
     width: int = WIDTH
-    min_rows: int = 1  # minima, medians and the like must sum up so many rows
+    min_rows: int = 1  # minima, medians and the like must be means of at least so many rows
 
     @cached_property
     def y(self) -> np.ndarray:
@@ -82,23 +82,18 @@ def stratified_rows(keys: np.ndarray, y: np.ndarray, size: int) -> np.ndarray:
     strata = Strata.of(y[by_key])
     counts, starts = strata.sizes, strata.starts
     rng = np.random.default_rng(0)
-    rows, turns = [], []
+    rows, priorities = [], []
     for code in np.argsort(-counts, kind="stable")[: min(size, np.count_nonzero(counts))]:
         count = counts[code]
         drawn = rng.choice(count, min(count, size * count // len(y) + 2), replace=False)
         rank = np.arange(len(drawn))
         rows.append(by_key[strata.order[starts[code] + drawn]])
-        turns.append(np.where(rank < 2, 0, (rank + 0.5) / count))
-    return np.concatenate(rows)[np.argsort(np.concatenate(turns), kind="stable")[:size]]
+        priorities.append(np.where(rank < 2, 0, (rank + 0.5) / count))
+    return np.concatenate(rows)[np.argsort(np.concatenate(priorities), kind="stable")[:size]]
 
 
 def sample_rows(table: Table, y: np.ndarray, size: int) -> np.ndarray:
     return stratified_rows(row_keys(table), y, size)
-
-
-def renumbered(codes: np.ndarray) -> np.ndarray:
-    """`codes` as 0, 1, 2... in the same order, without those that do not occur."""
-    return (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
 
 
 def filled(table: Table) -> Table:

@@ -6,13 +6,11 @@ import numpy as np
 
 from metacleo.columns.five_rows import MIN_ROWS
 from metacleo.columns.table import Table
-from metacleo.profiling.canonical import canonical_correlations
 from metacleo.profiling.complexity.exact import class_balance
 from metacleo.profiling.complexity.measures import table_complexity
 from metacleo.profiling.complexity.regression import regression_complexity
-from metacleo.profiling.general import general
-from metacleo.profiling.information import information_theory
-from metacleo.profiling.meta_features import as_classes, described, table_meta_features
+from metacleo.profiling.meta_features import as_classes, table_meta_features, with_label_shape
+from metacleo.profiling.quick_groups import canonical_correlations, general, information_theory
 from metacleo.profiling.sample import ROWS, Sample, sample_rows
 from metacleo.targets.scores import are_amounts
 
@@ -30,7 +28,7 @@ def quick_profile(table: Table, y: np.ndarray) -> dict[str, float]:
     classes = as_classes(y)
     sample = Sample(table, classes, sample_rows(table, classes, ROWS))
     features = general(sample) | canonical_correlations(sample) | information_theory(sample)
-    return _finite(described(features, y) | ({} if are_amounts(y) else class_balance(y)))
+    return _finite(with_label_shape(features, y) | ({} if are_amounts(y) else class_balance(y)))
 
 
 def _finite(values: Mapping[str, float]) -> dict[str, float]:

@@ -1,4 +1,6 @@
-"""What a fit took for granted, and what its rows were, in sentences."""
+"""A fit's assumptions in sentences, and the period that its rows cover."""
+
+from math import floor
 
 import numpy as np
 
@@ -37,9 +39,9 @@ def assumptions(task: Task, summary: Summary) -> list[str]:
 
 
 def period(task: Task) -> tuple[str, str, str] | None:
-    """The column that dates the rows, if one does, and the means of its first and last five."""
+    """The date column that orders the rows, and the means of its first and last five dates."""
     if task.times is None or [task.kinds.get(name) for name in task.time_columns] != ["date"]:
         return None
-    seconds = (round(float(np.mean(times))) for times in (task.times[:5], task.times[-5:]))
-    first, last = (str(np.datetime64(end, "s").astype("datetime64[D]")) for end in seconds)
+    days = (floor(np.mean(times)) for times in (task.times[:5], task.times[-5:]))
+    first, last = (str(np.datetime64(day, "D")) for day in days)
     return task.time_columns[0], first, last

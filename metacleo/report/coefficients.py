@@ -23,18 +23,18 @@ _MOST_LEVELS = 100
 def coefficients(
     task: Task, given: pd.DataFrame, ensemble: FittedEnsemble, positive: int | None
 ) -> list[tuple[str, float]]:
-    """The score of a typical row, then what each term adds, the strongest for its spread first."""
+    """The score of a typical row, then each term's coefficient, sorted by standardised size."""
     member = ensemble.only_model
     if not (member and member.view == "standard" and member.seen.all()):
         return []
     if not isinstance(model := member.handle.load(), Linear | Ridge):
         return []
-    terms, steps, probes = _probes(task, given)
+    terms, steps, varied = _varied_rows(task, given)
     if isinstance(task.target, Amounts):
-        scores = {"": task.target.scale.decode(ensemble.forward(NUMPY, probes))[:, 0]}
+        scores = {"": task.target.scale.decode(ensemble.forward(NUMPY, varied))[:, 0]}
     else:
         assert isinstance(model, Linear)
-        raw = Matrices(probes, member.encoders)[member.view] @ model.weights + model.intercepts
+        raw = Matrices(varied, member.encoders)[member.view] @ model.weights + model.intercepts
         if raw.ndim == 1:
             scores = {"": -raw if positive == 0 else raw}
         else:
@@ -47,7 +47,7 @@ def coefficients(
     ]
 
 
-def _probes(task: Task, given: pd.DataFrame) -> tuple[list[str], list[float], Table]:
+def _varied_rows(task: Task, given: pd.DataFrame) -> tuple[list[str], list[float], Table]:
     """A typical row, and copies of it with one feature changed by a step."""
     sample = task.table.numbers[:_SAMPLE_ROWS]
     middles = medians(sorted_summary(sample, MIN_ROWS))
@@ -68,5 +68,5 @@ def _probes(task: Task, given: pd.DataFrame) -> tuple[list[str], list[float], Ta
     features = np.tile(typical, (len(terms), 1))
     features[np.arange(len(terms)), places] = values
     numbers, codes = np.split(features, [len(middles)], axis=1)
-    probes = replace(task.table, numbers=numbers, codes=codes.astype(np.int32), texts={})
-    return terms, steps, probes
+    varied = replace(task.table, numbers=numbers, codes=codes.astype(np.int32), texts={})
+    return terms, steps, varied

@@ -1,4 +1,4 @@
-"""The charts of a classifier."""
+"""The charts of how good a model's predictions are."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -6,12 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 from markupsafe import Markup
 
-from metacleo.report.drawing import BLUE, GUIDE, ORANGE, chart, inline_svg
+from metacleo.columns.five_rows import MIN_ROWS, sorted_summary
+from metacleo.report.drawing import BLUE, GREY, GUIDE, ORANGE, chart, inline_svg
 from metacleo.targets.metrics import Outcome, ranked_totals
+from metacleo.targets.strata import quantile_groups
 
 _RARE = 0.2  # below this share, a ROC curve hides how many alarms are false
 _MOST_CURVES = 30
 _BINS = 10
+_MOST_GROUPS = 20
+_ROWS_OF_A_GROUP = 20
+_BARS = 30
 _WHOLE_RANGE = {"xlim": (-0.02, 1.02), "ylim": (-0.02, 1.02)}
 
 
@@ -62,14 +67,43 @@ def calibration(outcome: Outcome, positive: int | None) -> Markup:
     stated = outcome.probabilities[np.arange(len(outcome.y)), about]
     bins = np.unique(np.minimum(stated * _BINS, _BINS - 1).astype(int), return_inverse=True)[1]
     mass, rows = np.bincount(bins, outcome.weights), np.bincount(bins)
-    said = np.bincount(bins, outcome.weights * stated) / mass
-    seen = np.bincount(bins, outcome.weights * (outcome.y == about)) / mass
-    centre = (seen * rows + 2) / (rows + 4)  # Agresti and Coull's 95% interval
-    reach = 2 * np.sqrt(centre * (1 - centre) / (rows + 4))
+    expected = np.bincount(bins, outcome.weights * stated) / mass
+    observed = np.bincount(bins, outcome.weights * (outcome.y == about)) / mass
+    centre = (observed * rows + 2) / (rows + 4)  # Agresti and Coull's 95% interval
+    margin = 2 * np.sqrt(centre * (1 - centre) / (rows + 4))
     with chart("Probability given", "How often it came true") as axes:
         axes.plot([0, 1], [0, 1], **GUIDE)
-        low, high = np.clip([centre - reach, centre + reach], 0, 1)
-        axes.vlines(said, low, high, color=BLUE, alpha=0.3, linewidth=2)
-        axes.scatter(said, seen, 12 + 70 * np.sqrt(rows / rows.max()), color=BLUE, zorder=3)
+        low, high = np.clip([centre - margin, centre + margin], 0, 1)
+        axes.vlines(expected, low, high, color=BLUE, alpha=0.3, linewidth=2)
+        axes.scatter(expected, observed, 12 + 70 * np.sqrt(rows / rows.max()), color=BLUE, zorder=3)
         axes.set(**_WHOLE_RANGE)
         return inline_svg(axes, "Calibration")
+
+
+def predicted_against_actual(predicted: np.ndarray, actual: np.ndarray) -> Markup:
+    """For groups of similar predictions, the actual mean and where 8 of 10 actual amounts lie."""
+    groups = quantile_groups(predicted, _ROWS_OF_A_GROUP, _MOST_GROUPS)
+    expected, observed = (
+        np.array([one[rows].mean() for rows in groups]) for one in (predicted, actual)
+    )
+    low, high = np.transpose([np.quantile(_smoothed(actual[rows]), [0.1, 0.9]) for rows in groups])
+    with chart("Predicted", "Actual", shares="") as axes:
+        axes.plot(expected[[0, -1]], expected[[0, -1]], **GUIDE)
+        axes.vlines(expected, low, high, color=BLUE, alpha=0.3, linewidth=3)
+        axes.scatter(expected, observed, 24, color=BLUE, zorder=3)
+        return inline_svg(axes, "Predicted against actual")
+
+
+def residuals(predicted: np.ndarray, actual: np.ndarray) -> Markup:
+    errors = np.nan_to_num(_smoothed(predicted - actual))
+    ends = np.quantile(errors, [0.01, 0.99])
+    bars = int(np.clip(len(errors) // _ROWS_OF_A_GROUP, 5, _BARS))
+    counts, edges = np.histogram(errors.clip(*ends), bars)
+    with chart("Predicted less actual", "Share of the rows", shares="y") as axes:
+        axes.stairs(counts / len(errors), edges, fill=True, color=BLUE, alpha=0.75)
+        axes.axvline(0, color=GREY, linewidth=1)
+        return inline_svg(axes, "Residuals")
+
+
+def _smoothed(values: np.ndarray) -> np.ndarray:
+    return sorted_summary(values[:, None], MIN_ROWS)[:, 0]

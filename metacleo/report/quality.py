@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from metacleo.assessment.averages import average, errors, observed
-from metacleo.report import amount_plots, plots
+from metacleo.report import plots
 from metacleo.report.summaries import confusion
 from metacleo.runtime.reasons import short_number
 from metacleo.targets.kinds import AnyScorer
@@ -22,8 +22,8 @@ def quality(
     if are_amounts(outcome.y):
         amounts = outcome.predicted, observed(outcome, scorer)
         return shown | {
-            "against_actual": amount_plots.predicted_against_actual(*amounts),
-            "residuals": amount_plots.residuals(*amounts),
+            "against_actual": plots.predicted_against_actual(*amounts),
+            "residuals": plots.residuals(*amounts),
         }
     return shown | {
         "confusion": confusion(outcome, names),

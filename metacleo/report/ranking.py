@@ -18,14 +18,14 @@ class Ranking:
 
 
 def ranking(leaderboard: list[dict[str, Any]], scorer: AnyScorer, by_score: bool) -> Ranking:
-    """The winner need not come first: a lead that chance explains does not unseat the favourite."""
+    """The winner need not come first: another candidate must beat it by more than chance."""
     key, sign = ("score", -scorer.sign) if by_score else (scorer.squared_error, 1)
     name = metric_name(scorer.name if by_score else key)
     rows = [row | {"figure": row[key]} for row in leaderboard]
     rows.sort(key=lambda row: sign * row["figure"])
-    has_teams = len(rows) > 1 and any(row["fitted_members"] > 1 for row in rows)
+    has_ensembles = len(rows) > 1 and any(row["fitted_members"] > 1 for row in rows)
     up = "Score" if by_score else name.capitalize()
-    return Ranking(name, rows, _chart(rows, up, is_loss=sign > 0) if has_teams else None)
+    return Ranking(name, rows, _chart(rows, up, is_loss=sign > 0) if has_ensembles else None)
 
 
 def _chart(rows: list[dict[str, Any]], up: str, is_loss: bool) -> Markup:

@@ -20,7 +20,7 @@ from metacleo.training.fitted_member import FittedMember
 _SAMPLE_ROWS = 50_000
 _MOST_LEAVES = 128
 
-# Of one feature, each split on the way to a leaf: its threshold, whether the way goes left, and
+# Of one feature, each split on the path to a leaf: its threshold, whether the path goes left, and
 # whether a gap goes the same way.
 Splits = list[tuple[float, bool, bool]]
 
@@ -48,24 +48,26 @@ def rules(
     sample = task.table.take(slice(None, None, 1 + len(task) // _SAMPLE_ROWS))
     reached = model.native.apply(Matrices(sample, member.encoders)[member.view])
     leaves, firsts, sizes = np.unique(reached, return_index=True, return_counts=True)
-    ways, wording = dict(_ways(tree, 0, {})), _Wording(task, given, member)
+    paths, wording = dict(_paths(tree, 0, {})), _Wording(task, given, member)
     found = [
         Rule(
-            [wording.of(*one) for one in ways[leaf].items()], size / len(sample), float(prediction)
+            [wording.of(*one) for one in paths[leaf].items()], size / len(sample), float(prediction)
         )
         for leaf, size, prediction in zip(leaves, sizes, predict(sample.take(firsts)), strict=True)
     ]
     return sorted(found, key=lambda rule: -rule.prediction)
 
 
-def _ways(tree: Any, node: int, way: dict[int, Splits]) -> Iterator[tuple[int, dict[int, Splits]]]:
+def _paths(
+    tree: Any, node: int, path: dict[int, Splits]
+) -> Iterator[tuple[int, dict[int, Splits]]]:
     if tree.children_left[node] < 0:
-        yield node, way
+        yield node, path
         return
     feature, gaps_go_left = tree.feature[node], bool(tree.missing_go_to_left[node])
     for child, is_left in ((tree.children_left[node], True), (tree.children_right[node], False)):
         split = tree.threshold[node], is_left, gaps_go_left == is_left
-        yield from _ways(tree, child, way | {feature: [*way.get(feature, []), split]})
+        yield from _paths(tree, child, path | {feature: [*path.get(feature, []), split]})
 
 
 class _Wording:
@@ -96,9 +98,9 @@ class _Wording:
     def _of_category(self, column: int, splits: Splits) -> str:
         table, place = self._task.table, self._codes[column]
         levels = level_names(self._task, self._given, table.code_sources[place])
-        probes = table.take(np.zeros(len(levels), int))
-        probes.codes[:, place] = list(levels)
-        seen = self._screen.apply(NUMPY, probes).codes[:, column]
+        varied = table.take(np.zeros(len(levels), int))
+        varied.codes[:, place] = list(levels)
+        seen = self._screen.apply(NUMPY, varied).codes[:, column]
         passes = np.all([(seen <= at) == is_left for at, is_left, _ in splits], axis=0)
         names = [f"“{name}”" for name in compress(levels.values(), passes)]
         return f"{table.code_sources[place]} is {' or '.join(names) or '(rare)'}"

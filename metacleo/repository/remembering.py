@@ -6,8 +6,7 @@ from typing import Any
 
 from metacleo.checks.sketch import column_sketch
 from metacleo.checks.task import Task
-from metacleo.ensembles.fit_diagnostics import FitDiagnostics
-from metacleo.ensembles.member_results import MemberResults
+from metacleo.ensembles.fit_diagnostics import FitDiagnostics, MemberResults
 from metacleo.ensembles.recipe import Recipe
 from metacleo.repository.records import (
     WINNER,

@@ -8,6 +8,7 @@ import numpy as np
 from metacleo.graph.operations import NUMPY, Array, Operations
 from metacleo.targets.amount_metrics import AmountScorer
 from metacleo.targets.scale import Scale
+from metacleo.targets.strata import quantile_groups
 
 _ROWS_PER_STEP = 150
 _MOST_STEPS = 12
@@ -22,7 +23,7 @@ class AmountRule:
     means: np.ndarray = field(default_factory=lambda: np.empty(0))
     shifts: np.ndarray = field(default_factory=lambda: np.empty(0))
 
-    tied_below: ClassVar[float] = 0.0  # no lots are drawn
+    tied_below: ClassVar[float] = 0.0  # amounts need no tie-breaking
 
     def __call__(self, answers: np.ndarray, lots: object = None) -> np.ndarray:
         return self.forward(NUMPY, answers)
@@ -60,15 +61,16 @@ class AmountGoal:
 
 
 def _median_shifts(
-    said: np.ndarray, y: np.ndarray, weights: np.ndarray
+    predicted: np.ndarray, y: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """In each stretch of the predictions, the median residual less its standard error."""
-    steps = int(np.clip(len(y) // _ROWS_PER_STEP, 1, _MOST_STEPS))
+    """In each range of the predictions, the median residual, shrunk by its standard error."""
     means, shifts = [], []
-    for rows in np.array_split(np.argsort(said, kind="stable"), steps):
+    for rows in quantile_groups(predicted, _ROWS_PER_STEP, _MOST_STEPS):
         middle = 0.5 + np.array([-0.5, 0.5]) / len(rows) ** 0.5
-        ends = np.quantile((y - said)[rows], middle, weights=weights[rows], method="inverted_cdf")
-        means.append(said[rows].mean())
+        ends = np.quantile(
+            (y - predicted)[rows], middle, weights=weights[rows], method="inverted_cdf"
+        )
+        means.append(predicted[rows].mean())
         shifts.append(np.clip(0, *ends))
     # A higher mean never gets a lower median.
     knots, steps_at = knots_of(means, shifts)

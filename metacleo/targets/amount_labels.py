@@ -8,7 +8,7 @@ import pandas as pd
 
 from metacleo.columns.inference import parse_table
 from metacleo.errors import MetaCLEOError
-from metacleo.sources.values.cells import GAP_WORDS, GAPS, cells_of
+from metacleo.sources.values.cells import ANY_GAP, Cells, cells_of
 from metacleo.sources.values.numerals import are_versions
 from metacleo.switches import ignoring
 from metacleo.targets.labels import as_series
@@ -40,15 +40,13 @@ def read_amounts(y: Any, styles: Mapping[str, str] = {}) -> np.ndarray:
 def _parsed(labels: pd.Series, styles: Mapping[str, str]) -> np.ndarray:
     name = "label" if labels.name is None else str(labels.name)
     cells = cells_of(name, labels)
-    is_blank = np.array([text.lower() in GAPS | GAP_WORDS for text in cells.texts])[cells.rows]
-    if is_blank.all():
+    if (is_blank := _are_blank(cells)).all():
         return np.full(len(labels), np.nan)
     try:
-        amounts = parse_table(labels.to_frame(name), {name: "number"}, styles, 1).table.numbers[
-            :, 0
-        ]
+        parsed = parse_table(labels.to_frame(name), {name: "number"}, styles, 1)
     except MetaCLEOError as error:
         raise MetaCLEOError(f"The label must be an amount in every row. {error}") from None
+    amounts = parsed.table.numbers[:, 0]
     if (unread := np.isnan(amounts) & ~is_blank).any():
         row = int(unread.argmax())
         raise MetaCLEOError(
@@ -58,31 +56,26 @@ def _parsed(labels: pd.Series, styles: Mapping[str, str]) -> np.ndarray:
     return amounts
 
 
-def is_amount(y: Any, styles: Mapping[str, str] = {}) -> bool:
-    """Whether the label holds measured or counted values, and not the names or codes of classes."""
+def _are_blank(cells: Cells) -> np.ndarray:
+    return np.array([text.lower() in ANY_GAP for text in cells.texts], bool)[cells.rows]
+
+
+def as_amounts(y: Any, styles: Mapping[str, str] = {}) -> pd.Series | None:
+    """The labels as numbers if they are measured or counted, and None if they name classes."""
     labels = as_series(y).infer_objects()
-    if labels.dtype.kind not in "iuf":
-        if labels.dtype.kind == "M" or isinstance(labels.dtype, pd.CategoricalDtype):
-            return False
-        cells = cells_of("label", labels)
-        if len(cells.texts) <= _FEW_VALUES or are_versions(cells.texts, cells.counts):
-            return False
-        if _kind(labels, styles) != "number":
-            return False
-    amounts = read_amounts(labels, styles)
-    values, counts = np.unique(amounts[~np.isnan(amounts)], return_counts=True)
-    if (values != values.round()).any():
-        return True
-    if len(values) > _RATINGS and _has_long_tail(values, counts):
-        return True
-    if len(values) <= _FEW_VALUES:
-        return bool(len(values) > max(_FEW_VALUES, counts.sum()) / 2)
-    return _are_measured(values, counts)
+    numbers = labels if labels.dtype.kind in "iuf" else _as_numbers(labels, styles)
+    if numbers is None or not _look_like_amounts(amounts := read_amounts(numbers, styles)):
+        return None
+    return pd.Series(amounts, name=getattr(y, "name", None))
+
+
+def is_amount(y: Any, styles: Mapping[str, str] = {}) -> bool:
+    return as_amounts(y, styles) is not None
 
 
 def refuse_amounts(y: Any) -> None:
     """For a classifier. Digits that are given as text are names."""
-    with ignoring(Warning):  # the fit gives them
+    with ignoring(Warning):  # the fit repeats them
         labels = as_series(y).infer_objects()
     is_text = labels.dtype.kind not in "iuf" and labels.dropna().astype(str).str.isdigit().all()
     if (
@@ -96,9 +89,30 @@ def refuse_amounts(y: Any) -> None:
         )
 
 
-def _kind(labels: pd.Series, styles: Mapping[str, str]) -> str:
-    """As the same cells would be taken in any other column."""
-    return parse_table(labels.to_frame("amount"), None, styles, 1).schema.kinds["amount"]
+def _as_numbers(labels: pd.Series, styles: Mapping[str, str]) -> pd.Series | None:
+    """None unless any other column with these cells would be read as numbers."""
+    if labels.dtype.kind == "M" or isinstance(labels.dtype, pd.CategoricalDtype):
+        return None
+    cells = cells_of("label", labels)
+    if len(cells.texts) <= _FEW_VALUES or are_versions(cells.texts, cells.counts):
+        return None
+    parsed = parse_table(labels.to_frame("amount"), None, styles, 1)
+    if parsed.schema.kinds["amount"] != "number":
+        return None
+    numbers = parsed.table.numbers[:, 0]
+    # A feature may have a few unreadable cells. `read_amounts` tries harder, or names them.
+    return labels if (np.isnan(numbers) & ~_are_blank(cells)).any() else pd.Series(numbers)
+
+
+def _look_like_amounts(numbers: np.ndarray) -> bool:
+    values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+    if (values != values.round()).any():
+        return True
+    if len(values) > _RATINGS and _has_long_tail(values, counts):
+        return True
+    if len(values) <= _FEW_VALUES:
+        return bool(len(values) > max(_FEW_VALUES, counts.sum()) / 2)
+    return _are_measured(values, counts)
 
 
 def _has_long_tail(values: np.ndarray, counts: np.ndarray) -> bool:
@@ -109,7 +123,7 @@ def _has_long_tail(values: np.ndarray, counts: np.ndarray) -> bool:
 
 
 def _are_measured(values: np.ndarray, counts: np.ndarray) -> bool:
-    """Whole amounts thin out away from their middle, whereas codes have classes of any size."""
+    """Whole amounts get rarer away from their median, whereas classes have any size."""
     if len(values) > counts.sum() / 2:
         return True
     middle = np.searchsorted(np.cumsum(counts), counts.sum() / 2)

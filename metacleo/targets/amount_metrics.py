@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import kl_div
 
-from metacleo.targets.metrics import Outcome, OwnMetric, sign_of
+from metacleo.targets.metrics import BaseScorer, Outcome
 from metacleo.targets.scale import Scale
 from metacleo.targets.scores import brier
 
@@ -15,27 +15,17 @@ _NEVER_NEGATIVE = ("rmsle", "poisson")
 
 
 @dataclass(frozen=True)
-class AmountScorer:
+class AmountScorer(BaseScorer):
     """An outcome's `y` is on `scale`, and what it `predicted` is in the label's own unit."""
 
-    metric: str
     scale: Scale = _OWN_UNIT
     is_signed: bool = True
-    own: OwnMetric | None = None  # the user's, which then takes the place of `metric`
 
     # The squared error on `scale`, where guessing the mean has 1. Ensembles are chosen by it.
     squared_error: ClassVar[str] = "relative_squared_error"
     positive: ClassVar[None] = None
     cost_ratio: ClassVar[None] = None
     counted: ClassVar[np.ndarray] = np.empty(0, bool)
-
-    @property
-    def name(self) -> str:
-        return self.own.name if self.own else self.metric
-
-    @property
-    def sign(self) -> int:
-        return sign_of(self.name)
 
     def actual(self, outcome: Outcome) -> np.ndarray:
         """The labels in their own unit."""
@@ -59,16 +49,13 @@ class AmountScorer:
     best_guess = baseline
 
     def interval(
-        self, value: float, variance: float, reach: float, outcome: Outcome
+        self, value: float, variance: float, z: float, outcome: Outcome
     ) -> tuple[float, float]:
-        """Errors spread by a factor, and R² is 1 less an error."""
+        """Symmetric on the log scale of the error. For R², the error is 1 - R²."""
         error = 1 - value if self.metric == "r2" else value
-        factor = float(np.exp(min(reach * variance**0.5 / max(error, 1e-300), 10)))
+        factor = float(np.exp(min(z * variance**0.5 / max(error, 1e-300), 10)))
         low, high = error / factor, error * factor
         return (1 - high, 1 - low) if self.metric == "r2" else (low, high)
-
-    def __call__(self, outcome: Outcome) -> float:
-        return self.own(outcome) if self.own else self.measure(self.metric, outcome)
 
     def measure(self, metric: str, outcome: Outcome) -> float:
         if metric == self.squared_error:

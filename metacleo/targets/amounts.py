@@ -1,4 +1,4 @@
-"""A label that is an amount. The pipeline asks this whatever depends on that."""
+"""The target of a regression: all that the pipeline does differently for an amount."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
@@ -12,7 +12,7 @@ from metacleo.options import Options, TaskKind
 from metacleo.targets.amount_decision import AmountGoal
 from metacleo.targets.amount_labels import read_amounts
 from metacleo.targets.amount_metrics import AmountScorer
-from metacleo.targets.linear_calibration import LinearCalibration
+from metacleo.targets.calibration import LinearCalibration
 from metacleo.targets.scale import Scale
 from metacleo.targets.strata import strata_of
 
@@ -79,7 +79,7 @@ class Amounts:
         return AmountGoal(AmountScorer(metric, self.scale, self.is_signed))
 
     def notices(self, y: np.ndarray) -> list[Notice]:
-        """Of labels on this scale, on which a metric that bears huge values has none."""
+        """Warns of extreme labels. `y` is on `scale`, which for a robust metric has none."""
         squares = np.sort(np.square(y - np.median(y)))[::-1]
         most = min(_FEW_ROWS, len(y) // 100)
         count = int(np.searchsorted(np.cumsum(squares), _MOST_OF_THE_ERROR * squares.sum())) + 1
@@ -92,7 +92,7 @@ class Amounts:
 
 
 def _without_long_tails(amounts: np.ndarray, weights: np.ndarray) -> Scale:
-    """A median keeps its place on any scale, and without long tails the mean lies near it."""
+    """The mildest log scale without long tails: there the mean is near the median."""
     ordered = np.nan_to_num(sorted_summary(amounts[:, None], MIN_ROWS)[:, 0])
     origin = float(ordered[len(ordered) // 2]) if amounts.min() < 0 else 0.0
     apart, scale = np.abs(ordered - origin), Scale.of(amounts, weights)

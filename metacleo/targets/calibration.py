@@ -1,4 +1,4 @@
-"""Turns rough probabilities or votes into probabilities that mean what they say."""
+"""Calibration: of rough probabilities or votes, and of predicted amounts."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -10,17 +10,18 @@ from scipy.special import logsumexp
 from metacleo.graph.operations import NUMPY, Array, Operations
 
 _UNCHANGED = np.array([1.0, 0.0, 0.0])
-_IMAGINED_ERRORS = 1.0
+_PSEUDO_ERRORS = 1.0
 _MOST_CELLS = 60_000
-_TRUST = (0.05, 1.25)
+_SHARPNESS = (0.05, 1.25)  # the range of the inverse temperature
+_SLOPE_VARIANCE = 0.04  # of the prior
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """A softmax of three terms: the log probability, a log that spares zeros, and the log prior.
+    """A softmax of three terms: the log probability, a smoothed log of it, and the log prior.
 
-    Three parameters cannot overfit, and as the first two are never negative, chance patterns
-    in the validation rows cannot be turned upside down into skill.
+    Three parameters cannot overfit. The first two are never negative, so a model that is worse
+    than chance on the validation rows cannot be inverted into a good score.
     """
 
     factors: np.ndarray
@@ -28,7 +29,7 @@ class Calibration:
 
     @classmethod
     def fit(cls, shares: np.ndarray, rough: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Self:
-        """With a prior in proportion to `shares`. Few rows' own shares would tell their labels."""
+        """With a prior in proportion to `shares`. A small sample's own would leak its labels."""
         log_shares = np.log(shares)
         log_shares -= log_shares.mean()
         if not len(y):
@@ -39,9 +40,9 @@ class Calibration:
         for term, values in zip(terms, _terms(NUMPY, rough[sample], log_shares), strict=True):
             term.T[:] = values
         weights, rows = weights / weights.sum(), np.arange(len(y))
-        # As in Platt's method, a few imagined errors keep a flawless record from meaning certainty.
-        doubt = min(0.5, _IMAGINED_ERRORS / len(rough))
-        observed = ((1 - doubt) * terms[:, y, rows] + doubt * terms.mean(axis=1)) @ weights
+        # As in Platt's method, labels are smoothed, so that no errors does not mean certainty.
+        smoothing = min(0.5, _PSEUDO_ERRORS / len(rough))
+        observed = ((1 - smoothing) * terms[:, y, rows] + smoothing * terms.mean(axis=1)) @ weights
         flat = terms.reshape(3, -1)
 
         def loss(factors: np.ndarray) -> tuple[float, np.ndarray]:
@@ -59,18 +60,22 @@ class Calibration:
         return cls(found.x, log_shares)
 
     def tempered(self, rough: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Self:
-        """As sure as these rows allow. It keeps its prior, whatever their class shares are."""
+        """With its temperature fitted to these rows. The prior stays, whatever their shares."""
         sample = slice(None, None, 1 + rough.size // _MOST_CELLS)
         y, weights = y[sample], weights[sample]
         lifts = np.log(self(rough[sample]) + 1e-300) - self.log_shares
         right = np.average(lifts[np.arange(len(y)), y], weights=weights)
 
-        def loss(trust: float) -> float:
-            totals = logsumexp(trust * lifts + self.log_shares, axis=1)
-            return np.average(totals, weights=weights) - trust * right + (trust - 1) ** 2 / len(y)
+        def loss(sharpness: float) -> float:
+            totals = logsumexp(sharpness * lifts + self.log_shares, axis=1)
+            return (
+                np.average(totals, weights=weights)
+                - sharpness * right
+                + (sharpness - 1) ** 2 / len(y)
+            )
 
-        trust = minimize_scalar(loss, bounds=_TRUST, options={"xatol": 0.005}).x
-        return type(self)(trust * self.factors + [0, 0, 1 - trust], self.log_shares)
+        sharpness = minimize_scalar(loss, bounds=_SHARPNESS, options={"xatol": 0.005}).x
+        return type(self)(sharpness * self.factors + [0, 0, 1 - sharpness], self.log_shares)
 
     def __call__(self, rough: np.ndarray) -> np.ndarray:
         # With classes before rows in memory, numpy's sums over a few classes are far quicker.
@@ -84,3 +89,37 @@ class Calibration:
 
 def _terms(xp: Operations, rough: Array, log_shares: np.ndarray) -> tuple[Array, ...]:
     return xp.log(rough + 1e-6), xp.log(rough + 0.03), log_shares
+
+
+@dataclass(frozen=True)
+class LinearCalibration:
+    """Takes the bias out of predicted amounts. Its slope is never negative."""
+
+    slope: float = 1.0
+    intercept: float = 0.0
+
+    @classmethod
+    def fit(cls, rough: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Self:
+        if len(y) < 2:
+            return cls()
+        shares, predicted = weights / weights.sum(), rough[:, 0].astype(np.float64)
+        mean, predicted_mean, lowest = shares @ y, shares @ predicted, y.min()
+        # A model of the logarithm is too low by a factor (Duan's smearing), the slope's prior.
+        slope = float(np.clip((mean - lowest) / max(predicted_mean - lowest, 1e-9), 1, 3))
+        centred = predicted - predicted_mean
+        if (variance := shares @ np.square(centred)) > 1e-12:
+            # A few huge values make the least-squares slope unsure, and then it counts less.
+            influences = shares * centred * (y - mean - slope * centred) / variance
+            shrinkage = _SLOPE_VARIANCE / (_SLOPE_VARIANCE + influences @ influences)
+            slope = max(0.0, slope + float(shrinkage * influences.sum()))
+        return cls(slope, float(mean - slope * predicted_mean))
+
+    def tempered(self, rough: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Self:
+        """Unchanged, since the level of some later rows says little about the rows after them."""
+        return self
+
+    def __call__(self, rough: np.ndarray) -> np.ndarray:
+        return self.forward(NUMPY, rough)
+
+    def forward(self, xp: Operations, rough: Array) -> Array:
+        return rough.astype(np.float64) * self.slope + self.intercept

@@ -1,4 +1,4 @@
-"""A label that is one of some classes. The pipeline asks this whatever depends on that."""
+"""The target of a classification: all that the pipeline does differently for classes."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
@@ -29,7 +29,7 @@ class Classes:
 
     @classmethod
     def of(cls, names: np.ndarray, y: np.ndarray) -> Self:
-        """A stray class has a handful of rows beside far larger ones. The two largest are none."""
+        """A stray class has a handful of rows, while at least two others are far larger."""
         sizes = np.bincount(y)
         few = sizes <= np.clip(len(y) // 1000, _HANDFUL, 4 * _HANDFUL)
         few[np.argsort(-sizes, kind="stable")[:2]] = False

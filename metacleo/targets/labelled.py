@@ -12,6 +12,7 @@ from metacleo.options import TaskKind
 from metacleo.sources.frames import as_frame
 from metacleo.targets.amount_labels import is_amount, read_amounts
 from metacleo.targets.labels import encode_labels
+from metacleo.targets.strata import renumbered
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def _with_rows(classes: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.n
             f"Only one class, {classes[present].tolist()[0]!r}, has rows with a weight above "
             "zero. At least two are needed."
         )
-    return classes[present], (np.cumsum(present) - 1)[codes]
+    return classes[present], renumbered(codes)
 
 
 def _checked_weights(sample_weight: Any, labelled: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Flagging a given share of rows, even where many have the same probability."""
+"""Flags a given share of rows. Ties are broken by each row's lot, a pseudo-random number."""
 
 import numpy as np
 from scipy.special import expit, logit
@@ -8,12 +8,12 @@ from metacleo.graph.operations import Array, Operations
 
 # Log odds this close count as tied. It is far more than a graph's rounding can move them.
 _BAND = 0.02
-_CERTAIN = 0.98  # all above is one tie: its order differs from one fit to the next
+_CERTAIN = 0.98  # higher probabilities count as tied, since their order varies between fits
 _MANY_TIES = 0.1  # of the rows to flag
 
 
 def lots_of(xp: Operations, table: Table) -> Array:
-    """For each row a number from 0 to 1 that is as good as random, yet rests on the row alone."""
+    """For each row a hash from 0 to 1, which depends on that row alone."""
     values = xp.hstack([table.numbers.astype(np.float64), table.codes.astype(np.float64)])
     factors = np.random.default_rng(0).uniform(100, 200, values.shape[1])
     scaled = xp.where(xp.isnan(values), 0.5, values).clip(-1e30, 1e30) * factors
@@ -24,7 +24,7 @@ def lots_of(xp: Operations, table: Table) -> Array:
 def cut_at_share(
     share: float, scores: np.ndarray, weights: np.ndarray, lots: np.ndarray
 ) -> tuple[float, float, float]:
-    """A threshold, the score up to which rows are tied with it (or 0), and the lot that wins."""
+    """A threshold, the score up to which rows tie with it (or 0), and the last lot to flag."""
     wanted = share * weights.sum()
     order = np.argsort(-scores, kind="stable")
     threshold = float(scores[order[_place_of(wanted, weights[order])]])

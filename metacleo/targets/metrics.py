@@ -1,6 +1,7 @@
 """The metrics that a user can ask for, on weighted rows."""
 
-from dataclasses import dataclass, replace
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Protocol, Self
 
 import numpy as np
@@ -34,7 +35,7 @@ def guess_of(metric: str, task: TaskKind) -> str:
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a model said about some rows, and the truth."""
+    """A model's predictions for some rows, and their labels."""
 
     y: np.ndarray
     weights: np.ndarray
@@ -66,16 +67,11 @@ class OwnMetric(Protocol):
 
 
 @dataclass(frozen=True)
-class Scorer:
-    """Per-class metrics are those of `positive`, or else the mean over the counted classes."""
+class BaseScorer(ABC):
+    """What the scorers of classes and of amounts share."""
 
     metric: str
-    positive: int | None
-    counted: np.ndarray  # for each class, False if it is just a few stray labels
-    cost_ratio: float | None = None  # of a missed positive, where a false alarm costs 1
-    own: OwnMetric | None = None  # the user's, which then takes the place of `metric`
-
-    squared_error: ClassVar[str] = "brier"  # the metric by which ensembles are chosen
+    own: OwnMetric | None = field(default=None, kw_only=True)  # the user's, in place of `metric`
 
     @property
     def name(self) -> str:
@@ -84,6 +80,23 @@ class Scorer:
     @property
     def sign(self) -> int:
         return sign_of(self.name)
+
+    def __call__(self, outcome: Outcome) -> float:
+        return self.own(outcome) if self.own else self.measure(self.metric, outcome)
+
+    @abstractmethod
+    def measure(self, metric: str, outcome: Outcome) -> float: ...
+
+
+@dataclass(frozen=True)
+class Scorer(BaseScorer):
+    """Per-class metrics are those of `positive`, or else the mean over the counted classes."""
+
+    positive: int | None
+    counted: np.ndarray  # for each class, False if it is just a few stray labels
+    cost_ratio: float | None = None  # of a missed positive, where a false alarm costs 1
+
+    squared_error: ClassVar[str] = "brier"  # the metric by which ensembles are chosen
 
     def defined_on(self, outcome: Outcome) -> list[str]:
         return [*METRICS["classification"], *["cost"] * bool(self.cost_ratio)]
@@ -109,24 +122,24 @@ class Scorer:
         return float(2 * share / (1 + share))
 
     def interval(
-        self, value: float, variance: float, reach: float, outcome: Outcome
+        self, value: float, variance: float, z: float, outcome: Outcome
     ) -> tuple[float, float]:
-        """`reach` standard errors, bent into Wilson's interval where the metric is a share."""
+        """`z` standard errors wide: Wilson's interval for a share, and a log scale for a loss."""
         if self.metric in ("log_loss", "cost"):
-            factor = float(np.exp(reach * variance**0.5 / max(value, 1e-12)))
+            factor = float(np.exp(z * variance**0.5 / max(value, 1e-12)))
             one_more_error = max(1, self.cost_ratio or 1) / len(outcome.y)
             return value / factor, max(value * factor, value + one_more_error)
         # Without a single error a jackknife sees no spread, so the rows set a floor.
-        rows = self._telling_rows(outcome)
+        rows = self._effective_rows(outcome)
         if 0 < value < 1 and variance > 0:
             rows = min(value * (1 - value) / variance, np.inf if self.metric == "roc_auc" else rows)
-        centre = value + reach**2 / (2 * rows)
-        half = reach * (value * (1 - value) / rows + reach**2 / (4 * rows**2)) ** 0.5
-        low, high = ((centre + side) / (1 + reach**2 / rows) for side in (-half, half))
+        centre = value + z**2 / (2 * rows)
+        half = z * (value * (1 - value) / rows + z**2 / (4 * rows**2)) ** 0.5
+        low, high = ((centre + side) / (1 + z**2 / rows) for side in (-half, half))
         return max(0.0, min(low, value)), min(1.0, max(high, value))
 
-    def _telling_rows(self, outcome: Outcome) -> float:
-        """How many independent rows the metric rests on: for per-class metrics, mostly the rare."""
+    def _effective_rows(self, outcome: Outcome) -> float:
+        """The effective sample size. For a per-class metric, the rare classes decide it."""
         counts = np.bincount(outcome.y, minlength=len(self.counted))[self.counted]
         counts = counts[counts > 0]
         if self.metric == "accuracy" or not len(counts):
@@ -136,9 +149,6 @@ class Scorer:
     def with_extra_class(self) -> Self:
         """For outcomes with a last class that stands for all unknown ones."""
         return replace(self, counted=np.append(self.counted, False))
-
-    def __call__(self, outcome: Outcome) -> float:
-        return self.own(outcome) if self.own else self.measure(self.metric, outcome)
 
     def measure(self, metric: str, outcome: Outcome) -> float:
         y, weights = outcome.y, outcome.weights

@@ -86,7 +86,7 @@ def _made_up(target: Target, y: np.ndarray) -> list[Outcome]:
 
 
 def _amounts(target: Amounts, y: np.ndarray) -> np.ndarray:
-    """The way to the scale and back must not turn a zero into a trace."""
+    """In the label's unit, with the zeros that rounding on the scale has moved put back."""
     amounts = target.scale.decode(y)
     return np.where(np.abs(amounts) < 1e-9 * target.scale.spread, 0.0, amounts)
 

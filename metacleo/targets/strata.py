@@ -15,7 +15,18 @@ def strata_of(y: np.ndarray, count: int = 20) -> np.ndarray:
     edges = np.quantile(y, np.arange(1, count) / count, method="lower")
     # An edge at the very top would leave nothing above it.
     ranges = np.searchsorted(edges.clip(max=np.nextafter(y.max(), -np.inf)), y)
-    return (np.cumsum(np.bincount(ranges) > 0) - 1)[ranges]
+    return renumbered(ranges)
+
+
+def renumbered(codes: np.ndarray) -> np.ndarray:
+    """`codes` as 0, 1, 2... in the same order, without those that do not occur."""
+    return (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
+
+
+def quantile_groups(values: np.ndarray, rows_each: int, most: int) -> list[np.ndarray]:
+    """The rows in order of their values, cut into at most `most` groups of equal size."""
+    count = int(np.clip(len(values) // rows_each, 1, most))
+    return np.array_split(np.argsort(values, kind="stable"), count)
 
 
 @dataclass(frozen=True)

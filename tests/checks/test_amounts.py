@@ -15,6 +15,7 @@ LEAKS = {
     "line total": PRICE * X.quantity * DISCOUNT,
     "with fee": PRICE + X.fee,
     "price per m2": (PRICE / X.area).round(),
+    "price/m2": (PRICE / X.area).round(2),
     "in euros": (0.93 * PRICE).round(2),
     "logged": np.log(PRICE),
     "band": pd.qcut(PRICE, 4, ["low", "fair", "high", "top"]).astype(str),

@@ -57,3 +57,16 @@ def test_a_serial_number_that_follows_the_filing_is_left_out_unless_trusted():
     task = prepare_task(X, y)
     assert (columns_named(task, "rising"), task.schema.columns) == (["ticket"], ["u", "v"])
     assert "ticket" in prepare_task(X, y, trust=["ticket"]).schema.columns
+
+
+def test_a_coded_date_is_found_in_a_file_that_is_sorted_by_it():
+    X, y, order = turning(0.7, billed=202_401 + np.arange(1200) // 240)
+    by_date = np.argsort(order)
+    assert prepare_task(X.iloc[by_date], y.iloc[by_date]).time_columns == ("billed",)
+
+
+def test_a_date_has_the_same_times_whether_it_is_found_or_named():
+    X, y, _ = turning(0.7, day=DAYS)
+    days = (DAYS - pd.Timestamp("1970-01-01")).days
+    np.testing.assert_array_equal(prepare_task(X, y).times, days)
+    np.testing.assert_array_equal(prepare_task(X, y, time="day").times, days)

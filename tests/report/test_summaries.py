@@ -1,8 +1,11 @@
 import numpy as np
 
+from metacleo.checks.task import prepare_task
+from metacleo.report.assumptions import period
 from metacleo.report.plots import calibration, ranking_curve
 from metacleo.report.summaries import confusion, importance_bars
 from metacleo.targets.metrics import Outcome
+from tests.checks.test_time import DAYS, turning
 
 
 def test_of_500_classes_those_with_the_most_mistakes_are_shown():
@@ -25,3 +28,8 @@ def test_tiny_weights_still_give_readable_counts():
 def test_columns_that_do_not_help_get_no_bar():
     assert importance_bars({"a": 0.1, "b": -0.01, "c": 0.2}) == [("c", 1), ("a", 0.5)]
     assert importance_bars({"a": 0.0, "b": -0.01}) == []
+
+
+def test_the_period_is_that_of_a_date_that_was_found():
+    task = prepare_task(*turning(0.7, day=DAYS)[:2])
+    assert period(task) == ("day", "2021-01-03", "2024-04-12")

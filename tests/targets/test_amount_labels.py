@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from metacleo.targets.amount_labels import is_amount
+from metacleo.targets.amount_labels import as_amounts, is_amount
 from metacleo.targets.scale import Scale
 
 rng = np.random.default_rng(0)
@@ -39,3 +39,10 @@ def test_a_scale_gives_the_amounts_back(values, knee):
     amounts = np.round(values, 3)
     scale = Scale.of(amounts, np.ones(len(amounts)), 3.0, knee)
     np.testing.assert_allclose(scale.decode(scale.encode(amounts)), amounts, rtol=1e-9, atol=1e-8)
+
+
+@pytest.mark.parametrize(("last", "amount"), [("950", 950), ("", np.nan), ("2 kg", 2)])
+def test_written_amounts_are_read_while_they_are_recognised(last, amount):
+    values = np.arange(300) * 1.5
+    found = as_amounts(pd.Series([*map(str, values), last], name="weight"))
+    pd.testing.assert_series_equal(found, pd.Series([*values, amount], name="weight"))

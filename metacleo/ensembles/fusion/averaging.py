@@ -11,7 +11,7 @@ from metacleo.graph.operations import Array, Operations
 from metacleo.learners.definition import BOTH_TASKS
 from metacleo.targets.scores import are_amounts
 
-_AMOUNT_LEVEL = 2.0  # the best member's error is taken for this Brier score
+_AMOUNT_LEVEL = 2.0  # the best member's squared error is scaled to this Brier score
 
 
 class SimpleAverage(Fusion):
@@ -41,7 +41,7 @@ class SpreadWeights(GreedyWeights):
 
     def _fit(self, probabilities: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
         gram = residual_gram(probabilities, y, weights)
-        if are_amounts(y):  # a small error is measured as well as a large one
+        if are_amounts(y):  # the spread must not depend on the error's unit
             gram *= _AMOUNT_LEVEL / max(gram.diagonal().min(), 1e-300)
         self.weights = spread_weights(gram, len(y))
 

@@ -48,10 +48,10 @@ class Fusion:
         raise NotImplementedError("A fusion method needs `forward` or `_supports`.")
 
 
-def tally(votes: Array, classes: int, worth: Array | None = None) -> Array:
-    """The worth of the votes for each class, shaped (rows, classes), from (rows, voters)."""
+def tally(votes: Array, classes: int, weights: Array | None = None) -> Array:
+    """The weights of the votes for each class, shaped (rows, classes), from (rows, voters)."""
     cast = (votes[:, :, None] == np.arange(classes)).astype(np.float64)
-    return (cast if worth is None else cast * worth[:, :, None]).sum(axis=1)
+    return (cast if weights is None else cast * weights[:, :, None]).sum(axis=1)
 
 
 def votes_of(xp: Operations, probabilities: Array) -> Array:

@@ -38,8 +38,8 @@ class NearestNeighbors(Fusion):
 
         def votes(points: Array) -> Array:
             nearest = xp.top_k(points @ self._points.T - half_norms, min(_NEIGHBORS, len(self._y)))
-            labels, worth = xp.lookup(self._y, nearest), xp.lookup(self._weights, nearest)
-            return tally(labels, probabilities.shape[2], worth)
+            labels, weights = xp.lookup(self._y, nearest), xp.lookup(self._weights, nearest)
+            return tally(labels, probabilities.shape[2], weights)
 
         points = self._project(xp, probabilities)
         return break_ties(xp.by_blocks(votes, points, 4 * len(self._y)), probabilities)

@@ -16,7 +16,7 @@ class LogisticStacking(Fusion):
     """A logistic regression on the members' log probabilities.
 
     It has one non-negative slope per member and one intercept per class. Both are shrunk towards
-    the members' geometric mean, which is thus what it says when it has few rows.
+    the members' geometric mean, which is therefore its answer on few rows.
     """
 
     trained = True

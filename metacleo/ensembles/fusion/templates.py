@@ -59,9 +59,11 @@ class MaximumLikelihood(_Templates):
 
     def forward(self, xp: Operations, probabilities: Array) -> Array:
         precisions = 1 / np.maximum(self._variances, _LEAST_DEVIATION**2)
-        pulls = self._templates * precisions
-        logs = (np.log(precisions) - self._templates * pulls).sum(axis=(0, 2))
-        for member, precision, pull in zip(probabilities, precisions, pulls, strict=True):
+        scaled_means = self._templates * precisions
+        logs = (np.log(precisions) - self._templates * scaled_means).sum(axis=(0, 2))
+        for member, precision, scaled_mean in zip(
+            probabilities, precisions, scaled_means, strict=True
+        ):
             squares = xp.square(member.astype(np.float64))
-            logs = logs + member @ (2 * pull.T) - squares @ precision.T
+            logs = logs + member @ (2 * scaled_mean.T) - squares @ precision.T
         return from_logs(xp, logs / 2, self._shares > 0)

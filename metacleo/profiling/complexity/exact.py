@@ -10,7 +10,8 @@ from metacleo.columns.table import Table
 from metacleo.profiling.complexity.class_pairs import MOST_PAIRS, class_pairs, pair_measures
 from metacleo.profiling.complexity.neighbourhood import distance_measures
 from metacleo.profiling.complexity.overlap import fisher_measure
-from metacleo.profiling.sample import filled, first_levels, indicators, renumbered
+from metacleo.profiling.sample import filled, first_levels, indicators
+from metacleo.targets.strata import Strata, renumbered
 
 COSTLY_MEASURES = (
     *("F1", "F1v", "F2", "F3", "F4", "L1", "L2", "L3"),
@@ -55,9 +56,8 @@ class Problem:
     def synthetic(self) -> Table:
         """For each row a made-up one of its class, between two real ones."""
         rng = np.random.default_rng(0)
-        counts = np.bincount(self.y)
-        by_class = np.argsort(self.y, kind="stable")
-        starts, sizes = (np.cumsum(counts) - counts)[self.y], counts[self.y]
+        strata = Strata.of(self.y)
+        by_class, starts, sizes = strata.order, strata.starts[self.y], strata.sizes[self.y]
         first = rng.integers(sizes)
         second = (first + 1 + rng.integers(np.maximum(sizes - 1, 1))) % sizes
         a, b = (self.table.numbers[by_class[starts + place]] for place in (first, second))

@@ -67,9 +67,7 @@ class Reading:
     group: str
     meaning: str
     value: float
-    percentile: (
-        int | None
-    )  # 0 to 100, by hardness among other tasks; None if too few of them have it
+    percentile: int | None  # of hardness among other tasks, unless too few of them have it
 
 
 @dataclass(frozen=True)
@@ -84,10 +82,11 @@ def hardness(profile: Profile, others: Iterable[Profile]) -> Hardness:
     peers, is_amount = list(others), "nr_class" not in profile
     prefix = regression_hardness.PREFIX if is_amount else ""
     readings = [
-        Reading(name, group, meaning, profile[key], _percentile(key, profile[key], peers))
+        Reading(
+            name, group, meaning, profile[prefix + name], _percentile(prefix + name, profile, peers)
+        )
         for group, meanings in (regression_hardness.MEANINGS if is_amount else MEANINGS).items()
         for name, meaning in meanings.items()
-        if (key := prefix + name)
     ]
     finders = regression_hardness.CAUSES if is_amount else _CAUSES
     causes = {name: sentence for name, find in finders.items() if (sentence := find(profile))}
@@ -95,8 +94,8 @@ def hardness(profile: Profile, others: Iterable[Profile]) -> Hardness:
     return Hardness(readings, causes, " ".join(causes.values()) or easy)
 
 
-def _percentile(name: str, value: float, peers: list[Profile]) -> int | None:
-    values = np.array([peer[name] for peer in peers if name in peer])
+def _percentile(name: str, profile: Profile, peers: list[Profile]) -> int | None:
+    value, values = profile[name], np.array([peer[name] for peer in peers if name in peer])
     if name in regression_hardness.HIGHER_IS_EASIER:
         values, value = -values, -value
     if len(values) < _FEWEST_PEERS:
@@ -118,10 +117,10 @@ def _overlap(profile: Profile) -> str | None:
 
 
 def _a_plane_separates(profile: Profile, notable: float) -> bool:
-    """Noise columns mislead neighbours but not a plane, unless rows are so few that any fits."""
+    """Noise columns mislead neighbours but not a linear model. That fits any very few rows."""
     if profile["T2"] * profile["nr_class"] > 2 / _FEW_ROWS_PER_COLUMN:
         return False
-    # With a rare class, never naming it already errs only half as often as guessing does.
+    # With a rare class, never predicting it already makes half as many errors as guessing.
     return _linear_error_bound(profile) < (notable if notable == _NOTABLE_ERROR else notable / 2)
 
 

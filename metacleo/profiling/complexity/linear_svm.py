@@ -1,4 +1,4 @@
-"""The soft-margin linear SVM (C = 1) behind L1 to L3, at a cost that the data cannot blow up.
+"""The soft-margin linear SVM (C = 1) behind L1 to L3, in bounded time.
 
 libsvm is quickest on few rows, but on many overlapping or unscaled rows it can take hours. There
 an interior-point method (Mehrotra 1992) reaches the same optimum in a few dozen linear solves.
@@ -63,21 +63,21 @@ def _by_interior_point(rows: np.ndarray, signs: np.ndarray) -> tuple[np.ndarray,
 def _newton_step(
     design: np.ndarray, penalty: np.ndarray, plane: np.ndarray, primal: np.ndarray, dual: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    stiffness = 1 / (primal / dual).sum(axis=0)
-    weighted = design * np.sqrt(stiffness)[:, None]
+    row_weights = 1 / (primal / dual).sum(axis=0)
+    weighted = design * np.sqrt(row_weights)[:, None]
     normal = weighted.T @ weighted
-    # The slight ridge keeps the factorisation alive when columns are collinear.
+    # The slight ridge keeps the matrix positive definite when columns are collinear.
     np.fill_diagonal(normal, normal.diagonal() * (1 + 1e-12) + penalty)
     factor = cho_factor(normal, check_finite=False)
-    pull = dual[0] @ design - penalty * plane
-    shortfall = 1 - design @ plane
+    gradient = dual[0] @ design - penalty * plane
+    margin_errors = 1 - design @ plane
 
     def direction(target: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
         """Towards primal * dual = target, and how far one can go with both still positive."""
         aim = target / dual
-        wanted = shortfall + aim[0] - aim[1]
-        d_plane = cho_solve(factor, pull + (stiffness * wanted) @ design, check_finite=False)
-        d_dual = stiffness * (wanted - design @ d_plane) * np.array([[1], [-1]])
+        wanted = margin_errors + aim[0] - aim[1]
+        d_plane = cho_solve(factor, gradient + (row_weights * wanted) @ design, check_finite=False)
+        d_dual = row_weights * (wanted - design @ d_plane) * np.array([[1], [-1]])
         d_primal = aim - primal - primal / dual * d_dual
         shrinking = -min((d_primal / primal).min(), (d_dual / dual).min())
         return d_plane, d_primal, d_dual, 0.99 / max(shrinking, 0.99)

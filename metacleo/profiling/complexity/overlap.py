@@ -23,7 +23,7 @@ def directional_ratio(first: np.ndarray, second: np.ndarray) -> float:
             for part in (first, second)
         ]
     )
-    # The covariance is spread'spread; its smaller twin has the same eigenvalues.
+    # The covariance is S'S. With few rows SS' is smaller, and has the same eigenvalues.
     wide = rows < len(gap)
     variances, directions = np.linalg.eigh(spread @ spread.T if wide else spread.T @ spread)
     kept = variances > _PINV_CUTOFF * variances[-1]

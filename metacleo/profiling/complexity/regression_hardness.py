@@ -51,7 +51,7 @@ def _variance(profile: Mapping[str, float]) -> float:
     return max(profile[f"{PREFIX}label_variance"], 1e-300)
 
 
-def _skew(profile: Mapping[str, float]) -> str | None:
+def _long_tail(profile: Mapping[str, float]) -> str | None:
     if profile["label_kurtosis"] < 10:
         return None
     return "A few labels lie far from the others, so they decide much of the squared error."
@@ -66,6 +66,6 @@ def _few_rows(profile: Mapping[str, float]) -> str | None:
 CAUSES: dict[str, Callable[[Mapping[str, float]], str | None]] = {
     "noise": _noise,
     "non_linear": _non_linear,
-    "long_tail": _skew,
+    "long_tail": _long_tail,
     "few_rows": _few_rows,
 }

@@ -18,8 +18,7 @@ from metacleo.learners.machine import load_lightgbm, work_seconds
 from metacleo.learners.member import Member
 from metacleo.repository.records import PoolResults, StoredMember, bounded
 from metacleo.repository.task_results import current_revisions
-from metacleo.targets.calibration import Calibration
-from metacleo.targets.linear_calibration import LinearCalibration
+from metacleo.targets.calibration import Calibration, LinearCalibration
 from metacleo.targets.scores import are_amounts
 from metacleo.training.deadline import Deadline
 from metacleo.training.fitted_member import FittedMember
