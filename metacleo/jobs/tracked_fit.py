@@ -44,7 +44,7 @@ def tracked_fit(
     fitting = replace(fitting, champion=champion_to_replace(store, fitting, outputs))
     run = SuggestionRun.begin(store, outputs.experiment, fitting.start_data)
     is_in_store = bool(repository.stored and repository.stored.store.uri == store.uri)
-    with failing(store, run.run), ExitStack() as until_logged:
+    with failing(store, run.run_id), ExitStack() as until_logged:
         journal = RunJournal(store, run.run, fitting.start_data)
         fit = fit_table(fitting.training, options, repository, fitting.start, journal, progress)
         with signals_held():

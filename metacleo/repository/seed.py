@@ -139,9 +139,9 @@ class SeedRepository:
 
     def record(self, task_id: str) -> TaskRecord:
         files, results = self._homes[task_id], self._results(task_id)
-        lists = zip(
-            PER_MEMBER + GRAMS, results.values.tolist() + results.grams.tolist(), strict=True
-        )
+        # By way of text, each number keeps only the digits that tell it from the next float32.
+        arrays = (array.astype(str).astype(float) for array in (*results.values, *results.grams))
+        lists = zip(PER_MEMBER + GRAMS, map(np.ndarray.tolist, arrays), strict=True)
         about = {
             "members": files.pool,
             "revisions": files.revisions,

@@ -3,14 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from boto3.exceptions import Boto3Error
-from botocore.exceptions import BotoCoreError, ClientError
 from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError, StatementError
 
 from metacleo.errors import MetaCLEOError, without_secrets
 
-_FAILURES = (MlflowException, SQLAlchemyError, OSError, Boto3Error, BotoCoreError, ClientError)
 _LONGEST_CAUSE = 600
 
 
@@ -45,8 +42,16 @@ class Undeleted(StoreFailure):
 def worded_failures() -> Iterator[None]:
     try:
         yield
-    except _FAILURES as error:
+    except _failures() as error:
         raise _worded(error) from None  # its traceback may quote a login
+
+
+def _failures() -> tuple[type[Exception], ...]:
+    """Asked only once something was raised, as boto3 is slow to import."""
+    from boto3.exceptions import Boto3Error
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    return MlflowException, SQLAlchemyError, OSError, Boto3Error, BotoCoreError, ClientError
 
 
 def _worded(error: Exception) -> StoreFailure:

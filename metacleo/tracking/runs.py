@@ -66,38 +66,29 @@ class RunData(BaseModel):
             [Param(key, value) for key, value in self.params.items() if key not in run.data.params],
             [RunTag(key, value) for key, value in self.tags.items() if key not in run.data.tags],
         )
+        self.write_files(store, run_id)
+
+    def write_files(self, store: Store, run_id: str) -> None:
         for name, text in self.files.items():
             store.client.log_text(run_id, text, name)
 
-    @contextmanager
-    def as_child(self, store: Store, parent: Run) -> Iterator[Run]:
-        """A new run with this data, finished when the block ends."""
-        tags = {**self.tags, PARENT: parent.info.run_id}
-        run = store.new_run(parent.info.experiment_id, self.name, tags)
-        with finishing(store, run):
-            self.write(store, run)
-            yield run
-
-    def write_child(self, store: Store, parent: Run) -> Run:
-        with self.as_child(store, parent) as run:
-            return run
-
 
 @contextmanager
-def failing(store: Store, run: Run) -> Iterator[None]:
-    """Ends `run` as FAILED on an error, and as KILLED on an interrupt."""
+def failing(store: Store, *run_ids: str) -> Iterator[None]:
+    """Ends the runs as FAILED on an error, and as KILLED on an interrupt."""
     try:
         yield
     except BaseException as error:
         status = "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED"
         with if_possible():
-            store.client.set_terminated(run.info.run_id, status)
+            for run_id in run_ids:
+                store.client.set_terminated(run_id, status)
         raise
 
 
 @contextmanager
 def finishing(store: Store, run: Run) -> Iterator[Run]:
-    with failing(store, run):
+    with failing(store, run.info.run_id):
         yield run
         store.client.set_terminated(run.info.run_id)
 

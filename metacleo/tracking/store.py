@@ -25,6 +25,7 @@ from metacleo.tracking.connection.databricks import experiment_path, is_unity_ca
 from metacleo.tracking.connection.relocation import artifact_root
 from metacleo.tracking.failures import Undeleted
 
+LONGEST_NAME = 250  # of a run
 _PAGE = 1000
 _METRICS, _PARAMS = 800, 100  # the most in one request
 
@@ -94,7 +95,8 @@ class Store:
         return tags
 
     def new_run(self, experiment_id: str, name: str, tags: Mapping[str, str] = {}) -> Run:
-        return self.client.create_run(experiment_id, None, self.authorship | dict(tags), name[:250])
+        tags = self.authorship | dict(tags)
+        return self.client.create_run(experiment_id, None, tags, name[:LONGEST_NAME])
 
     def find_experiment(self, name: str) -> Experiment | None:
         experiment = self.client.get_experiment_by_name(experiment_path(self.uri, name))

@@ -3,9 +3,9 @@
 import errno
 import json
 import socket
-import sqlite3
 import subprocess
-from contextlib import ExitStack, closing
+import sys
+from contextlib import ExitStack
 from pathlib import Path
 from threading import Thread
 
@@ -46,10 +46,20 @@ def test_three_users_start_at_once_on_a_store_that_does_not_exist(folder):
     assert len(runs_of(Store(), "task", ViewType.ALL)) == 2  # the neighbour and the table
 
 
-def finished_ensembles():
-    query = "select count(*) from runs natural join tags where value = 'ensemble' and status = ?"
-    with closing(sqlite3.connect("mlflow.db", timeout=30)) as database:
-        return database.execute(query, ["FINISHED"]).fetchone()[0]
+KILLED_AT_THE_THIRD_ENSEMBLE = """
+import os, signal
+from metacleo.cli import main
+from metacleo.tracking.runs import RunData
+
+def write_files(data, *where, real=RunData.write_files, seen=[]):
+    real(data, *where)
+    seen += [data] * (data.tags.get("metacleo.kind") == "ensemble")
+    if len(seen) == 3:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+RunData.write_files = write_files
+main()
+"""
 
 
 @pytest.mark.parametrize(
@@ -60,8 +70,8 @@ def finished_ensembles():
 def test_after_a_kill_nothing_half_written_is_used_and_a_rerun_completes(store, folder, words):
     seed = SeedRepository()
     write_export([seed.record(seed.tasks()[0].task_id)], "tasks")
-    with running([*METACLEO, *words]) as process:
-        wait_until(lambda: finished_ensembles() >= 2, process)
+    with running([sys.executable, "-c", KILLED_AT_THE_THIRD_ENSEMBLE, *words]) as process:
+        process.wait()
     (half,) = runs_of(store, "task")
     assert half.info.status == "RUNNING"
     assert not [task for task in answer("repository", "list")["tasks"] if task["stored"]]

@@ -16,6 +16,7 @@ from metacleo import load_model, log_model
 from metacleo.jobs.register import register
 from metacleo.jobs.retrain import retrain
 from metacleo.jobs.suggest import suggest
+from metacleo.tracking.children import write_children
 from metacleo.tracking.models.logged import log_model as log_with_run
 from metacleo.tracking.models.winners import copy_winner, winner_tags
 from metacleo.tracking.runs import RunData
@@ -126,7 +127,8 @@ def test_clean_removes_only_what_is_ours_old_and_unregistered(good):
     for one in (purged, shared, by_hand):
         save = partial(copy_winner, plain.winner.with_summary(run_id=one.run_id), folder)
         log_with_run(store, one.run, save, RunData(name="model", tags=winner_tags(plain.winner)))
-        RunData(tags={"metacleo.kind": "trial"}, files={"a": "b"}).write_child(store, one.run)
+        trial = RunData(name="trial 0", tags={"metacleo.kind": "trial"}, files={"a": "b"})
+        write_children(store, one.run, [trial])
         client.set_terminated(one.run_id)
     experiment_id = store.experiment("old").experiment_id
     added = client.create_run(experiment_id, tags={"mlflow.parentRunId": shared.run_id})

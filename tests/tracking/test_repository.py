@@ -7,6 +7,7 @@ from pathlib import Path
 import mlflow
 import pytest
 from sklearn.datasets import load_iris
+from sklearn.dummy import DummyClassifier
 
 from metacleo import MetaCLEOError
 from metacleo.jobs.repository import forget_task
@@ -102,14 +103,14 @@ def test_the_index_is_cached_yet_follows_the_store(store, repository, monkeypatc
 
 
 def test_a_half_written_task_is_unseen_until_a_rerun_completes_it(store, repository, monkeypatch):
-    record, log_model, calls = renamed(FIRST, task_id="ab12"), task_runs.log_model, []
+    record, log_model, calls = renamed(FIRST, task_id="ab12"), task_runs.log_unfitted, []
 
     def interrupted(*args, **kwargs):
         calls.append(log_model(*args, **kwargs))
         if len(calls) == 2:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(task_runs, "log_model", interrupted)
+    monkeypatch.setattr(task_runs, "log_unfitted", interrupted)
     with pytest.raises(KeyboardInterrupt):
         repository.add(record)
     assert (ids(repository), repository.ensembles("ab12")) == (IDS, [])
@@ -117,7 +118,7 @@ def test_a_half_written_task_is_unseen_until_a_rerun_completes_it(store, reposit
     assert repository.add(record)
     assert [one.name for one in repository.ensembles("ab12")] == [e.name for e in FIRST.ensembles]
     assert [len(runs_of(store, kind)) for kind in ("task", "ensemble")] == [1, 2]
-    assert len(store.client.search_logged_models([repository.experiment_id])) == 2
+    assert len(list(Path().glob("mlruns/**/model.pkl"))) == 2
 
 
 @pytest.mark.parametrize("damage", ["cut", "gone", "newer", "unknown learner", "absurd", "code"])
@@ -175,11 +176,12 @@ def test_forget_leaves_no_model_and_no_summary(store, tmp_path, monkeypatch, mis
     with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
         if mishap in killed:
             patch.setattr(client, killed[mishap], interrupt)
-        open_repository().add(renamed(FIRST, task_id="ab12", name="patients"))
+        fitted = {FIRST.ensembles[0].name: DummyClassifier().fit([[0]], [0])}
+        open_repository().add(renamed(FIRST, task_id="ab12", name="patients"), fitted)
         if mishap == "killed forget":
             forget_task("patients")
     if mishap == "deleted":
-        (output,) = runs_of(store, "ensemble")[0].outputs.model_outputs
+        (output,) = [one for run in runs_of(store, "ensemble") for one in run.outputs.model_outputs]
         store.client.delete_logged_model(output.model_id)
     if mishap not in killed:
         for run in runs_of(store, "task") + runs_of(store, "ensemble"):

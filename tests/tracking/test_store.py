@@ -8,6 +8,7 @@ import pytest
 
 from metacleo import MetaCLEOError
 from metacleo.tracking.calls import mlflow_calls
+from metacleo.tracking.children import write_children
 from metacleo.tracking.runs import RunData, finishing
 from metacleo.tracking.store import Store
 
@@ -106,3 +107,22 @@ def test_a_deleted_experiment_is_named_with_the_way_out(store):
     store.client.delete_experiment(store.experiment("old").experiment_id)
     with pytest.raises(MetaCLEOError, match=r"'old' was deleted.*mlflow experiments restore"):
         store.experiment("old")
+
+
+def test_children_written_into_sqlite_equal_those_of_mlflows_client(store, monkeypatch):
+    def seen(run_id):
+        run, client = store.client.get_run(run_id), store.client
+        info = dict(run.info) | {"artifact_uri": run.info.artifact_uri.replace(run_id, "")}
+        assert info.pop("start_time") <= info.pop("end_time") and info.pop("run_id") == run_id
+        history = [(one.value, one.step) for one in client.get_metric_history(run_id, "mf.x")]
+        return info, run.data.to_dictionary(), history, store.read_artifact(run, "a.txt")
+
+    parent = new_run(store)
+    full = {"params": {"p": 1}, "metrics": {"mf.x": 0.5}, "files": {"a.txt": "é"}}
+    children = [RunData(name="it's 100%", tags={"t": "?"}, **full), RunData(name="n" * 300)]
+    quick = write_children(store, parent, children)
+    monkeypatch.setattr(store, "database", None)
+    usual = write_children(store, parent, children)
+    assert [*map(seen, quick)] == [*map(seen, usual)]
+    found = store.runs(parent.info.experiment_id, "metrics.`mf.x` > 0.4 and params.p = '1'")
+    assert [run.info.run_id for run in found] == [quick[0], usual[0]]

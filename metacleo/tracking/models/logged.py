@@ -1,6 +1,7 @@
 """Logging a model with a run, and the model of a repository's ensemble."""
 
 import logging
+import pickle
 from collections.abc import Callable
 from functools import cache, partial
 from importlib.metadata import version
@@ -15,6 +16,7 @@ from metacleo.tracking.calls import if_possible
 from metacleo.tracking.runs import KIND, RunData
 from metacleo.tracking.store import Store, all_pages
 
+RUN_MODEL = "model"  # `mlflow.sklearn.load_model` finds an ensemble's as `runs:/ID/model`
 # What predicting imports. Never `metacleo`: on a package index that name is not ours.
 # The full `mlflow` would bring scikit-learn.
 _RUNTIME = (
@@ -36,12 +38,12 @@ _TRAINING = (
     "scipy",
     "threadpoolctl",
 )
+_version = cache(version)
 
 
-@cache
 def requirements(with_training_libraries: bool, with_text_model: bool = False) -> list[str]:
     names = _RUNTIME + _TRAINING * with_training_libraries + ("tokenizers",) * with_text_model
-    return [f"{name}=={version(name)}" for name in sorted(names)]
+    return [f"{name}=={_version(name)}" for name in sorted(names)]
 
 
 def log_model(store: Store, run: Run, save: Callable[..., None], about: RunData) -> str:
@@ -66,6 +68,20 @@ def log_model(store: Store, run: Run, save: Callable[..., None], about: RunData)
             client.finalize_logged_model(model.model_id, "FAILED")
         raise
     return model.model_id
+
+
+def log_unfitted(store: Store, run_id: str, estimator: Any) -> None:
+    """As two files of the run. It cannot predict, so it needs no environment and no logged model.
+
+    To open one `runs:` URI, MLflow would list all the logged models of the repository.
+    """
+    flavor = {"pickled_model": "model.pkl", "serialization_format": "pickle"}
+    description = Model(RUN_MODEL, run_id)
+    description.add_flavor("sklearn", sklearn_version=_version("scikit-learn"), **flavor)
+    with TemporaryDirectory() as folder:
+        description.save(str(Path(folder, "MLmodel")))
+        Path(folder, flavor["pickled_model"]).write_bytes(pickle.dumps(estimator))
+        store.client.log_artifacts(run_id, folder, RUN_MODEL)
 
 
 def model_of_run(store: Store, run_id: str) -> str | None:

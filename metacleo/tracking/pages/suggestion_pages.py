@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -68,9 +68,8 @@ class SuggestionPages:
         is_here = source and row["task"] and self._task_pages
         page = md.run_page(str(self._repository_id), str(source)) if is_here else None
         text = winner_text.candidate_text(self._winner, row, child.params, page)
-        metrics = {
-            key: value for key, value in child.metrics.items() if key != "score"
-        }  # of format 1
+        # A fit that was saved in format 1 has a `score` for each candidate.
+        metrics = {key: value for key, value in child.metrics.items() if key != "score"}
         return RunData(
             name=names.of_run(winner_text.row_name(row), self._run.info.run_id),
             tags=child.tags | {md.DESCRIPTION: text},
@@ -79,13 +78,14 @@ class SuggestionPages:
             files=child.files,
         )
 
-    def describe_run(self, children: Mapping[str, Run], model_id: str) -> None:
-        """`children` are by name. The run that it came from gets a link too."""
+    def describe_run(self, children: Mapping[str, str], model_id: str) -> None:
+        """`children` are their ids by name. The run that it came from gets a link too."""
         winner, run = self._winner, self._run
         full_names = [
             names.of_run(winner_text.row_name(r), run.info.run_id) for r in self._rows.values()
         ]
-        pages = [page_of(children[name]) if name in children else None for name in full_names]
+        page = partial(md.run_page, run.info.experiment_id)
+        pages = [page(children[name]) if name in children else None for name in full_names]
         model = md.link("The model", f"#/experiments/{run.info.experiment_id}/models/{model_id}")
         report = md.link("the report", f"{page_of(run)}/artifacts/report.html")
         has_report = "report.html" in self._pending.result.files

@@ -12,10 +12,11 @@ from metacleo.repository.remembering import rounded
 from metacleo.runtime.model_files import FORMAT_VERSION
 from metacleo.tracking import runs
 from metacleo.tracking.calls import if_possible
+from metacleo.tracking.children import write_children
 from metacleo.tracking.erasing import erase
-from metacleo.tracking.models.logged import log_model, recipe_model_saver
+from metacleo.tracking.models.logged import RUN_MODEL, log_model, log_unfitted, recipe_model_saver
 from metacleo.tracking.pages.linking import page_of
-from metacleo.tracking.pages.markdown import DESCRIPTION
+from metacleo.tracking.pages.markdown import DESCRIPTION, run_page
 from metacleo.tracking.pages.task_text import ensemble_text, task_text
 from metacleo.tracking.runs import RunData, is_deleted, is_finished
 from metacleo.tracking.store import Store
@@ -24,6 +25,8 @@ TASK_ID = "metacleo.task_id"
 SUMMARY = "metacleo.summary"
 ENSEMBLE_NAME = "metacleo.ensemble"
 POOL_FILE = "pool.json"
+# By its task's tags, a logged model is found even after its run was purged.
+_MODEL_TAGS = (runs.TASK_NAME, TASK_ID, runs.HOLDS_ROWS, DESCRIPTION)
 _TAG_LIMIT = 8000  # MLflow cuts a longer tag
 
 
@@ -48,13 +51,10 @@ def write_task(
         tags = {runs.KIND: "task", TASK_ID: summary.task_id, SUMMARY: _summary_tag(summary)}
         parent = store.new_run(experiment_id, summary.name, tags)
     with runs.finishing(store, parent):
-        written = _clear_unfinished(store, parent) if earlier else set()
-        pages = {}
-        for ensemble in record.ensembles:
-            if ensemble.name not in written:
-                model = (models or {}).get(ensemble.name)
-                run = _write_ensemble(store, parent, summary, ensemble, model)
-                pages[ensemble.name] = page_of(run)
+        written = _clear_unfinished(store, parent) if earlier else {}
+        new = {one.name: one for one in record.ensembles if one.name not in written}
+        written |= _write_ensembles(store, parent, summary, new, models or {})
+        pages = {name: run_page(experiment_id, run_id) for name, run_id in written.items()}
         RunData(
             tags={DESCRIPTION: task_text(record, pages)},
             params=summary.model_dump(
@@ -75,43 +75,53 @@ def _summary_tag(summary: TaskSummary) -> str:
     return text
 
 
-def _clear_unfinished(store: Store, parent: Run) -> set[str]:
-    """Removes what an interrupted writer left half done; returns the ensembles it finished."""
+def _clear_unfinished(store: Store, parent: Run) -> dict[str, str]:
+    """Removes what an interrupted writer left half done; returns the ids of what it finished."""
     children = runs.children(store, parent, ViewType.ALL)
     for child in children:
         if not is_finished(child) and not is_deleted(child):
             store.client.set_terminated(child.info.run_id, "KILLED")
             with if_possible():  # not every writer may delete, and no reader uses a killed run
                 erase(store, child)
-    return {child.data.tags.get(ENSEMBLE_NAME, "") for child in children if is_finished(child)}
+    finished = filter(is_finished, children)
+    return {child.data.tags.get(ENSEMBLE_NAME, ""): child.info.run_id for child in finished}
 
 
-def _write_ensemble(
-    store: Store, parent: Run, task: TaskSummary, ensemble: EnsembleRecord, model: Any
-) -> Run:
-    recipe, fitted = ensemble.recipe, model is not None
-    shared = {
-        runs.HOLDS_ROWS: str(fitted and recipe.stores_rows).lower(),
-        DESCRIPTION: ensemble_text(task, ensemble, page_of(parent), fitted),
-    }
-    data = RunData(
+def _write_ensembles(
+    store: Store,
+    parent: Run,
+    task: TaskSummary,
+    ensembles: Mapping[str, EnsembleRecord],
+    fitted: Mapping[str, Any],
+) -> dict[str, str]:
+    """Returns their runs' ids. All three mappings are by the ensembles' names."""
+
+    def add_model(child: RunData, run_id: str) -> None:
+        name = child.tags[ENSEMBLE_NAME]
+        if name not in fitted:
+            recipe = ensembles[name].recipe.model_dump(mode="json")
+            return log_unfitted(store, run_id, recipe_estimator(task.task, recipe))
+        tags = {key: child.tags[key] for key in _MODEL_TAGS} | {runs.FORMAT: str(FORMAT_VERSION)}
+        about = RunData(name=RUN_MODEL, tags=tags, params=child.params)
+        log_model(store, store.client.get_run(run_id), recipe_model_saver(fitted[name]), about)
+
+    children = [_run_data(one, task, parent, one.name in fitted) for one in ensembles.values()]
+    return dict(zip(ensembles, write_children(store, parent, children, add_model), strict=True))
+
+
+def _run_data(ensemble: EnsembleRecord, task: TaskSummary, parent: Run, is_fitted: bool) -> RunData:
+    recipe = ensemble.recipe
+    return RunData(
         name=f"{task.name[:150]} {ensemble.name}",
         tags={
             runs.KIND: "ensemble",
             runs.TASK_NAME: task.name,
             TASK_ID: task.task_id,
             ENSEMBLE_NAME: ensemble.name,
-            **shared,
+            runs.HOLDS_ROWS: str(is_fitted and recipe.stores_rows).lower(),
+            DESCRIPTION: ensemble_text(task, ensemble, page_of(parent), is_fitted),
         },
-        params={**runs.recipe_outline(recipe), "fitted": fitted},
+        params={**runs.recipe_outline(recipe), "fitted": is_fitted},
         metrics={**ensemble.metrics, **runs.profile_metrics(task.profile)},
         files=runs.recipe_file(recipe),
     )
-    estimator = model if fitted else recipe_estimator(task.task, recipe.model_dump(mode="json"))
-    # By its task's tags, a model is found even after its run was purged.
-    tags = {runs.TASK_NAME: task.name, TASK_ID: task.task_id, runs.FORMAT: str(FORMAT_VERSION)}
-    with data.as_child(store, parent) as run:
-        # The name lets `mlflow.sklearn.load_model` find it as `runs:/ID/model`.
-        about = RunData(name="model", tags=shared | tags, params=data.params)
-        log_model(store, run, recipe_model_saver(estimator), about)
-    return run

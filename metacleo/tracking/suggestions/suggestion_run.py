@@ -15,6 +15,7 @@ from metacleo.ensembles.winner import Winner
 from metacleo.errors import MetaCLEOError, without_secrets
 from metacleo.tracking import EXPERIMENT, runs
 from metacleo.tracking.calls import mlflow_calls
+from metacleo.tracking.children import write_children
 from metacleo.tracking.failures import Missing, NotAllowed
 from metacleo.tracking.models.logged import log_model
 from metacleo.tracking.models.winners import copy_winner, save_winner
@@ -55,7 +56,7 @@ def begin_run(store: Store, experiment: str | None, start: RunData) -> Run:
         with suppress(NotAllowed):
             run = _new_run(store, EXPERIMENT, start.name)
     run = run or _new_run(store, named or f"{EXPERIMENT}-{store.login or 'user'}", start.name)
-    with runs.failing(store, run):
+    with runs.failing(store, run.info.run_id):
         start.write(store, run)
     return run
 
@@ -108,14 +109,18 @@ class SuggestionRun:
         model_id = _model_id(run) or log_model(store, run, save, about)
         result.write(store, run, model_id, dataset)
         RunData(metrics=pages.charts() | runs.profile_metrics(pending.profile)).write(store, run)
-        earlier = filter(runs.is_finished, runs.children(store, run, ViewType.ALL))
-        written = {child.info.run_name: child for child in earlier}
-        for child in pending.children:
-            if (named := pages.child(child)).name not in written and child.name not in written:
-                written[named.name] = named.write_child(store, run)
-        pages.describe_run(written, model_id)
+        pages.describe_run(self._with_children(pending, pages), model_id)
         store.client.set_terminated(self.run_id)
         return f"models:/{model_id}"
+
+    def _with_children(self, pending: PendingRun, pages: SuggestionPages) -> dict[str, str]:
+        """Writes those that an earlier attempt did not. Returns the ids of all, by name."""
+        earlier = filter(runs.is_finished, runs.children(self.store, self.run, ViewType.ALL))
+        written = {child.info.run_name: child.info.run_id for child in earlier}
+        named = (pages.child(child) for child in pending.children if child.name not in written)
+        new = {child.name: child for child in named if child.name not in written}
+        ids = write_children(self.store, self.run, list(new.values()))
+        return written | dict(zip(new, ids, strict=True))
 
 
 def _dataset(pending: PendingRun, winner: Winner) -> Dataset:

@@ -10,6 +10,7 @@ from metacleo.checks.digest import DIGEST_LENGTH
 from metacleo.refinement.journal import Journal, TrialRecord
 from metacleo.tracking import runs
 from metacleo.tracking.calls import if_possible
+from metacleo.tracking.children import write_children
 from metacleo.tracking.pages.markdown import DESCRIPTION
 from metacleo.tracking.pages.trial_text import curve_points, trial_text
 from metacleo.tracking.runs import RunData
@@ -81,7 +82,7 @@ class RunJournal(Journal):
         )
         if len(self.unwritten) == 1:
             with if_possible():
-                self.unwritten[0].write_child(self._store, self._parent)
+                write_children(self._store, self._parent, self.unwritten)
                 self.unwritten.clear()
                 self._draw(record)
 
