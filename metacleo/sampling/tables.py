@@ -6,6 +6,7 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from metacleo.checks.task import Task
 from metacleo.errors import MetaCLEOError, Notice, notice
@@ -58,7 +59,9 @@ class TableRequest:
         """`use` chooses the rows of a source that has its own split. None takes all."""
         with Source(self.data, self.read_options or {}) as source:
             if (table := sizes.whole_table(source, options.sample_rows)) is None:
-                return self._sample(source, options, window)
+                sample = self._sample(source, options, window)
+                pa.default_memory_pool().release_unused()  # which the fit could not use
+                return sample
         examples = self._examples(table).part(self.data, use) if use else self._examples(table)
         if not window:
             return examples

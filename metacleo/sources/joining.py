@@ -47,12 +47,16 @@ def joined(parts: Sequence[SourceTable]) -> SourceTable:
         return parts[0]
     names = list(dict.fromkeys(name for part in parts for name in part.frame))
     check_shape(sum(len(part.frame) for part in parts), len(names))
-    frame = pd.DataFrame({name: _column(name, parts) for name in names}, copy=False)
+    types = [set(zip(part.column_names, part.frame.dtypes, strict=True)) for part in parts]
+    alike = [name for name, _ in set.intersection(*types)]  # these are joined at once, for speed
+    frame = pd.concat([part.frame[alike] for part in parts], ignore_index=True)
+    columns = {name: frame[name] if name in frame else _column(name, parts) for name in names}
     styles = {kind: style for part in parts for kind, style in part.styles.items()}
     agreed = {k: s for k, s in styles.items() if all(p.styles.get(k, s) == s for p in parts)}
     texts = [name for name in names if any(name in part.written for part in parts)]
     written = {name: _written(name, parts) for name in texts}
     notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
+    frame = pd.DataFrame(columns, copy=False)
     return replace(parts[0], frame=frame, styles=agreed, written=written, notes=notes)
 
 
