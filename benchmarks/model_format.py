@@ -1,6 +1,7 @@
-"""The graph beside e5f8955's pickle, for the same recipes: python -m benchmarks.model_format
+"""Predicting through every door, beside release e5f8955: python -m benchmarks.model_format
 
-Each side runs in a process of its own, on two cores. The release chooses the recipe.
+The release chooses a recipe. "same" is today's model of that recipe, with one model for each member
+as the release has. "default" is what today's fit chooses, which averages its fold models.
 """
 
 import json
@@ -8,17 +9,25 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import chdir
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from timeit import repeat
 
+import click
 import numpy as np
 import pandas as pd
+import requests
 
+from benchmarks.interfaces import table_file
 from benchmarks.tasks import CACHE, DATA, ROOT
+from metacleo import read_table
+from tests.servers import METACLEO, serving
 
 RELEASE = "e5f8955"
-PUBLIC = ("credit-g", "eucalyptus", "phoneme", "adult")
-MILLION = 1_000_000
+MODELS = (RELEASE, "same", "default")
+FEW_ROWS = 1000
 
 
 def release_folder() -> Path:
@@ -30,87 +39,72 @@ def release_folder() -> Path:
     return folder
 
 
-def tables() -> dict[str, pd.DataFrame]:
-    from benchmarks.interfaces import table_file
-    from metacleo import read_table
-
-    found = {f"made up, {rows:,} rows": read_table(table_file(rows)) for rows in (300, 20_000)}
-    found |= {name: pd.read_parquet(DATA / f"{name}.parquet") for name in PUBLIC}
-    text = pd.read_csv(DATA / "text" / "index.csv").query("kind == 'classification'").name.iloc[0]
-    return found | {text: pd.read_parquet(DATA / "text" / f"{text}.parquet")}
+def table_of(name: str) -> pd.DataFrame:
+    """A number stands for a made-up table of so many rows."""
+    if name.isdigit():
+        return read_table(table_file(int(name)))
+    return pd.read_parquet(DATA / f"{name}.parquet")
 
 
-def measure(side: str, folder: Path) -> dict[str, float]:
-    """Runs with that side's metacleo on the path."""
-    from metacleo import MetaCLEOClassifier
+def output_of(model: str, *words: object) -> bytes:
+    """Of a program that has the metacleo of that `model` on its path."""
+    path = os.pathsep.join(map(str, [release_folder() if model == RELEASE else ROOT, ROOT]))
+    process = subprocess.run(
+        [*map(str, words)], env=os.environ | {"PYTHONPATH": path}, capture_output=True
+    )
+    assert not process.returncode, process.stderr.decode()
+    return process.stdout
 
-    table, recipe_file = pd.read_pickle(folder / "table.pickle"), folder / "recipe.json"
-    X, y = table.iloc[:, :-1], table.iloc[:, -1]
-    import catboost  # noqa: F401  (imports are not fitting time)
-    import lightgbm  # noqa: F401
 
+def command_seconds(model: str, file: str) -> float:
     start = time.perf_counter()
-    model = MetaCLEOClassifier(stored_rows=True).fit(X, y)
-    figures = {"fit": time.perf_counter() - start}
-    if side == RELEASE:
-        recipe_file.write_text(model.ensemble_.recipe.model_dump_json())
-    else:
-        start = time.perf_counter()
-        model.winner_.predictor.graph.open()
-        figures["graph"] = time.perf_counter() - start
-        model = _of_recipe(X, y, recipe_file.read_text())
-    rows = [X[row : row + 1] for row in range(300)]
-    model.predict_proba(rows[0])
-    figures["row"] = np.median([_seconds(model.predict_proba, row) for row in rows])
-    many = X.sample(MILLION, replace=True, random_state=0, ignore_index=True)
-    return figures | {"million": _seconds(model.predict_proba, many)}
-
-
-def _of_recipe(X: pd.DataFrame, y: pd.Series, recipe: str) -> object:
-    from metacleo import MetaCLEOClassifier
-    from metacleo.ensembles.recipe import Recipe
-    from metacleo.fitting import Start, fit_table
-    from metacleo.options import Options
-    from metacleo.repository.seed import SeedRepository
-    from metacleo.sources.examples import Examples
-
-    start = Start(Recipe.model_validate_json(recipe))
-    options = Options(stored_rows=True, max_latency_ms=1000)  # refitted members, as the release has
-    fit = fit_table(Examples(X, y, None, {}), options, SeedRepository(), start)
-    return MetaCLEOClassifier().adopt(fit.winner)
-
-
-def _seconds(predict: object, rows: pd.DataFrame) -> float:
-    start = time.perf_counter()
-    predict(rows)
+    output_of(model, *METACLEO, "predict", model, file, "--output", "scores.csv")
     return time.perf_counter() - start
 
 
-def _in_process(side: str, folder: str) -> dict[str, float]:
-    path = os.pathsep.join(map(str, [release_folder() if side == RELEASE else ROOT, ROOT]))
-    words = [sys.executable, "-m", "benchmarks.model_format", side, folder]
-    return json.loads(
-        subprocess.check_output(words, cwd=folder, env=os.environ | {"PYTHONPATH": path})
-    )
+def served_seconds(model: str, X: pd.DataFrame) -> dict[str, float]:
+    figures = {}
+    with serving("models", "serve", f"--model-uri={model}", "--env-manager=local") as address:
+        for name, rows, calls in (("one row", 1, 40), ("1,000 rows", FEW_ROWS, 5)):
+            body = f'{{"dataframe_split": {X[:rows].to_json(orient="split", date_format="iso")}}}'
+            headers = {"Content-Type": "application/json"}
+            post = partial(requests.post, f"{address}/invocations", body, headers=headers)
+            post().raise_for_status()
+            figures[f"Served, {name}"] = float(np.median(repeat(post, number=1, repeat=calls)))
+    return figures
 
 
-def main() -> None:
-    print("Targets, over the release: one row 0.5, a million 1.0; the graph 1.0 of its allowance")
-    for name, table in tables().items():
-        with TemporaryDirectory() as folder:
-            table.to_pickle(Path(folder, "table.pickle"))
-            old, new = _in_process(RELEASE, folder), _in_process("now", folder)
-        print(
-            f"{name:22} one row {1000 * new['row']:.2f} ms, {new['row'] / old['row']:.2f}; "
-            f"a million {new['million']:.1f} s, {new['million'] / old['million']:.2f}; "
-            f"fit {new['fit']:.1f} s, {new['fit'] / old['fit']:.2f}; graph {new['graph']:.2f} s, "
-            f"{new['graph'] / (0.1 * new['fit'] + 0.6):.2f}",
-            flush=True,
-        )
+def measure(table: pd.DataFrame, rows: int, is_served: bool) -> pd.DataFrame:
+    """Seconds by door and by model. The models are saved in the working folder."""
+    table.to_pickle("table.pickle")
+    figures: dict[str, dict[str, float]] = {}
+    for side in MODELS[:2]:
+        figures |= json.loads(output_of(side, sys.executable, "-m", "benchmarks.saved_models", side))
+    X = table.iloc[:, :-1].sample(FEW_ROWS * 10, replace=True, random_state=0)
+    X[:FEW_ROWS].to_csv("few.csv", index=False)
+    header, _, lines = X.to_csv(index=False).partition("\n")
+    Path("many.csv").write_text(f"{header}\n{lines * (rows // len(X))}")
+    for model, own in figures.items():
+        few, many = command_seconds(model, "few.csv"), command_seconds(model, "many.csv")
+        own["The command, 1,000 rows"] = few
+        own[f"The command, {rows:,} rows"] = many
+        own["The same, beyond its start"] = many - few
+        own |= served_seconds(model, X) if is_served else {}
+    return pd.DataFrame(figures)
+
+
+@click.command(help=__doc__)
+@click.argument("tables", nargs=-1)
+@click.option("--rows", type=click.IntRange(10 * FEW_ROWS), default=200_000, show_default=True)
+def main(tables: tuple[str, ...], rows: int) -> None:
+    print("Targets for same: one row 0.5; the command 0.4 on 1,000 rows and 0.6 on a million.")
+    for place, name in enumerate(tables or ("300", "eucalyptus", "adult")):
+        with TemporaryDirectory() as folder, chdir(folder):
+            seconds = measure(table_of(name), rows, is_served=not place)
+        ratios = seconds[list(MODELS[1:])].div(seconds[RELEASE], axis=0).add_suffix(", ratio")
+        shown = seconds.mul(1000).round(1).add_suffix(", ms").join(ratios.round(2))
+        print(f"\n{shown.rename_axis(columns=name).to_string()}", flush=True)
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        print(json.dumps(measure(sys.argv[1], Path(sys.argv[2]))))
-    else:
-        main()
+    main()

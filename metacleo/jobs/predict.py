@@ -8,13 +8,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from metacleo.ensembles.winner import Winner
 from metacleo.errors import MetaCLEOError, Notice
-from metacleo.loading import load_winner
+from metacleo.loading import load_for_predicting
 from metacleo.options import Progress, no_progress
 from metacleo.runtime.explanation import with_reasons
 from metacleo.runtime.predictor import Predictor
-from metacleo.runtime.suspects import suspect_notices
+from metacleo.runtime.stored_model import StoredModel
 from metacleo.runtime.unseen_values import Tally, warn_of
 from metacleo.sources.batches import map_batches
 from metacleo.sources.destinations import check_output, write_output
@@ -45,24 +44,23 @@ def predict(
     `on_version` is told the URI of the version that an alias stands for.
     """
     check_output(output, if_exists, data, read_options)
-    winner = load_winner(_pinned(model_uri, on_version))
-    predictor = winner.predictor
+    model = load_for_predicting(_pinned(model_uri, on_version))
+    predictor = model.predictor
     tallies: list[Tally] = []
 
     progress("Predicting", 0, 0)
-    ranking = None if top is None else _Ranking.of(winner, top)
+    ranking = None if top is None else _Ranking.of(model, top)
     scored = partial(_scored, predictor, tallies, ranking, reasons)
-    as_text = called_text(winner.summary.setup.options) + predictor.parser.spelled_columns
+    as_text = called_text(model.options) + predictor.parser.spelled_columns
     result = map_batches(scored, data, read_options, as_text, keep)
     tally = _of_last_rows(tallies, len(result))
-    if not (allow_unseen or winner.summary.setup.options.get("allow_unseen")):
+    if not (allow_unseen or model.options.get("allow_unseen")):
         predictor.unseen.check(tally, "add --allow-unseen (in Python, allow_unseen=True)")
     result = result.set_axis(data.index) if isinstance(data, pd.DataFrame) else result
     result = result.iloc[ranking.highest(result)] if ranking else result
     if output:
         write_output(result, output, if_exists)
-    suspects = suspect_notices(winner.summary.warnings, predictor.parser.columns)
-    on_notices(suspects + predictor.unseen.notices(tally))
+    on_notices(model.suspects + predictor.unseen.notices(tally))
     return result
 
 
@@ -72,11 +70,11 @@ class _Ranking:
     top: int
 
     @classmethod
-    def of(cls, winner: Winner, top: int) -> Self:
-        positive, names = winner.summary.positive, winner.predictor.output_names
+    def of(cls, model: StoredModel, top: int) -> Self:
+        positive, names = model.positive, model.predictor.output_names
         if top < 1:
             raise MetaCLEOError(f"top is {top}, but must be 1 or more.")
-        if positive is None and len(winner.classes):
+        if positive is None and len(model.predictor.classes):
             raise MetaCLEOError(
                 "--top needs a class to rank by. Fit the model with --positive CLASS to name it."
             )

@@ -1,6 +1,5 @@
 """What `mlflow.pyfunc.load_model` makes of a winner. Models carry this and all that it imports."""
 
-import json
 import warnings
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from metacleo.errors import MetaCLEOError
 from metacleo.runtime.explanation import with_reasons
 from metacleo.runtime.model_files import read_files
 from metacleo.runtime.predictor import Predictor
-from metacleo.runtime.suspects import suspect_notices
+from metacleo.runtime.stored_model import StoredModel
 from metacleo.runtime.unseen_values import Tally
 from metacleo.tracking.array_requests import with_array_columns
 from metacleo.tracking.csv_requests import with_csv_text
@@ -49,8 +48,7 @@ class Served:
 
 
 def load(folder: Path) -> Served:
-    predictor = Predictor.from_files(files := read_files(folder))
-    known = json.loads(files["summary.json"])["warnings"]
-    for told in suspect_notices(known, predictor.parser.columns):
+    model = StoredModel.from_files(read_files(folder))
+    for told in model.suspects:
         warnings.warn(told["message"], stacklevel=1)
-    return Served(predictor)
+    return Served(model.predictor)
