@@ -52,7 +52,8 @@ def compile_predictor(
     survey: ColumnSurvey | None = None,
     encoder: SentenceEncoder | None = None,
 ) -> Predictor:
-    from metacleo.graph.tracer import EXAMPLE_ROWS, Tracer  # onnx takes half a second to import
+    from metacleo.graph.builder import EXAMPLE_ROWS  # onnx takes half a second to import
+    from metacleo.graph.tracer import Tracer
 
     xp: Operations = Tracer()
     parser = schema.parser

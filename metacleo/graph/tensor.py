@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 if TYPE_CHECKING:
-    from metacleo.graph.tracer import Tracer
+    from metacleo.graph.builder import Builder
 
 _END = np.iinfo(np.int64).max
+_EXTRACTED_TYPES = (np.float32, np.float64, np.int32, np.int64)
 
 
 def _operator(op: str, function: Callable, reflected: bool = False) -> Callable[..., Tensor]:
@@ -33,7 +34,7 @@ class Tensor:
 
     __array_ufunc__ = None  # an array on the left hands the operation over to us
 
-    def __init__(self, tracer: Tracer, name: str, example: np.ndarray) -> None:
+    def __init__(self, tracer: Builder, name: str, example: np.ndarray) -> None:
         self.tracer, self.name, self.example = tracer, name, example
         self.shape, self.dtype, self.ndim = example.shape, example.dtype, example.ndim
         self.parts: list[Tensor] = []  # if it was stacked from them
@@ -42,8 +43,7 @@ class Tensor:
     __sub__, __rsub__ = _operator("Sub", np.subtract), _operator("Sub", np.subtract, True)
     __mul__, __rmul__ = _operator("Mul", np.multiply), _operator("Mul", np.multiply, True)
     __truediv__, __rtruediv__ = _operator("Div", np.divide), _operator("Div", np.divide, True)
-    __matmul__, __neg__ = _operator("MatMul", np.matmul), _operator("Neg", np.negative)
-    __rmatmul__ = _operator("MatMul", np.matmul, True)
+    __rmatmul__, __neg__ = _operator("MatMul", np.matmul, True), _operator("Neg", np.negative)
     __gt__, __ge__ = _operator("Greater", np.greater), _operator("GreaterOrEqual", np.greater_equal)
     __lt__, __le__ = _operator("Less", np.less), _operator("LessOrEqual", np.less_equal)
     __eq__ = _operator("Equal", np.equal)  # type: ignore[assignment]
@@ -52,6 +52,11 @@ class Tensor:
     sum, mean = _reduction("ReduceSum", np.sum), _reduction("ReduceMean", np.mean)
     max, min = _reduction("ReduceMax", np.max), _reduction("ReduceMin", np.min)
     prod = _reduction("ReduceProd", np.prod)
+
+    def __matmul__(self, other: Any) -> Tensor:
+        if self.ndim == 2 and other.ndim == 1:  # ONNX Runtime is eight times slower with a vector
+            return (self @ other[:, None])[:, 0]
+        return self.tracer.apply("MatMul", np.matmul, self, other)
 
     def __ne__(self, other: Any) -> Tensor:  # type: ignore[override]
         return ~(self == other)
@@ -73,12 +78,20 @@ class Tensor:
             if part is None:
                 x = node("Unsqueeze", [x, np.array([axis])], example)
             elif not isinstance(part, slice):
-                x = node("Gather", [x, np.asarray(part, np.int64)], example, axis=axis)
+                x = x._taken(np.asarray(part, np.int64), axis, example)
             elif part != slice(None):
                 bounds = part.start or 0, _END if part.stop is None else part.stop
                 x = node("Slice", [x, *np.array([[*bounds, axis, part.step or 1]]).T], example)
             axis += not isinstance(part, int | np.integer)
         return x
+
+    def _taken(self, places: np.ndarray, axis: int, example: np.ndarray) -> Tensor:
+        are_columns = self.ndim == 2 and axis == places.ndim == 1 and len(places)
+        if are_columns and self.dtype in _EXTRACTED_TYPES:
+            return self.tracer.node(
+                "ArrayFeatureExtractor", [self, places % self.shape[1]], example
+            )
+        return self.tracer.node("Gather", [self, places], example, axis=axis)
 
     @property
     def T(self) -> Tensor:
@@ -92,7 +105,8 @@ class Tensor:
 
     def clip(self, low: float, high: float) -> Tensor:
         # Unlike Clip, these two are specified to keep NaN.
-        return self.tracer.minimum(self.tracer.maximum(self, low), high)
+        raised = self.tracer.apply("Max", np.maximum, self, low)
+        return self.tracer.apply("Min", np.minimum, raised, high)
 
     def reshape(self, rows: int, *shape: int) -> Tensor:
         """Keeps the first axis."""

@@ -1,21 +1,20 @@
-"""The `xp` that writes an ONNX graph."""
+"""The `xp` that writes an ONNX graph.
 
-from collections.abc import Callable, Mapping, Sequence
+ONNX Runtime's Gather and Where take about 9 ns for each value, and its GatherElements and
+ArrayFeatureExtractor about 1 ns. So single values are picked by those wherever they fit.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
-import onnx
-from onnx import helper, numpy_helper
 
+from metacleo.graph.builder import Builder, example_of, typed
 from metacleo.graph.operations import NUMPY
 from metacleo.graph.tensor import Tensor
 from metacleo.graph.tree_nodes import tree_probabilities
 
-EXAMPLE_ROWS = 2
-_ML = "ai.onnx.ml"
-_ML_OPS = ("LabelEncoder", "TreeEnsemble")
-_OPSETS = [helper.make_opsetid("", 21), helper.make_opsetid(_ML, 5)]
-_IR_VERSION = 10
 _MANHATTAN_WIDTH = 512  # values per row at a time
 
 
@@ -23,79 +22,13 @@ def _function(op: str, function: Callable) -> Callable[..., Tensor]:
     return lambda self, *operands: self.apply(op, function, *operands)
 
 
-class Tracer:
+class Tracer(Builder):
     """Has the operations of `NUMPY`, which say what each computes."""
 
     def __init__(self, prefix: str = "") -> None:
-        self._prefix = prefix  # of the names that we make up
-        self._nodes: list[onnx.NodeProto] = []
-        self._inputs: dict[str, Tensor] = {}
-        self._constants: dict[str, np.ndarray] = {}
-        self._casts: dict[tuple[str, np.dtype], Tensor] = {}
-        self._widths: dict[str, int] = {}
+        super().__init__(prefix)
         # Each step without a graph: its object and method, its argument, and its result's name.
         self.external_calls: list[tuple[Any, str, Tensor, str]] = []
-
-    def input(self, name: str, example: np.ndarray) -> Tensor:
-        self._inputs[name] = Tensor(self, name, example)
-        return self._inputs[name]
-
-    def node(
-        self, op: str, inputs: Sequence[Any], example: Any, label: str = "", **attributes: Any
-    ) -> Tensor:
-        """One ONNX operator. Whatever among `inputs` is no tensor becomes a constant."""
-        name, example = f"{self._prefix}{len(self._nodes)}", np.asarray(example)
-        names = [x.name if isinstance(x, Tensor) else self._constant(x) for x in inputs]
-        outputs = {"TopK": [f"{name}.values", name], "StringSplit": [name, f"{name}.counts"]}
-        node = helper.make_node(
-            op, names, outputs.get(op, [name]), name=label, domain=_ML * (op in _ML_OPS)
-        )
-        for key, value in attributes.items():
-            node.attribute.append(_attribute(key, value))
-        self._nodes.append(node)
-        self._widths[name] = example.size // EXAMPLE_ROWS
-        return Tensor(self, name, example)
-
-    def apply(self, op: str, function: Callable, *operands: Any) -> Tensor:
-        """An operator whose inputs all have one type, which is the one that numpy would choose."""
-        examples = [_example(x) for x in operands]
-        with np.errstate(all="ignore"):
-            result = function(*examples)
-        dtype = np.result_type(*examples, result)
-        return self.node(op, [_typed(x, dtype) for x in operands], result)
-
-    def cast(self, x: Tensor, dtype: np.dtype) -> Tensor:
-        if (x.name, dtype) not in self._casts:
-            to = helper.np_dtype_to_tensor_dtype(dtype)
-            self._casts[x.name, dtype] = self.node("Cast", [x], np.zeros(x.shape, dtype), to=to)
-        return self._casts[x.name, dtype]
-
-    def graph(self, outputs: Mapping[str, Tensor]) -> tuple[onnx.ModelProto, int]:
-        """The graph of just what `outputs` need, and the most values per row that a node holds."""
-        needed, nodes = {x.name for x in outputs.values()}, []
-        for node in reversed(self._nodes):
-            if needed.intersection(node.output):
-                needed.update(node.input)
-                nodes.append(node)
-        model = onnx.ModelProto(ir_version=_IR_VERSION, opset_import=_OPSETS)
-        model.producer_name = model.graph.name = "metacleo"
-        model.graph.node.extend(reversed(nodes))
-        for name, x in outputs.items():
-            model.graph.node.append(helper.make_node("Identity", [x.name], [name]))
-            model.graph.output.append(value_info(name, x.example))
-        for name in filter(needed.__contains__, self._inputs):
-            model.graph.input.append(value_info(name, self._inputs[name].example))
-        for name in filter(needed.__contains__, self._constants):
-            model.graph.initializer.append(numpy_helper.from_array(self._constants[name], name))
-        return model, max(self._widths.get(name, 1) for name in needed)
-
-    def _constant(self, value: Any) -> str:
-        value = np.asarray(value)
-        # Opening a graph takes time for each constant, and the small ones recur.
-        is_scalar = value.size == 1 and value.dtype.kind in "bif"
-        key = f"{value.dtype}{value.tolist()}" if is_scalar else f"c{len(self._constants)}"
-        self._constants[self._prefix + key] = value
-        return self._prefix + key
 
     abs, sqrt = _function("Abs", np.abs), _function("Sqrt", np.sqrt)
     exp, log = _function("Exp", np.exp), _function("Log", np.log)
@@ -111,8 +44,8 @@ class Tracer:
         return x.astype(dtype)
 
     def where(self, condition: Any, yes: Any, no: Any) -> Tensor:
-        result = np.where(_example(condition), _example(yes), _example(no))
-        inputs = [condition, _typed(yes, result.dtype), _typed(no, result.dtype)]
+        result = np.where(example_of(condition), example_of(yes), example_of(no))
+        inputs = [condition, typed(yes, result.dtype), typed(no, result.dtype)]
         return self.node("Where", inputs, result)
 
     def concatenate(self, parts: Sequence[Tensor], axis: int) -> Tensor:
@@ -134,12 +67,12 @@ class Tracer:
     def take(self, x: Tensor, places: np.ndarray, axis: int) -> Tensor:
         return x[(slice(None),) * axis + (places,)]
 
-    def take_along_axis(self, x: Tensor, places: Tensor, axis: int) -> Tensor:
+    def take_along_axis(self, x: Any, places: Tensor, axis: int) -> Tensor:
         return self.node("GatherElements", [x, places], np.zeros(places.shape, x.dtype), axis=axis)
 
     def softmax(self, scores: Tensor) -> Tensor:
         if scores.ndim == 1:
-            scores = scores[:, None] * np.array([-0.5, 0.5])
+            scores = scores[:, None] @ np.array([[-0.5, 0.5]])
         return self.node("Softmax", [scores], scores.example, axis=-1)
 
     def zeros_per_row(self, x: Tensor, width: int) -> Tensor:
@@ -151,7 +84,9 @@ class Tracer:
         return step(x)  # the whole graph is run on blocks of rows
 
     def lookup(self, table: np.ndarray | Tensor, places: Tensor) -> Tensor:
-        values = _example(table)
+        if table.ndim == places.ndim == 1:
+            return self.take_along_axis(table, places, axis=0)
+        values = example_of(table)
         example = np.zeros(places.shape + values.shape[1:], values.dtype)
         return self.node("Gather", [table, places], example)
 
@@ -168,7 +103,7 @@ class Tracer:
         )
 
     def last_at_most(self, ascending: np.ndarray, x: Tensor) -> Tensor:
-        return self._bisect(ascending[None], x)
+        return self._bisect(ascending, x, self.lookup)
 
     def interpolate(self, x: Tensor, knots: list[tuple[np.ndarray, np.ndarray]]) -> Tensor:
         if not knots:
@@ -178,22 +113,20 @@ class Tracer:
             slopes = np.diff(outputs, append=0) / np.diff(inputs, append=np.inf)
         slopes = np.nan_to_num(slopes, posinf=0, neginf=0)
         x = self.minimum(self.maximum(x, inputs[:, 0]), inputs[:, -1])
-        places = self._bisect(inputs, x)
-        start, slope, level = (self.lookup(a.ravel(), places) for a in (inputs, slopes, outputs))
+        in_own_column = partial(self.take_along_axis, axis=0)
+        places = self._bisect(inputs.T, x, in_own_column)
+        start, slope, level = (in_own_column(a.T, places) for a in (inputs, slopes, outputs))
         return (slope * (x - start) + level).astype(np.float32)
 
-    def _bisect(self, ascending: np.ndarray, x: Tensor) -> Tensor:
-        """`last_at_most` with a row of `ascending` for each column, as places in all of it."""
-        count, size = ascending.shape
-        places: Any = np.arange(count) * size
-        flat = Tensor(self, self._constant(ascending.ravel()), ascending.ravel())  # stored once
-        while size > 1:
-            half = size // 2
-            middle = places + half
-            is_first = not isinstance(middle, Tensor)
-            entry = ascending[:, half] if is_first else self.lookup(flat, middle)
-            places, size = self.where(x >= entry, middle, places), size - half
-        return places if isinstance(places, Tensor) else self.where(x >= 0, places, places)
+    def _bisect(self, ascending: np.ndarray, x: Tensor, look_up: Callable[..., Tensor]) -> Tensor:
+        """`last_at_most` along the first axis. Each comparison gives the next bit of the place."""
+        bits = max(1, (len(ascending) - 1).bit_length())
+        padded = np.full((2**bits, *ascending.shape[1:]), np.nan)  # no value reaches NaN
+        padded[: len(ascending)] = ascending
+        places = (x >= padded[len(padded) // 2]).astype(np.int32)
+        for half in 2 ** np.arange(bits - 2, -1, -1):
+            places = places + places + (x >= look_up(padded[half :: 2 * half], places))
+        return places
 
     def top_k(self, x: Tensor, count: int) -> Tensor:
         return self.node("TopK", [x, np.array([count])], np.zeros((len(x), count), np.int64))
@@ -232,28 +165,3 @@ class Tracer:
         with np.errstate(all="ignore"):
             example = NUMPY.external(owner, method, np.full(x.shape, 1 / x.shape[-1], x.dtype))
         return self.input(name, np.asarray(example, np.float64))
-
-
-def value_info(name: str, example: np.ndarray) -> onnx.ValueInfoProto:
-    """The first axis has any length, and so has the second of three: fusions see rows there."""
-    free = 1 + (example.ndim == 3)
-    shape = [None] * free + list(example.shape[free:])
-    return helper.make_tensor_value_info(
-        name, helper.np_dtype_to_tensor_dtype(example.dtype), shape
-    )
-
-
-def _example(x: Any) -> Any:
-    return x.example if isinstance(x, Tensor) else x
-
-
-def _typed(x: Any, dtype: np.dtype) -> Any:
-    return x.astype(dtype) if isinstance(x, Tensor) else np.asarray(x, dtype)
-
-
-def _attribute(name: str, value: Any) -> onnx.AttributeProto:
-    if isinstance(value, np.ndarray):
-        return helper.make_attribute(name, numpy_helper.from_array(value))
-    if isinstance(value, list) and isinstance(value[0], int):  # the helper would check each entry
-        return onnx.AttributeProto(name=name, ints=value, type=onnx.AttributeProto.INTS)
-    return helper.make_attribute(name, value)

@@ -3,55 +3,44 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce
-from itertools import chain
 from operator import add
 
 import numpy as np
 
 from metacleo.graph.operations import Array, Operations
+from metacleo.graph.shallow_trees import is_shallow, oblivious_sums, shallow_sums
 from metacleo.graph.trees import ObliviousTrees, Tree, Trees
 
 # A node takes every row of a block through all its trees, which should stay in the cache.
 _LEAVES_PER_NODE = 10_000
 _VALUES_PER_ROW = 1024
-_OBLIVIOUS_TREES = 64
+_FEWEST_SHALLOW = 16  # fewer trees are not worth the further nodes
 _AT_MOST = 0  # ONNX's BRANCH_LEQ
 
 
 def tree_probabilities(xp: Operations, model: Trees | ObliviousTrees, x: Array) -> Array:
     if isinstance(model, ObliviousTrees):
-        parts = _oblivious_sums(xp, model, x)
+        scores: Array = reduce(add, oblivious_sums(xp, model, x))
     else:
-        x, trees = _without_categories(xp, x.astype(np.float64), list(map(_branched, model.trees)))
-        parts = (_sums(xp, x, group, len(model.start)) for group in _groups(trees))
-    scores: Array = reduce(add, parts) + model.start
+        scores = reduce(add, _sums_of_groups(xp, model, x))
+    scores = scores + model.start if model.start.any() else scores
     if model.sums == "amounts":
         return scores
     if model.sums == "logits":
-        return xp.softmax(scores[:, 0] if len(model.start) == 1 else scores)
+        return xp.softmax(scores @ np.array([[-0.5, 0.5]]) if len(model.start) == 1 else scores)
     return scores if len(model.start) > 1 else xp.hstack([1 - scores, scores]).clip(0, 1)
 
 
-def _oblivious_sums(xp: Operations, model: ObliviousTrees, x: Array) -> Iterator[Array]:
-    """By comparisons and a matrix product, which takes a third of the time of walking the trees."""
-    columns, step = x.T, int(np.clip(_VALUES_PER_ROW // len(model.start), 1, _OBLIVIOUS_TREES))
-    for first in range(0, len(model.leaves), step):
-        group = slice(first, first + step)
-        asked = [
-            list(zip(*tree, strict=True))
-            for tree in zip(model.features[group], model.borders[group], strict=True)
-        ]
-        questions = {question: place for place, question in enumerate({(0, 0.0), *chain(*asked)})}
-        bits = np.zeros((len(asked), len(questions)), np.float32)
-        for of_tree, levels in zip(bits, asked, strict=True):
-            np.add.at(of_tree, [questions[q] for q in levels], 2.0 ** np.arange(len(levels)))
-        features, borders = np.array(list(questions)).T
-        answers = columns[features.astype(int)] > borders.astype(np.float32)[:, None]
-        sizes = np.array([len(leaves) for leaves in model.leaves[group]], np.int32)
-        numbers = (bits @ answers).astype(np.int32) + (np.cumsum(sizes, dtype=np.int32) - sizes)[
-            :, None
-        ]
-        yield xp.lookup(np.vstack(model.leaves[group]), numbers).sum(axis=0)
+def _sums_of_groups(xp: Operations, model: Trees, x: Array) -> Iterator[Array]:
+    x, trees = _without_categories(xp, x, list(map(_branched, model.trees)))
+    shallow, deep = list[Tree](), list[Tree]()
+    for tree in trees:
+        (shallow if is_shallow(tree) else deep).append(tree)
+    if len(shallow) >= _FEWEST_SHALLOW and x.dtype == np.float32:
+        yield from shallow_sums(xp, shallow, len(model.start), x)
+        trees = deep
+    for group in _groups(trees):
+        yield _sums(xp, x.astype(np.float64), group, len(model.start))
 
 
 def _branched(tree: Tree) -> Tree:

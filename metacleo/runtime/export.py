@@ -11,8 +11,9 @@ from metacleo.columns.list_parsers import VectorParser
 from metacleo.columns.parsers import CategoryParser, DateParser, NumberParser
 from metacleo.columns.table import MISSING
 from metacleo.errors import MetaCLEOError
+from metacleo.graph.builder import EXAMPLE_ROWS
 from metacleo.graph.operations import Array, Operations
-from metacleo.graph.tracer import EXAMPLE_ROWS, Tracer
+from metacleo.graph.tracer import Tracer
 from metacleo.runtime.conformal import USUAL_COVERAGE
 from metacleo.runtime.model_files import to_json
 from metacleo.runtime.predictor import Predictor
