@@ -121,12 +121,11 @@ class Tracer(Builder):
     def _bisect(self, ascending: np.ndarray, x: Tensor, look_up: Callable[..., Tensor]) -> Tensor:
         """`last_at_most` along the first axis. Each comparison gives the next bit of the place."""
         bits = max(1, (len(ascending) - 1).bit_length())
-        padded = np.full((2**bits, *ascending.shape[1:]), np.nan)  # no value reaches NaN
-        padded[: len(ascending)] = ascending
+        padded = ascending[np.arange(2**bits).clip(max=len(ascending) - 1)]
         places = (x >= padded[len(padded) // 2]).astype(np.int32)
         for half in 2 ** np.arange(bits - 2, -1, -1):
             places = places + places + (x >= look_up(padded[half :: 2 * half], places))
-        return places
+        return places if len(padded) == len(ascending) else self.minimum(places, len(ascending) - 1)
 
     def top_k(self, x: Tensor, count: int) -> Tensor:
         return self.node("TopK", [x, np.array([count])], np.zeros((len(x), count), np.int64))
