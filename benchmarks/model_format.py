@@ -79,7 +79,9 @@ def measure(table: pd.DataFrame, rows: int, is_served: bool) -> pd.DataFrame:
     table.to_pickle("table.pickle")
     figures: dict[str, dict[str, float]] = {}
     for side in MODELS[:2]:
-        figures |= json.loads(output_of(side, sys.executable, "-m", "benchmarks.saved_models", side))
+        figures |= json.loads(
+            output_of(side, sys.executable, "-m", "benchmarks.saved_models", side)
+        )
     X = table.iloc[:, :-1].sample(FEW_ROWS * 10, replace=True, random_state=0)
     X[:FEW_ROWS].to_csv("few.csv", index=False)
     header, _, lines = X.to_csv(index=False).partition("\n")

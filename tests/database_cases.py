@@ -1,6 +1,7 @@
 """What must hold in every database. A subclass gives the fixture `url`, of an empty one."""
 
 import io
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -8,7 +9,7 @@ import pytest
 from sqlalchemy import NullPool, create_engine, inspect
 
 from metacleo import MetaCLEOError, read_table
-from metacleo.sources.batches import map_batches
+from metacleo.sources.batches import batches
 from metacleo.sources.destinations import write_output
 from tests.cli.commands import answer, customers, refusal, run
 
@@ -63,13 +64,8 @@ class DatabaseCases:
         monkeypatch.setattr("metacleo.sources.databases.reading._PART_CELLS", 100)
         execute(url)
         endless = "with recursive n(i) as (select 1 union all select i + 1 from n) select i from n"
-
-        def work(part):
-            raise InterruptedError(part.i.tolist())
-
-        with pytest.raises(InterruptedError) as caught:
-            map_batches(work, url, {"query": endless})
-        assert caught.value.args[0] == list(range(1, 101))
+        with closing(batches(url, {"query": endless})) as parts:
+            assert next(parts).frame.i.tolist() == list(range(1, 101))
 
     @pytest.mark.parametrize(
         ("options", "cause"),
@@ -91,9 +87,13 @@ class DatabaseCases:
         execute(url, "create table old (n int check (n < 4))", "insert into old values (0)")
         for if_exists in ("replace", "append"):
             with pytest.raises(MetaCLEOError, match="Cannot write to"):
-                write_output(pd.DataFrame({"n": [1, 2, 3, 4]}), f"{url}#old", if_exists)
+                write_output(
+                    [pd.DataFrame({"n": [1, 2, 3]}), pd.DataFrame({"n": [4]})],
+                    f"{url}#old",
+                    if_exists,
+                )
         with pytest.raises(MetaCLEOError, match="Cannot write to"):
-            write_output(pd.DataFrame({"t": ["a", "b", "\ud800"]}, dtype=object), f"{url}#new")
+            write_output([pd.DataFrame({"t": ["a", "b", "\ud800"]}, dtype=object)], f"{url}#new")
         assert read_table(f"{url}#old").n.tolist() == [0]
         assert tables_of(url) == ["old"]
 

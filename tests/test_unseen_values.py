@@ -14,6 +14,7 @@ import requests
 from metacleo import MetaCLEOClassifier, MetaCLEOError, load_model
 from metacleo.jobs.predict import predict
 from tests.cli.commands import refusal, run
+from tests.samples import fitted, recipe_of
 from tests.servers import serving
 
 
@@ -110,14 +111,10 @@ def test_few_rows_an_idle_column_and_usual_gaps_stop_nothing(folder, written, ro
     assert len(predict(folder, written(people(rows, 1)[0].assign(**change)))) == rows
 
 
-@pytest.mark.parametrize("read_again", [False, True])
-def test_the_whole_file_counts_and_no_part_alone(folder, written, monkeypatch, read_again):
-    monkeypatch.setattr("metacleo.sources.batches._HEAD_BYTES", 2000)
+def test_the_whole_file_counts_and_no_part_alone(folder, written, monkeypatch):
     monkeypatch.setattr("metacleo.sources.batches._PART_BYTES", 5000)
     X = people(1000, 1)[0].astype(object)
     X.loc[:299, "area"] = "w"
-    if read_again:  # its last part has another type
-        X["extra"] = [1] * 999 + ["a"]
     with pytest.warns(UserWarning, match="300 of 1,000"):
         predict(folder, written(X))
     X.loc[:699, "area"] = "w"
@@ -229,3 +226,20 @@ def test_dots_in_a_served_csv_mark_thousands_if_they_did_in_training(tmp_path, m
     monkeypatch.setattr("sys.stdin", io.StringIO(body))
     with pytest.raises(mlflow.MlflowException, match=r"1234.*'amount'"):
         _predict(folder, None, None, "csv")
+
+
+def test_as_many_rare_categories_as_in_validation_pass_in_silence():
+    def shops(seed, rare_share):
+        random = np.random.default_rng(seed)
+        shop = random.choice(["a", "b", "c"], 600).astype(object)
+        shop[: int(600 * rare_share)] = [f"s{seed}x{row}" for row in range(int(600 * rare_share))]
+        return pd.DataFrame({"shop": shop, "x": random.normal(size=600)})
+
+    X, kinds = shops(0, 0.1), {"shop": "category"}
+    y = (X.shop == "a") ^ (X.x > 1)
+    model = fitted(X, y, recipe_of("lightgbm"), column_kinds=kinds, time=None)[1]
+    with warnings.catch_warnings(action="error"):
+        model.predict(shops(1, 0.11))
+        model.predict(shops(1, 0.11)[:1])
+    with pytest.warns(UserWarning, match="'shop', 180 of 600 rows"):
+        model.predict(shops(1, 0.3))

@@ -60,7 +60,7 @@ def predict(
     from metacleo.sources.writing import write_text
 
     with progress_display() as progress:
-        result = job.predict(
+        result = job.predict_in_parts(
             model_uri,
             data,
             output=output,
@@ -75,9 +75,12 @@ def predict(
             on_notices=partial(show_notices, stderr=True),
         )
     if output:
-        show(f"Wrote {len(result):,} predictions to {described(output)}.", stderr=True)
+        show(f"Wrote {result.rows:,} predictions to {described(output)}.", stderr=True)
         return
-    if sys.stdout.isatty():
-        result = result.map(lambda cell: plain(cell) if isinstance(cell, str) else cell)
-        result = result.rename(columns=plain)
-    write_text(result, sys.stdout.buffer)
+    parts = map(_for_terminal, result.parts) if sys.stdout.isatty() else result.parts
+    write_text(parts, sys.stdout.buffer)
+
+
+def _for_terminal(part: Any) -> Any:
+    shown = part.map(lambda cell: plain(cell) if isinstance(cell, str) else cell)
+    return shown.rename(columns=plain)

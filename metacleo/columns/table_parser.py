@@ -28,6 +28,7 @@ from metacleo.sources.values.cells import Cells, cells_of
 Parser = NumberParser | DateParser | CategoryParser | TextParser | TagsParser | VectorParser
 
 _FEW_ROWS = 16  # up to here, one array of objects is quicker than a Series per column
+_NUMBER_TYPES = {int, float, np.int64, np.float64}
 
 
 class ParsedRows(NamedTuple):
@@ -93,14 +94,19 @@ class TableParser:
     def _names(self) -> pd.Index:
         return pd.Index(list(self.kinds))
 
+    def needed(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The columns that `parse` reads, under the names that they had in the fit."""
+        places = self._places(frame)
+        return frame.iloc[:, list(places.values())].set_axis(list(places), axis="columns")
+
     def parse(self, frame: pd.DataFrame) -> ParsedRows:
         """The columns of `frame`, which are matched by name."""
         places = self._places(frame)
-        few = frame.to_numpy(object) if len(frame) <= _FEW_ROWS else None
+        few = self._objects(frame) if len(frame) <= _FEW_ROWS else None
         if few is None:
             is_numeric = [kind in NUMERIC for kind in dtype_kinds(frame)]
         else:  # asking pandas for the types would take longer
-            is_numeric = [{int, float}.issuperset(map(type, values)) for values in few.T.tolist()]
+            is_numeric = [_NUMBER_TYPES.issuperset(map(type, values)) for values in few.T.tolist()]
         plain = {
             name: place
             for name, place in places.items()
@@ -119,6 +125,17 @@ class TableParser:
                 if parser.vocabulary:
                     coded[name] = cells
         return joined([columns[name] for name in self.parsers], len(frame))._replace(coded=coded)
+
+    def _objects(self, frame: pd.DataFrame) -> np.ndarray:
+        # Beside columns of text, pandas gives a row in half the time of an array. Unless the row
+        # is one of objects, though, it may have made floats of long whole numbers.
+        if len(frame) == 1 and self._has_codes and (row := frame.iloc[0]).dtype == object:
+            return row.to_numpy()[None]
+        return frame.to_numpy(object)
+
+    @cached_property
+    def _has_codes(self) -> bool:
+        return any(parser.vocabulary for parser in self.parsers.values())
 
     def table(
         self, numbers: np.ndarray, codes: np.ndarray, texts: Mapping[str, TextColumn] = {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import ceil
 from typing import Self
 
 import numpy as np
@@ -27,7 +28,7 @@ _BINS = 5
 class ColumnSurvey:
     """What is taken from the rows during the fit. `norms` runs when the predictor is built."""
 
-    shares: dict[str, float]  # of blank or unseen values
+    shares: dict[str, ColumnNorm]  # of blank or unseen values, with no importances yet
     # Each column is sampled separately, so these are not rows that a model may have memorised.
     mixed: Table
     groups: list[list[str]]  # of columns that are measured together
@@ -84,11 +85,13 @@ class ColumnSurvey:
         norms: dict[str, ColumnNorm] = {}
         for group, other in zip(self.groups, others, strict=True):
             index = float(((other - first) ** 2).sum()) / (2 * count * variance * len(group))
-            norms |= {name: ColumnNorm(self.shares[name], round(index, 6)) for name in group}
+            norms |= {
+                name: self.shares[name]._replace(importance=round(index, 6)) for name in group
+            }
         return norms
 
 
-def _shares(task: Task, folds: Sequence[Fold]) -> dict[str, float]:
+def _shares(task: Task, folds: Sequence[Fold]) -> dict[str, ColumnNorm]:
     table, values = task.table, UnseenValues(task.schema.parser, {})
     held = np.concatenate([fold.held_rows for fold in folds])
     weights = task.weights[held] / task.weights[held].sum()
@@ -100,10 +103,13 @@ def _shares(task: Task, folds: Sequence[Fold]) -> dict[str, float]:
             codes = table.codes[:, place]
             unseen = [~np.isin(codes[fold.held_rows], codes[fold.training_rows]) for fold in folds]
             unknown = np.concatenate(unseen) | np.isin(codes[held], (MISSING, rare, blank))
+            new = unknown & ~np.isin(codes[held], (MISSING, blank))
         else:
             unknown = values.are_gaps(name, table.numbers[held, last_numbers[name]])
+            new = np.zeros_like(unknown)
         # A weight may be the user's own, or count the copies of a row.
-        shares[name] = round(max(unknown.mean(), weights[unknown].sum()).item(), 2)
+        share = round(max(unknown.mean(), weights[unknown].sum()).item(), 2)
+        shares[name] = ColumnNorm(share, 0.0, unseen=ceil(100 * new.mean()) / 100)
     return shares
 
 

@@ -76,7 +76,7 @@ class PredictingEstimator(BaseEstimator):
         answers, tally = answer(predictor, X, tallies), Tally.sum(tallies)
         if not self.allow_unseen:
             predictor.unseen.check(tally, "call set_params(allow_unseen=True)")
-        warn_of(predictor.unseen.notices(tally), stacklevel=4)
+        warn_of(predictor.unseen.notices(tally))
         return answers
 
     def __getstate__(self) -> dict[str, Any]:

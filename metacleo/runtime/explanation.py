@@ -9,9 +9,10 @@ import pandas as pd
 
 from metacleo.errors import MetaCLEOError
 from metacleo.runtime.background import Mixer
-from metacleo.runtime.predictor import Answers, Predictor, allowed_cores
+from metacleo.runtime.predictor import Answers, Predictor
 from metacleo.runtime.reasons import reasons_in_words
 from metacleo.runtime.shapley import Game
+from metacleo.runtime.threads import map_in_threads
 from metacleo.sources.frames import unique_names
 
 _MOST_REASONS = 100
@@ -48,16 +49,13 @@ def with_reasons(
 
 
 def _contributions(predictor: Predictor, frame: pd.DataFrame, most_calls: float) -> np.ndarray:
-    from joblib import Parallel, delayed
-
     if predictor.background is None:
         raise MetaCLEOError("This model is too old to give reasons: `metacleo retrain` renews it.")
     starts = predictor.answers_of(predictor.background.rows(predictor.parser), recalls=False)
     step = max(1, _STEPS_AT_ONCE // (len(starts.predicted) * len(predictor.parser.columns)))
     batches = (frame.iloc[start : start + step] for start in range(0, len(frame), step))
-    explained = delayed(partial(_of_batch, predictor, starts, most_calls))
-    parallel = Parallel(allowed_cores(predictor.n_jobs), require="sharedmem", batch_size=1)
-    return np.vstack(parallel(map(explained, batches)))
+    explained = partial(_of_batch, predictor, starts, most_calls)
+    return np.vstack(list(map_in_threads(explained, batches, predictor.n_jobs)))
 
 
 def _of_batch(

@@ -3,18 +3,18 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from pandas.api.internals import create_dataframe_from_blocks
 from pydantic import TypeAdapter, ValidationError
 
 from metacleo.columns.table import Table
 from metacleo.columns.table_parser import ParsedRows, TableParser
 from metacleo.columns.terms import terms_of
 from metacleo.columns.tokens import tokens_of
-from metacleo.errors import MetaCLEOError
 from metacleo.runtime.background import Background
 from metacleo.runtime.conformal import USUAL_COVERAGE, Conformal
 from metacleo.runtime.duplicate_lookup import DuplicateLookup
@@ -22,6 +22,7 @@ from metacleo.runtime.graph import Graph, Stage
 from metacleo.runtime.model_files import Files, from_npz, newer, to_json, to_npz
 from metacleo.runtime.pickled_parts import PickledPart
 from metacleo.runtime.sentence_encoder import SentenceEncoder
+from metacleo.runtime.threads import map_in_threads
 from metacleo.runtime.unseen_values import ColumnNorm, Tally, UnseenValues
 
 _BATCH_CELLS = 1_000_000
@@ -76,13 +77,25 @@ class Predictor:
 
     def predict_frame(self, X: Any, tallies: list[Tally] | None = None) -> pd.DataFrame:
         """A `prediction` column, then one probability per class, or `lower` and `upper`."""
+        names, labels = self._frame_parts
         if self.conformal:
-            columns = [*self.with_intervals(X, tallies).T]
+            amounts = self.with_intervals(X, tallies)
+            first, others = amounts[:, 0], amounts[:, 1:]
         else:
-            predicted, probabilities = self.answers(X, tallies)
-            columns = [self.classes[predicted], *probabilities.T]
-        index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(dict(zip(self.output_names, columns, strict=True)), index=index)
+            predicted, others = self.answers(X, tallies)
+            first = labels.take(predicted)
+        index = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(others))
+        # For one row, pandas' constructor would take longer than the graph.
+        first = first[None] if isinstance(first, np.ndarray) else first
+        blocks = [(first, np.arange(1)), (others.T, np.arange(1, len(names)))]
+        return create_dataframe_from_blocks(blocks, index.view(), names.view())
+
+    @cached_property
+    def _frame_parts(self) -> tuple[pd.Index, Any]:
+        """The output's names, and the classes in the type that pandas gives them."""
+        labels = pd.Series(self.classes)
+        is_plain = isinstance(labels.dtype, np.dtype)
+        return pd.Index(self.output_names), labels.to_numpy() if is_plain else labels.array
 
     @property
     def output_names(self) -> list[str]:
@@ -98,23 +111,24 @@ class Predictor:
         numbers = self._run(["features"], rows)[0] if rows.texts else rows.numbers
         return self.parser.table(numbers, rows.codes)
 
+    @property
+    def batch_rows(self) -> int:
+        """How many rows a thread takes at a time."""
+        return min(max(_BATCH_CELLS // len(self.parser.parsers), 100), _BATCH_ROWS)
+
     def _outputs(
         self, names: Sequence[str], X: Any, tallies: list[Tally] | None
     ) -> list[np.ndarray]:
-        frame = self.parser.frame_of(X)
-        step = min(max(_BATCH_CELLS // len(self.parser.parsers), 100), _BATCH_ROWS)
+        frame, step = self.parser.frame_of(X), self.batch_rows
         if len(frame) <= step:
-            return self._of_batch(names, frame, tallies)
-        from joblib import Parallel, delayed
-
+            return self._of_batch(names, tallies, frame)
         self.graph.open()  # once, and not by each thread
         batches = (frame.iloc[start : start + step] for start in range(0, len(frame), step))
-        parallel = Parallel(allowed_cores(self.n_jobs), require="sharedmem", batch_size=1)
-        parts = parallel(delayed(self._of_batch)(names, batch, tallies) for batch in batches)
+        parts = map_in_threads(partial(self._of_batch, names, tallies), batches, self.n_jobs)
         return [*map(np.concatenate, zip(*parts, strict=True))]
 
     def _of_batch(
-        self, names: Sequence[str], frame: pd.DataFrame, tallies: list[Tally] | None
+        self, names: Sequence[str], tallies: list[Tally] | None, frame: pd.DataFrame
     ) -> list[np.ndarray]:
         rows = self.parser.parse(frame)
         if tallies is not None:
@@ -212,14 +226,6 @@ def graph_inputs(
         if encoder:
             inputs[f"vectors_{place}"] = encoder.vectors(read)[places]
     return inputs
-
-
-def allowed_cores(n_jobs: int | None) -> int:
-    from joblib import cpu_count, effective_n_jobs  # slow to import, and one row needs none
-
-    if n_jobs == 0:
-        raise MetaCLEOError("Option n_jobs is 0: give the number of cores, or -1 for all.")
-    return min(effective_n_jobs(n_jobs), cpu_count())
 
 
 @cache

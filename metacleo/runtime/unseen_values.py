@@ -1,11 +1,13 @@
 """Values that tell a model nothing, gaps and unseen categories, and when there are too many."""
 
+import os
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import log
+from math import exp, log
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,11 +17,16 @@ from metacleo.columns.table_parser import ParsedRows, TableParser
 from metacleo.errors import MetaCLEOError, Notice, notice, with_cell
 
 _LEAST_RISE = 0.25  # over the share among the validation rows
-_ORDINARY_RISE = 0.1  # rows that come together are alike, so chance is reckoned from this much more
-_CHANCE = 5e-10
+# Rows that come together are alike, so a share may well differ by this much without a cause.
+_ORDINARY_RISE = 0.1
+_CHANCE_TO_STOP = 5e-10
 _IMPORTANT = 0.05
+_CHANCE_TO_TELL = 0.01
+_VALUES_KEPT = 10_000  # of a column's unseen values, so that memory does not grow with the rows
+_OTHERS = ""  # counts the rows of all further ones
 _VALUES_NAMED = 5
 _COLUMNS_NAMED = 10
+_OUR_FILES = (f"{Path(__file__).parents[1]}{os.sep}",)
 
 
 class UnseenValuesWarning(UserWarning):
@@ -29,6 +36,7 @@ class UnseenValuesWarning(UserWarning):
 class ColumnNorm(NamedTuple):
     share: float  # of the validation rows whose value was missing, rare or unseen
     importance: float  # the share of the predictions' variance that depends on the column
+    unseen: float = 0.0  # the share of the validation rows whose category was rare or unseen
 
 
 class Coded(NamedTuple):
@@ -57,6 +65,10 @@ class Tally:
             total.missing.update(part.missing)
             for name, values in part.unseen.items():
                 total.unseen[name].update(values)
+        for name, values in total.unseen.items():
+            if len(values) > _VALUES_KEPT:
+                total.unseen[name] = kept = Counter(dict(values.most_common(_VALUES_KEPT // 2)))
+                kept[_OTHERS] += values.total() - kept.total()
         return total
 
     def count(self, name: str) -> int:
@@ -114,9 +126,12 @@ class UnseenValues:
         return tally
 
     def notices(self, tally: Tally) -> list[Notice]:
-        """Of each column that has unseen categories, or far more gaps than it had."""
+        """Of each column that has more unseen categories than in validation, or far more gaps."""
         lost = self.lost(tally)
-        names = [*lost, *(name for name in tally.unseen if name not in lost)]
+        names = [
+            *lost,
+            *(name for name in tally.unseen if name not in lost and self._is_news(name, tally)),
+        ]
         notices = [self._notice(name, tally) for name in names[:_COLUMNS_NAMED]]
         if more := [f"{name!r} ({tally.count(name):,})" for name in names[_COLUMNS_NAMED:]]:
             notices.append(notice("unseen", f"Also unseen or missing: {', '.join(more)}."))
@@ -144,6 +159,12 @@ class UnseenValues:
         ]
         return sorted(lost, key=lambda name: -self.norms[name].importance)
 
+    def _is_news(self, name: str, tally: Tally) -> bool:
+        if not (usual := self.norms[name].unseen if name in self.norms else 0):
+            return True
+        ordinary = usual + min(usual / 2, _ORDINARY_RISE)
+        return _chance_of(tally.unseen[name].total(), tally.rows, ordinary) < _CHANCE_TO_TELL
+
     def _notice(self, name: str, tally: Tally) -> Notice:
         values, counts = tally.unseen.get(name), []
         if values:
@@ -160,22 +181,28 @@ class UnseenValues:
         told = notice("unseen", message, name)
         if not values:
             return told
-        named = [f"{text[:40]!r} ({count:,})" for text, count in values.most_common(_VALUES_NAMED)]
-        more = len(values) - len(named)
-        return with_cell(told, ", ".join(named) + f" and {more:,} more" * bool(more))
+        commonest = [pair for pair in values.most_common(_VALUES_NAMED + 1) if pair[0] != _OTHERS]
+        named = [f"{text[:40]!r} ({count:,})" for text, count in commonest[:_VALUES_NAMED]]
+        more = "many" if _OTHERS in values else f"{len(values) - len(named):,}"
+        return with_cell(told, ", ".join(named) + f" and {more} more" * (len(values) > len(named)))
 
 
-def warn_of(notices: list[Notice], stacklevel: int = 3) -> None:
+def warn_of(notices: list[Notice]) -> None:
     if notices:
         message = " ".join(told["message"] for told in notices)
-        warnings.warn(message, UnseenValuesWarning, stacklevel=stacklevel)
+        warnings.warn(message, UnseenValuesWarning, skip_file_prefixes=_OUR_FILES)
 
 
 def _is_far_more(count: int, rows: int, usual: float) -> bool:
     """Never so of fewer than ten rows."""
-    share, ordinary = count / rows, usual + _ORDINARY_RISE
-    if share <= 0.5 or share < usual + _LEAST_RISE:
+    if count / rows <= 0.5 or count / rows < usual + _LEAST_RISE:
         return False
-    # Chernoff's bound on the chance of so many.
-    pairs = ((share, ordinary), (1 - share, 1 - ordinary))
-    return rows * sum(p * log(p / q) for p, q in pairs if p) > -log(_CHANCE)
+    return _chance_of(count, rows, usual + _ORDINARY_RISE) < _CHANCE_TO_STOP
+
+
+def _chance_of(count: int, rows: int, expected: float) -> float:
+    """Chernoff's bound on the chance of so many or more, at the `expected` share."""
+    if (share := count / rows) <= expected:
+        return 1.0
+    pairs = ((share, expected), (1 - share, 1 - expected))
+    return exp(-rows * sum(p * log(p / q) for p, q in pairs if p))

@@ -2,7 +2,7 @@
 
 import pickle
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -10,23 +10,18 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, Self
 
-import pandas as pd
-
-from metacleo.errors import MetaCLEOError
 from metacleo.sources.batch import Batch
 from metacleo.sources.databases import is_database
 from metacleo.sources.fetching import is_named, named_table
 from metacleo.sources.files import content_of
 from metacleo.sources.formats.columnar import as_saved, is_parquet, parquet_batches
-from metacleo.sources.frames import find_column
-from metacleo.sources.joining import joined, joined_files, stacked
+from metacleo.sources.joining import joined, joined_files
 from metacleo.sources.locations import Data, Frame, Place, described, places_of
 from metacleo.sources.places import readable
 from metacleo.sources.reader import Reader, no_rows
 from metacleo.sources.reading import faults_of, parts_in_database, read_source, warn_of_guesses
 from metacleo.sources.source_table import SourceTable
 from metacleo.sources.text_batches import FileInParts
-from metacleo.sources.writing import numbers_if_unchanged
 
 _PART_BYTES = 2**24
 
@@ -150,35 +145,3 @@ def _unpickled(copy: IO[bytes], size: int) -> Iterator[Batch]:
     copy.seek(0)
     while copy.tell() < size:
         yield Batch(pickle.load(copy))
-
-
-def map_batches(
-    work: Callable[[pd.DataFrame], pd.DataFrame],
-    data: Data,
-    read_options: Mapping[str, Any],
-    as_text: Collection[str] = (),
-    keep: Collection[str] = (),
-) -> pd.DataFrame:
-    """The `keep` columns as they came, beside what `work` makes of each part of the table.
-
-    `work` must treat each row on its own. It gets the columns `as_text` as the file writes them.
-    """
-
-    def worked(table: SourceTable) -> SourceTable:
-        kept = list(dict.fromkeys(find_column(name, table.frame.columns) for name in keep))
-        result = work(table.as_written(as_text))
-        if clashing := set(kept) & set(result.columns):
-            raise MetaCLEOError(f"Cannot keep {min(clashing)!r}: the output has such a column.")
-        # A view would keep the whole part alive.
-        frame = pd.concat([table.as_written(kept)[kept].copy(), result], axis=1)
-        written = {name: table.written[name] for name in kept if name in table.written}
-        return SourceTable(frame, written=written)
-
-    parts = list(map(worked, batches(data, read_options)))
-    names = list(parts[0].frame)
-    whole = pd.DataFrame(
-        {name: stacked([p.frame.iloc[:, i] for p in parts]) for i, name in enumerate(names)}
-    )
-    for name in set(names).intersection(*(part.written for part in parts)):
-        whole[name] = numbers_if_unchanged(whole[name])
-    return whole

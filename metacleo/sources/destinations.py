@@ -4,13 +4,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-import pandas as pd
-
 from metacleo.errors import MetaCLEOError
 from metacleo.sources.databases import is_database
 from metacleo.sources.locations import Data, Place, as_given, described
 from metacleo.sources.places import check_destination
-from metacleo.sources.writing import check_format, write_table
+from metacleo.sources.writing import Parts, check_format, write_table
 
 
 def check_output(
@@ -32,14 +30,14 @@ def check_output(
         check_destination(output, [data])
 
 
-def write_output(frame: pd.DataFrame, output: Place, if_exists: str | None = None) -> None:
+def write_output(parts: Parts, output: Place, if_exists: str | None = None) -> None:
     if not is_database(output):
-        write_table(frame, output)
+        write_table(parts, output)
         return
     from metacleo.sources.databases.writing import write_rows
 
     with _faults_of(output):
-        write_rows(frame, str(output), if_exists)
+        write_rows(parts, str(output), if_exists)
 
 
 @contextmanager

@@ -35,6 +35,10 @@ class SourceTable:
                 frame[name] = self.written[name].to_pandas().array
         return frame
 
+    def rows(self, start: int, count: int) -> Self:
+        written = {name: texts.slice(start, count) for name, texts in self.written.items()}
+        return replace(self, frame=self.frame.iloc[start : start + count], written=written)
+
     # As in a table of Arrow, so that a batch can hold either.
 
     @property

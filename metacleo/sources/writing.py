@@ -2,7 +2,7 @@
 
 import json
 import re
-from contextlib import suppress
+from collections.abc import Iterable
 from datetime import date, time
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -21,6 +21,9 @@ from metacleo.sources.places import Place, writable
 _FORMULA = re.compile(r"(?![-+][\d.,]*(?:[eE][-+]?\d+)?%?\Z)\s*[-+=@\uff0b\uff0d\uff1d\uff20]")
 _JSON_ROWS = 10_000
 
+# Of one table. They have equal columns and types, and can be read more than once.
+Parts = Iterable[pd.DataFrame]
+
 
 def check_format(destination: Place) -> None:
     if Path(destination).suffix.lower() in (".xlsx", ".xls", ".ods", ".zip", ".xz"):
@@ -30,32 +33,32 @@ def check_format(destination: Place) -> None:
         )
 
 
-def write_table(frame: pd.DataFrame, destination: Place) -> None:
+def write_table(parts: Parts, destination: Place) -> None:
     """Write CSV, or the format that the file's extension names: tsv, parquet or jsonl."""
     check_format(destination)
     suffixes = [suffix.lower() for suffix in Path(destination).suffixes]
     with writable(destination) as path:
         if ".parquet" in suffixes:
-            frame.to_parquet(path, index=False)
+            _write_parquet(parts, path)
             return
         packing = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}.get(path.suffix.lower())
         with path.open("wb") as file, pa.output_stream(file, packing) as stream:
             if ".jsonl" in suffixes:
-                _write_json_lines(frame, stream)
+                for part in parts:
+                    _write_json_lines(part, stream)
             else:
-                write_text(frame, stream, "\t" if ".tsv" in suffixes else ",")
+                write_text(parts, stream, "\t" if ".tsv" in suffixes else ",")
 
 
-def numbers_if_unchanged(texts: pd.Series) -> pd.Series:
-    """As numbers, if those would be written with the very same text."""
-    written = pa.array(texts)
-    for dtype, gapped in ((pa.int64(), pd.Int64Dtype()), (pa.float64(), None)):
-        with suppress(pa.ArrowInvalid):
-            if (numbers := written.cast(dtype)).cast(written.type).equals(written):
-                return numbers.to_pandas(
-                    types_mapper={dtype: gapped if numbers.null_count else None}.get
-                )
-    return texts
+def _write_parquet(parts: Parts, path: Path) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    # A column of objects, such as decimals or lists, may show its type only in a later part.
+    schemas = [pa.Schema.from_pandas(part, preserve_index=False) for part in parts]
+    schema = pa.unify_schemas(schemas, promote_options="permissive")
+    with path.open("wb") as file, ParquetWriter(file, schema) as writer:
+        for part in parts:
+            writer.write_table(pa.Table.from_pandas(part, schema, preserve_index=False))
 
 
 def _write_json_lines(frame: pd.DataFrame, stream: BinaryIO) -> None:
@@ -85,7 +88,12 @@ def as_text(value: Any) -> str:
     return _json(value) if isinstance(value, np.ndarray | list | dict) else str(_plain(value))
 
 
-def write_text(frame: pd.DataFrame, stream: BinaryIO, separator: str = ",") -> None:
+def write_text(parts: Parts, stream: BinaryIO, separator: str = ",") -> None:
+    for place, part in enumerate(parts):
+        _write_lines(part, stream, separator, with_header=not place)
+
+
+def _write_lines(frame: pd.DataFrame, stream: BinaryIO, separator: str, with_header: bool) -> None:
     names = [_inert(str(name)) for name in frame.columns]
     columns = [_cells(column) for _, column in frame.items()]
 
@@ -95,6 +103,7 @@ def write_text(frame: pd.DataFrame, stream: BinaryIO, separator: str = ",") -> N
         return "needed" if any(pc.any(marks).as_py() for marks in marked) else "none"
 
     options = pyarrow.csv.WriteOptions(
+        include_header=with_header,
         delimiter=separator,
         quoting_header=quoting([pa.array(names)]),
         quoting_style=quoting([column for column in columns if column.type == pa.string()]),

@@ -15,7 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
 from metacleo.autologging import without_autologging
-from metacleo.runtime.predictor import allowed_cores
+from metacleo.runtime.threads import allowed_cores
 from metacleo.switches import SharedSwitch, ignore_on_this_thread, ignoring
 from metacleo.training.process_pools import keep_briefly, kept_pool, new_pool
 

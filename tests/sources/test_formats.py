@@ -14,8 +14,8 @@ from pandas.testing import assert_frame_equal
 
 from metacleo import MetaCLEOError, read_table
 from metacleo.errors import ReadingWarning
-from metacleo.sources.batches import map_batches
 from metacleo.sources.writing import write_table
+from tests.sources.spooling import spooled, whole
 
 TABLE = pd.DataFrame(
     {
@@ -28,12 +28,12 @@ TABLE = pd.DataFrame(
 LONG = [2**63 - 1, None, 2**53 + 1, -(2**63) + 1]
 
 
-def in_batches(source, **options):
-    return map_batches(lambda part: part, source, {}, **options)
+def in_batches(source):
+    return whole(lambda part: part, source)
 
 
 def kept(source, names):
-    return map_batches(lambda part: part[[]].assign(p=0.5), source, {}, keep=names)
+    return spooled(lambda part: part[[]].assign(p=0.5), source, keep=names)
 
 
 @pytest.mark.parametrize("rows", [[0, 1, 2, 3], [3, 0], [0]])
@@ -172,7 +172,7 @@ def test_kept_text_comes_back_as_it_was_written(tmp_path):
     assert (tmp_path / "out.csv").read_text().splitlines() == [
         f"{line},{end}" for line, end in zip(lines, ["p", 0.5, 0.5], strict=True)
     ]
-    assert result["f"].dtype == "Int64"
+    assert pd.concat(result)["f"].dtype == "Int64"
 
 
 def test_kept_values_of_any_type_are_written(tmp_path):

@@ -54,17 +54,17 @@ def uploads(tmp_path, monkeypatch):
 def test_an_upload_has_the_teams_encryption_or_is_not_made(uploads, monkeypatch):
     extra = {"ServerSideEncryption": "aws:kms", "SSEKMSKeyId": "ours"}
     monkeypatch.setenv("MLFLOW_S3_UPLOAD_EXTRA_ARGS", json.dumps(extra))
-    write_table(TABLE, "s3://bucket/scores.csv")
+    write_table([TABLE], "s3://bucket/scores.csv")
     monkeypatch.setenv("MLFLOW_S3_UPLOAD_EXTRA_ARGS", "{'not': 'JSON'}")
     with pytest.raises(MetaCLEOError, match="MLFLOW_S3_UPLOAD_EXTRA_ARGS"):
-        write_table(TABLE, "s3://bucket/scores.csv")
+        write_table([TABLE], "s3://bucket/scores.csv")
     assert [one["x-amz-server-side-encryption-aws-kms-key-id"] for one in uploads] == ["ours"]
 
 
 def test_a_certificate_is_checked_unless_the_user_says_not_to(uploads, monkeypatch):
     monkeypatch.delenv("MLFLOW_S3_IGNORE_TLS")
     with pytest.raises(MetaCLEOError, match="SSL"):
-        write_table(TABLE, "s3://bucket/scores.csv")
+        write_table([TABLE], "s3://bucket/scores.csv")
     assert not uploads
 
 
@@ -72,5 +72,5 @@ def test_a_certificate_is_checked_unless_the_user_says_not_to(uploads, monkeypat
 def test_the_user_sets_the_number_of_attempts(uploads, monkeypatch, attempts):
     monkeypatch.setenv("AWS_MAX_ATTEMPTS", str(attempts))
     with pytest.raises(MetaCLEOError, match="500"):
-        write_table(TABLE, "s3://bucket/broken.csv")
+        write_table([TABLE], "s3://bucket/broken.csv")
     assert len(uploads) == attempts

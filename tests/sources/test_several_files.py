@@ -3,9 +3,9 @@ import pytest
 
 from metacleo import MetaCLEOError, read_table
 from metacleo.errors import ReadingWarning
-from metacleo.sources.batches import map_batches
 from metacleo.sources.examples import Examples
 from metacleo.sources.places import check_destination
+from tests.sources.spooling import whole
 
 
 @pytest.fixture(autouse=True)
@@ -50,7 +50,7 @@ def test_a_name_that_looks_like_a_pattern_is_that_file(tmp_path):
 
 
 def test_files_are_worked_on_one_by_one():
-    result = map_batches(lambda part: (2 * part.amount).to_frame(), "m*.csv", {}, keep=["code"])
+    result = whole(lambda part: (2 * part.amount).to_frame(), "m*.csv", keep=["code"])
     assert result.fillna(-1).to_dict("list") == {
         "code": ["7", "8", "007", "9"],
         "amount": [2, 4, 5, -1],

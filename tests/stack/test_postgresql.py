@@ -64,7 +64,7 @@ def test_its_own_types_are_read_and_written_back(url, driver):
         "u": "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
     }
     assert table.to_dict("records") == [plain | {"v": [1.5, 2]}]
-    write_output(table, f"{url}#sales.copy")
+    write_output([table], f"{url}#sales.copy")
     assert read_table(f"{url}#sales.copy").to_dict("records") == [plain | {"v": "[1.5, 2.0]"}]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from joblib import Parallel, parallel_config
 
 from metacleo.errors import MetaCLEOError
-from metacleo.runtime.predictor import allowed_cores
+from metacleo.runtime.threads import allowed_cores
 
 _PATIENCE_SECONDS = 8
 _one_by_one = partial(Parallel, return_as="generator_unordered", batch_size=1, max_nbytes=None)

@@ -11,9 +11,10 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from metacleo.errors import MetaCLEOError, listed
 from metacleo.sources.databases.address import Address
-from metacleo.sources.writing import as_text
+from metacleo.sources.writing import Parts, as_text
 
 _PART_ROWS = 10_000
+_ZONED = sql.DateTime(timezone=True)
 _TYPES = {
     "boolean": sql.Boolean,
     "integer": sql.BigInteger,
@@ -37,24 +38,27 @@ def check_table(destination: str, if_exists: str | None, inputs: Iterable[Addres
         _existing(connection, address, if_exists)
 
 
-def write_rows(frame: pd.DataFrame, destination: str, if_exists: str | None) -> None:
+def write_rows(parts: Parts, destination: str, if_exists: str | None) -> None:
     """`replace` deletes the old rows, so the table keeps its indexes, views and permissions."""
     address = Address.of(destination)
     with address.connected() as connection:
         if connection.dialect.name == "sqlite":  # its driver would commit a new table at once
             connection.exec_driver_sql("begin immediate")
         existing, table = _existing(connection, address, if_exists), _table(connection, address)
-        for name, values in frame.items():
-            table.append_column(sql.Column(str(name), _type_of(values)))
+        for name, kind in (types := _types_of(parts)).items():
+            table.append_column(sql.Column(name, kind))
         if existing is None:
             table.create(connection)
-        elif absent := [name for name in frame if name not in existing]:
+        elif absent := [name for name in types if name not in existing]:
             raise MetaCLEOError(f"The table has no column {listed(absent)}.")
         elif if_exists == "replace":
             connection.execute(table.delete())
         try:
-            for start in range(0, len(frame), _PART_ROWS):
-                connection.execute(table.insert(), _rows(frame[start : start + _PART_ROWS], table))
+            for part in parts:
+                for start in range(0, len(part), _PART_ROWS):
+                    connection.execute(
+                        table.insert(), _rows(part[start : start + _PART_ROWS], table)
+                    )
             connection.commit()
         except BaseException:
             with suppress(SQLAlchemyError):
@@ -86,14 +90,26 @@ def _existing(
     return [column["name"] for column in inspector.get_columns(name, schema)]
 
 
+def _types_of(parts: Parts) -> dict[str, Any]:
+    """A part that is all blank has no say in a column's type. If others disagree, it is text."""
+    of_blanks: dict[str, Any] = {}
+    of_values: dict[str, Any] = {}
+    for name, values in (column for part in parts for column in part.items()):
+        found = of_values if values.notna().any() else of_blanks
+        if found.setdefault(str(name), kind := _type_of(values)) is not kind:
+            found[str(name)] = sql.Text
+        of_blanks.setdefault(str(name), kind)  # which keeps the columns' order
+    return of_blanks | of_values
+
+
 def _type_of(values: pd.Series) -> Any:
     if isinstance(values.dtype, pd.DatetimeTZDtype):
-        return sql.DateTime(timezone=True)
+        return _ZONED
     kind = infer_dtype(values, skipna=True)
     if kind == "integer" and values.dropna().astype(float).abs().max() >= 2**63:
         return sql.Text
     if kind == "datetime" and any(moment.tzinfo for moment in values.dropna()):
-        return sql.DateTime(timezone=True)
+        return _ZONED
     return _TYPES.get(kind, sql.Text)
 
 
