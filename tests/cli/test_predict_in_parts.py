@@ -16,10 +16,6 @@ from metacleo.jobs.predict import predict, predict_in_parts
 from tests.cli.commands import refusal, run
 from tests.samples import fitted, recipe_of
 
-pytestmark = pytest.mark.filterwarnings(
-    "ignore::metacleo.runtime.unseen_values.UnseenValuesWarning"
-)
-
 
 def orders(rows, seed=1):
     random = np.random.default_rng(seed)
