@@ -15,12 +15,14 @@ from metacleo.checks.probe import errors_are_shared
 from metacleo.columns.row_hashes import row_keys
 from metacleo.columns.table import Table
 from metacleo.errors import Notice, listed, notice
+from metacleo.targets.strata import renumbered
 
 _FEWEST_ROWS = 60
 _LEAST_SHARE = 0.3  # of the rows must have a near copy
 _MOST_COLUMNS = 30
 _LARGEST_GROUP = 40
 _PROBES = 100
+_SAMPLED_GROUPS = 500
 _GAP = 2.0  # how many times farther than its copies a row's next neighbours lie
 
 
@@ -63,14 +65,13 @@ def _equal_in_most_columns(
     groups, changing = np.zeros(len(rows), np.int64), []
     grouped, least_kept = np.arange(len(rows)), 0.0
     for name in sorted(names, key=lambda name: -variety[name]):
-        codes = pd.factorize(feature_values(table, first[name], rows[grouped]))[0] + 1
-        finer = pd.factorize(groups * (codes.max() + 1) + codes)[0]
-        stays = np.bincount(finer)[finer] > 1
-        if stays.sum() < max(_LEAST_SHARE * len(rows), least_kept * len(grouped)):
+        needed = max(_LEAST_SHARE * len(rows) / len(grouped), least_kept)
+        if not (split := _split(groups, table, first[name], rows[grouped], needed)):
             changing.append(name)
             if len(changing) > len(names) / 2:
                 return None
             continue
+        finer, stays = split
         # Once a column splits hardly any group, the groups are real, and most must survive.
         if len(rows) / _LARGEST_GROUP < finer.max() < 1.1 * groups.max():
             least_kept = 0.8
@@ -85,6 +86,26 @@ def _equal_in_most_columns(
     share = _LEAST_SHARE if len(changing) == 1 else 2 * _LEAST_SHARE
     are_stacked = sizes[sizes > 1].sum() >= share * len(rows) and sizes.var() < 2 * sizes.mean()
     return NearCopies(keys, changing) if are_stacked and (sizes > 1).sum() > 4 * by_chance else None
+
+
+def _split(
+    groups: np.ndarray, table: Table, feature: int, rows: np.ndarray, needed: float
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """The finer groups, and which rows still share one. None if less than `needed` of them do."""
+    step = len(rows) // np.bincount(groups).max() // _SAMPLED_GROUPS
+    # Where the groups are many and small, a sample of them rules most features out.
+    if step > 1:
+        some = renumbered(groups) % step == 0
+        if _finer(groups[some], feature_values(table, feature, rows[some]))[1].mean() < needed / 2:
+            return None
+    finer, stays = _finer(groups, feature_values(table, feature, rows))
+    return (finer, stays) if stays.mean() >= needed else None
+
+
+def _finer(groups: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    codes = pd.factorize(values)[0] + 1
+    finer = pd.factorize(groups * (codes.max() + 1) + codes)[0]
+    return finer, np.bincount(finer)[finer] > 1
 
 
 def _far_nearer_than_others(

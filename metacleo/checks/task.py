@@ -125,13 +125,14 @@ def _checks(given: Labelled, roles: Roles, styles: Mapping[str, str], min_rows: 
 
 
 def _task_of(given: Labelled, checks: Checks, metric: object, min_rows: int, label: object) -> Task:
+    digest = table_digest(given, checks.parsed.findings)
     # Only now, since the checks must tell rare categories apart.
     schema, table = checks.schema.with_rare_categories_merged(checks.table, min_rows)
     arranged, time, date = checks.arranged, checks.time, checks.time or checks.date
     order = np.argsort(time.filled[arranged.rows], kind="stable") if time else slice(None)
     rows, kept_as = arranged.rows[order], given.positions[arranged.kept_as]
     target: Target = checks.classes or Amounts.of(given.y[arranged.rows], arranged.weights, metric)
-    labels, notices, digest = given.y[rows], checks.notices, table_digest(given)
+    labels, notices = given.y[rows], checks.notices
     if isinstance(target, Amounts):
         labels = target.scale.encode(labels)
         notices += target.notices(labels)

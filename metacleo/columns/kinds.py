@@ -36,6 +36,7 @@ from metacleo.sources.values.numerals import CODE, are_versions
 from metacleo.sources.values.units import Units
 
 KINDS = ("number", "category", "date", "text", "tags", "vector", "identifier", "constant")
+_MANY_TEXTS = 20_000
 _WHOLE = re.compile(r"-?[0-9]+")
 _WORD = re.compile(r"[^\W\d_]\S*")
 _IDEOGRAPH = re.compile("[\u3040-\u9fff]")  # Chinese and Japanese
@@ -140,7 +141,18 @@ def _detect(cells: Cells, typed: bool, units: Units | None) -> Finding:
         readings = None
     elif readings is None and (kind := list_kind(cells)):
         return Finding(kind, cells, spellings=Spellings.of(cells) if kind == "text" else None)
-    return _among_quantities(readings, typed) or _among_words(cells, Spellings.of(cells))
+    if finding := _among_quantities(readings, typed):
+        return finding
+    if _are_many_identifiers(cells):
+        return Finding("identifier", cells)
+    return _among_words(cells, Spellings.of(cells))
+
+
+def _are_many_identifiers(cells: Cells) -> bool:
+    """Going by a sample, since comparing the spellings of a million ids takes seconds."""
+    if len(cells.texts) < _MANY_TEXTS or not nearly_unique(len(cells.texts), len(cells.rows)):
+        return False
+    return bool(np.mean([_word_count(text) for text in spread(cells.texts, 200)]) < 1.5)
 
 
 def _among_quantities(readings: Readings | None, typed: bool) -> Finding | None:

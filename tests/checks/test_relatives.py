@@ -32,6 +32,13 @@ def test_stacked_exports_stay_together(change):
     assert len(np.unique(task.groups)) > 280
 
 
+def test_stacked_exports_of_a_tall_table_stay_together():
+    X, y, rng = measurements(9000)
+    task = prepare_task(pd.concat([X, X.assign(m2=rng.normal(size=9000))]), np.tile(y, 2))
+    assert are_together(task, np.tile(np.arange(9000), 2))
+    assert len(np.unique(task.groups)) == 9000
+
+
 @pytest.mark.parametrize("decimals", [12, 4])
 def test_rows_made_by_interpolation_are_left_out(decimals):
     X, y, rng = measurements(700, shift=2.3)

@@ -161,3 +161,9 @@ def test_the_digest_owes_nothing_to_the_options_or_to_what_is_learned():
     digests = {prepare_task(X, y, **options).digest for options in variants}
     assert digests == {prepare_task(X.astype({"note": "category"}).add_prefix("x"), y).digest}
     assert prepare_task(X.assign(note=X.note.str.upper()), y).digest not in digests
+
+
+def test_the_ids_of_a_tall_table_are_left_out():
+    X, y = noise_table(25_000)
+    task = prepare_task(X.assign(who=[f"CUST-{row:05}x" for row in range(len(X))]), y)
+    assert (columns_named(task, "identifier"), task.schema.columns) == (["who"], list(X))
