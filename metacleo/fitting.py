@@ -20,7 +20,8 @@ from metacleo.ensembles.fitted import FittedEnsemble
 from metacleo.ensembles.plan import Plan
 from metacleo.ensembles.promise import Promise
 from metacleo.ensembles.recipe import Recipe
-from metacleo.ensembles.winner import Setup, Winner, winner_of
+from metacleo.ensembles.summary import Setup
+from metacleo.ensembles.winner import Winner, winner_of
 from metacleo.learners.text_model import open_text_model, with_vectors
 from metacleo.metalearning.model_search import Choice, ModelSearch
 from metacleo.metalearning.replay import Replay

@@ -8,24 +8,22 @@ from threading import Lock
 from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ValidationError
 
 from metacleo.checks.task import Task
 from metacleo.ensembles.backgrounds import BackgroundDraws
 from metacleo.ensembles.column_norms import ColumnSurvey
 from metacleo.ensembles.compiling import compile_predictor
 from metacleo.ensembles.fitted import FittedEnsemble
-from metacleo.ensembles.promise import Promise
 from metacleo.ensembles.recipe import Ensemble, Recipe
+from metacleo.ensembles.summary import Summary
 from metacleo.errors import MetaCLEOError, without_cell
 from metacleo.learners.member import Member
-from metacleo.options import TaskKind
 from metacleo.runtime.duplicate_lookup import DuplicateLookup
 from metacleo.runtime.known_cases import KnownCases
 from metacleo.runtime.model_files import Files, from_npz, to_json, to_npz
 from metacleo.runtime.predictor import Answers, Predictor
 from metacleo.runtime.training_fingerprint import TrainingFingerprint
-from metacleo.sources.examples import Sample
 from metacleo.sources.frames import column_names
 from metacleo.targets.amount_labels import read_amounts
 from metacleo.targets.amount_metrics import AmountScorer
@@ -35,63 +33,6 @@ from metacleo.targets.metrics import Outcome, Scorer
 from metacleo.training.score import Score
 
 _NO_KNOWN_LABEL = "No row has one of the labels that the model was trained on."
-
-
-class Setup(BaseModel):
-    """What a fit was told, apart from the table itself."""
-
-    target: str | None = None
-    weight: str | None = None
-    options: dict[str, Any] = {}
-    read_options: dict[str, Any] = {}
-    window: str | None = None  # that kept the latest rows
-    window_columns: list[str] = []  # that were preferred to date them
-    sample: Sample | None = None  # if the table had more rows than were used
-    not_stored: list[str] = []  # options that were the user's own code
-
-    def require_code(self, given: Mapping[str, Any]) -> None:
-        """Before the model is fitted again with the options `given`."""
-        for name in (name for name in self.not_stored if name not in given):
-            raise MetaCLEOError(
-                f"The model was fitted with a {name} of your own, whose code is never stored. Give "
-                f"it again in Python, as options={{{name!r}: ...}}, or name another {name}."
-            )
-
-
-class Summary(BaseModel):
-    """Plain data, which opens even where a learner's package is not installed."""
-
-    model_config = ConfigDict(frozen=True)
-
-    recipe: dict[str, Any]
-    weights: list[float] | None
-    decision_rule: str
-    metric: str
-    positive: int | None
-    counted: list[bool]  # for each class, False if it is just a few stray labels
-    cost_ratio: float | None = None
-    task: TaskKind = "classification"
-    is_signed: bool = False  # whether an amount was ever negative
-    holds_rows: bool
-    pickled_parts: list[str]
-    column_names: list[str] | None  # exactly as a DataFrame had them
-    setup: Setup = Setup()
-    former_defaults: dict[str, Any] = {}  # of options, where they have changed since the fit
-    run_id: str | None = None
-    digest: str | None = None
-    class_rows: list[float] = []  # how many rows each class had, by their weights
-    label_moments: tuple[float, float, int] | None = None  # an amount's mean, deviation and rows
-    time_columns: list[str] = []  # that ordered the rows
-    latest_time: float | None = None  # the mean of the last five
-    score: dict[str, Any] | None = None  # the arguments of `Score.known`
-    promise: Promise | None = None
-    kinds: dict[str, str] = {}
-    warnings: list[Any] = []
-    leaderboard: list[dict[str, Any]] = []
-    neighbors: list[dict[str, Any]] = []
-    members: list[dict[str, Any]] = []
-    plan: dict[str, Any] | None = None
-    study: dict[str, Any] | None = None
 
 
 class Deferred:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from metacleo.ensembles.winner import Setup
+from metacleo.ensembles.summary import Setup
 from metacleo.errors import MetaCLEOError, notice
 from metacleo.fitting import FitResult, Start, setup_of
 from metacleo.jobs.comparison import Comparison

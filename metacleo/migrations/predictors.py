@@ -21,7 +21,8 @@ from metacleo.columns.topics import Topics
 from metacleo.ensembles.compiling import compile_predictor
 from metacleo.ensembles.fitted import FittedEnsemble
 from metacleo.ensembles.fusion.voting import pattern_keys
-from metacleo.ensembles.winner import Deferred, Setup, Summary, Winner
+from metacleo.ensembles.summary import Setup, Summary
+from metacleo.ensembles.winner import Deferred, Winner
 from metacleo.learners import array_models, tree_models
 from metacleo.learners.kernel_ridge import KernelRidge
 from metacleo.learners.member import Member

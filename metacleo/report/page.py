@@ -12,6 +12,7 @@ from markupsafe import Markup
 from metacleo.assessment.gains import Gain
 from metacleo.assessment.segments import Segment, weak_spots
 from metacleo.autologging import without_autologging
+from metacleo.checks.task import Task
 from metacleo.columns.table import Table
 from metacleo.ensembles.fit_diagnostics import FitDiagnostics
 from metacleo.ensembles.fitted import FittedEnsemble
@@ -65,10 +66,8 @@ def render_report(
     retraining: Retraining | None = None,
 ) -> str:
     """`table` has the rows as they were given, and `profile` is their full `task_profile`."""
-    task, summary, score = diagnostics.task, winner.summary, winner.score
+    task, summary = diagnostics.task, winner.summary
     names = [str(name) for name in winner.classes]
-    notices = list(map(without_cell, summary.warnings))
-    suspicions = [n for n in notices if n["kind"] == "leak" and n["column"] in task.suspects]
     bars = importance_bars(importances)
     leading = [name for name, _ in bars[:_COLUMNS_SEARCHED_FOR_WEAK_SPOTS]]
     held = table[leading].iloc[task.positions[diagnostics.winner_rows]]
@@ -78,6 +77,7 @@ def render_report(
         **quality(
             diagnostics.outcome, diagnostics.scorer, names, getattr(task.target, "strays", ())
         ),
+        **_verdict(task, winner, findings.unrestricted),
         **_drivers(diagnostics, table, bars, names),
         **_data(diagnostics, winner),
         **_method(diagnostics, winner, profile),
@@ -91,12 +91,6 @@ def render_report(
         task=task,
         is_amount=not names,
         positive=None if summary.positive is None else names[summary.positive],
-        score=score,
-        verdict=verdict(score, task),
-        guess=guess_of(score.metric, summary.task),
-        restriction_cost=restriction_cost(score, findings.unrestricted),
-        suspicions=suspicions,
-        notices=[told for told in notices if told not in suspicions],
         weak_spots=weak_spots(held, diagnostics.winner_outcome, diagnostics.scorer),
     )
 
@@ -108,6 +102,19 @@ def with_version(page: str, name: str, version: int) -> str:
 
 def _registration(text: str) -> Markup:
     return Markup('<span id="version">{}</span>').format(text)
+
+
+def _verdict(task: Task, winner: Winner, unrestricted: float | None) -> dict[str, Any]:
+    score, notices = winner.score, list(map(without_cell, winner.summary.warnings))
+    suspicions = [n for n in notices if n["kind"] == "leak" and n["column"] in task.suspects]
+    return {
+        "score": score,
+        "verdict": verdict(score, task),
+        "guess": guess_of(score.metric, winner.summary.task),
+        "restriction_cost": restriction_cost(score, unrestricted),
+        "suspicions": suspicions,
+        "notices": [told for told in notices if told not in suspicions],
+    }
 
 
 @without_autologging()

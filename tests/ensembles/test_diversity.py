@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from metacleo.ensembles.diversity import diversity
+from metacleo.ensembles.diversity import diversity, residual_diversity
 from tests.shared import SHARED, needs_shared
 
 
@@ -34,3 +34,14 @@ def test_measures_are_bounded_and_variance_follows_from_disagreement(correct):
     assert all(-1 <= value <= 1 for value in measured.values())
     expected = measured["disagreement"] * (members - 1) / (2 * members)
     assert measured["kohavi_wolpert"] == pytest.approx(expected)
+
+
+def test_ambiguity_is_what_averaging_gains():
+    residuals = np.random.default_rng(0).normal(size=(3, 200)) + np.linspace(-1, 1, 200)
+    residuals -= residuals.mean(axis=1, keepdims=True)
+    assert residual_diversity(residuals, np.ones(200)) == pytest.approx(
+        {
+            "ambiguity": residuals.var(axis=0).mean() / np.square(residuals).mean(),
+            "residual_correlation": np.corrcoef(residuals)[np.triu_indices(3, 1)].mean(),
+        }
+    )

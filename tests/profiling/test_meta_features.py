@@ -1,5 +1,3 @@
-import subprocess
-import sys
 import warnings
 
 import numpy as np
@@ -9,7 +7,7 @@ from pymfe.mfe import MFE
 from sklearn.datasets import load_iris, load_wine, make_classification
 
 from metacleo import MetaCLEOError, meta_features
-from metacleo.profiling.meta_features import THESIS_FEATURES
+from metacleo.profiling.meta_features import META_FEATURES, THESIS_FEATURES
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -94,14 +92,15 @@ def test_bad_input_is_named(X, y, message):
         meta_features(X, y)
 
 
-def test_another_package_can_add_a_group(tmp_path):
+def test_another_package_can_add_a_group(tmp_path, monkeypatch):
     (tmp_path / "extra.py").write_text("def group(sample): return {'seen': len(sample.table)}")
     info = tmp_path / "extra-1.dist-info"
     info.mkdir()
     (info / "METADATA").write_text("Name: extra\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[metacleo.meta_features]\nextra = extra:group\n")
-    script = (
-        f"import sys; sys.path.append({str(tmp_path)!r}); from metacleo import meta_features\n"
-        "print(meta_features([[1], [2], [3], [4]], [0, 0, 1, 1])['seen'])"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "4.0"
+    monkeypatch.syspath_prepend(tmp_path)
+    vars(META_FEATURES).pop("_definitions", None)  # as in a new process
+    try:
+        assert meta_features([[1], [2], [3], [4]], [0, 0, 1, 1])["seen"] == 4
+    finally:
+        vars(META_FEATURES).pop("_definitions", None)

@@ -7,7 +7,6 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.preprocessing import minmax_scale
 
 from metacleo.columns.table import Table
-from metacleo.ensembles.diversity import residual_diversity
 from metacleo.profiling.complexity.regression import regression_complexity
 
 
@@ -44,14 +43,3 @@ def test_a_straight_line_is_as_easy_as_can_be():
     assert [found[name] for name in ("C3", "C4", "L1", "L3")] == pytest.approx([0] * 4, abs=1e-9)
     assert (found["S1"], found["S2"]) == pytest.approx((1 / 50, 1 / 50))
     assert found["S4"] <= (0.5 / 49) ** 2
-
-
-def test_ambiguity_is_what_averaging_gains():
-    residuals = np.random.default_rng(0).normal(size=(3, 200)) + np.linspace(-1, 1, 200)
-    residuals -= residuals.mean(axis=1, keepdims=True)
-    assert residual_diversity(residuals, np.ones(200)) == pytest.approx(
-        {
-            "ambiguity": residuals.var(axis=0).mean() / np.square(residuals).mean(),
-            "residual_correlation": np.corrcoef(residuals)[np.triu_indices(3, 1)].mean(),
-        }
-    )

@@ -87,7 +87,7 @@ def test_users_text_stays_text_and_nothing_is_fetched(page):
 
 
 def test_a_rare_class_gets_precision_and_recall_and_noise_is_called_noise():
-    page = Page(*noise_table(300, (0.93, 0.07)), metric="f1")
+    page = Page(*noise_table(300, (0.93, 0.07)), metric="f1", learners=["logistic_regression"])
     assert "Precision and recall" in page.texts
     assert "The model is not clearly better than guessing." in page.texts
 
@@ -95,7 +95,8 @@ def test_a_rare_class_gets_precision_and_recall_and_noise_is_called_noise():
 def test_a_retrain_and_a_suspect_column_come_before_the_score():
     X, y = noise_table(150)
     retraining = Retraining(0.9, 0.8, "On 50 rows.", "it did worse than the old model")
-    text = Page(X.assign(a=X.a / 20 + y), y, shown={"retraining": retraining}).text
+    shown = {"retraining": retraining}
+    text = Page(X.assign(a=X.a / 20 + y), y, shown=shown, learners=["logistic_regression"]).text
     order = ["Keep the old model", "90.0%", "may be giving the answer away", "Expected", "Method"]
     assert sorted(order, key=text.index) == order
 

@@ -40,14 +40,9 @@ def test_long_whole_labels_stay_exact_beside_a_gap(carrier):
     assert (classes.tolist(), codes.tolist()) == ([2**62 + 1, 2**62 + 2], [1, -1, 0])
 
 
-def test_matching():
-    assert match_labels(np.array([0, 1]), ["1", 0.0, " TRUE", None, 7]).tolist() == [
-        1,
-        0,
-        1,
-        -1,
-        -2,
-    ]
+def test_labels_match_classes_however_they_are_spelled():
+    codes = match_labels(np.array([0, 1]), ["1", 0.0, " TRUE", None, 7])
+    assert codes.tolist() == [1, 0, 1, -1, -2]
     assert match_labels(np.array(["None", "b"]), ["none", "B", ""]).tolist() == [0, 1, -1]
 
 
