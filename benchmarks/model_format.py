@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 import requests
 
-from benchmarks.interfaces import table_file
+from benchmarks.interfaces.tables import table_file
 from benchmarks.tasks import CACHE, DATA, ROOT
 from metacleo import read_table
 from tests.servers import METACLEO, serving
