@@ -5,17 +5,19 @@ Worker processes import this, so it must need nothing slower to import than nump
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from metacleo.columns.text_column import TextColumn
 from metacleo.errors import MetaCLEOError, unknown_name
 from metacleo.graph.operations import Array, Operations
 from metacleo.learners.machine import work_seconds
 from metacleo.learners.rounds import Rounds
 from metacleo.options import TaskKind
 from metacleo.targets.scores import are_amounts
+
+if TYPE_CHECKING:  # a worker process would wait for pandas, which it never uses
+    from metacleo.columns.text_column import TextColumn
 
 BOTH_TASKS: tuple[TaskKind, ...] = ("classification", "regression")
 TREE_VIEWS = ("ordinal", "encoded", "arithmetic", "crossed", "oblique", "rotated")

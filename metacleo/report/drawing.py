@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from io import StringIO
 from threading import Lock
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
-from matplotlib import style
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 BLUE, ORANGE, GREY = "#2563a8", "#d9730d", "#8a94a1"
 GUIDE: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 1}
@@ -41,6 +41,9 @@ _STYLE = {
 @contextmanager
 def chart(across: str, up: str, shares: str = "xy", height: int = _HEIGHT) -> Iterator[Axes]:
     """The axes named in `shares` show percent. Users' text goes around a chart, never into it."""
+    from matplotlib import style  # imported late, so that a result shows before its report
+    from matplotlib.figure import Figure
+
     with _drawing, style.context(["default", _STYLE]):
         figure = Figure(figsize=(_WIDTH / 72, height / 72))
         bottom = (38 if across else 20) / height
