@@ -7,6 +7,7 @@ import numpy as np
 
 from metacleo.checks.amount_leaks import AmountLeakSearch
 from metacleo.checks.class_leaks import ClassLeakSearch
+from metacleo.checks.digest import table_digest
 from metacleo.checks.duplicates import arrange
 from metacleo.checks.entities import find_entities
 from metacleo.checks.interpolation import interpolated_rows, interpolation_notice
@@ -39,7 +40,7 @@ class Checks:
     """Runs them all. What they decided is then in its fields, with rows in the order given."""
 
     def __init__(self, parsed: ParsedTable, given: Labelled, roles: Roles) -> None:
-        self.parsed, self._given, self._roles = parsed, given, roles
+        self._parsed, self._given, self._roles = parsed, given, roles
         self._use(parsed.schema, parsed.table)
         self.kinds = parsed.schema.kinds | roles.left_out
         self.time, self.group_column = roles.time_column(parsed), roles.group
@@ -47,6 +48,7 @@ class Checks:
         self._groups = roles.entities(parsed)
         self._is_real = np.ones(len(given.y), bool)
         self._findings: list[Notice] = []
+        self._column_notices = parsed.notices
         self._require_features(parsed.notices)
 
         self._arrange()  # copies are merged first: to the checks they would look like evidence
@@ -57,6 +59,8 @@ class Checks:
         if self._groups is None:
             self._find_groups(self.time or self.date)
         self._find_time(candidates)
+        self.digest = table_digest(given, parsed.findings)
+        del self._parsed  # it holds a second copy of the table
 
     @property
     def suspects(self) -> list[str]:
@@ -72,14 +76,14 @@ class Checks:
             *(self._suspects[name] for name in self.suspects),
             *(told for told in self._findings if told["kind"] != "leak"),
             *(self.classes.notices(self._given.y) if self.classes else []),
-            *self.parsed.notices,
+            *self._column_notices,
             *(self.time.gap_notices() if self.time else []),
         ]
 
     @property
     def _gone(self) -> set[str]:
         """The columns that the checks have left out so far."""
-        return set(self.parsed.schema.columns) - set(self.schema.columns)
+        return set(self._parsed.schema.columns) - set(self.schema.columns)
 
     def _use(self, schema: Schema, table: Table) -> None:
         self.schema, self.table, self._keys = schema, table, row_keys(table)
@@ -123,7 +127,7 @@ class Checks:
             self._arrange()
 
     def _leave_out_leaks(self) -> dict[str, Notice]:
-        given, presence = self._given, Presence(self.parsed, self.kinds)
+        given, presence = self._given, Presence(self._parsed, self.kinds)
         where = self.table, presence, given.y, self._rows, self._roles.trust
         search = (
             ClassLeakSearch(*where, given.classes) if self.classes else AmountLeakSearch(*where)
@@ -136,10 +140,10 @@ class Checks:
     def _time_candidates(self) -> list[TimeColumn]:
         if not self._roles.finds_time or len(self._rows) < FEWEST_ROWS:
             return []
-        return time_columns(self.parsed, {*self._gone, *self._roles.left_out, *self._roles.trust})
+        return time_columns(self._parsed, {*self._gone, *self._roles.left_out, *self._roles.trust})
 
     def _find_groups(self, date: TimeColumn | None) -> None:
-        y, parsed, gone = self._given.y, self.parsed, self._gone
+        y, parsed, gone = self._given.y, self._parsed, self._gone
         exempt = {*self._roles.trust, *gone, *(date.names if date else ())}
         entities = find_entities(parsed, self.kinds, y, self._rows, exempt, date, gone)
         self.recurring = [entity for entity in entities if entity.recurs]

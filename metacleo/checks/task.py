@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 
 from metacleo.checks.column_checks import Checks
-from metacleo.checks.digest import table_digest
 from metacleo.checks.duplicates import copy_notices
 from metacleo.checks.roles import Roles
 from metacleo.checks.sketch import name_sketch
@@ -125,7 +124,6 @@ def _checks(given: Labelled, roles: Roles, styles: Mapping[str, str], min_rows: 
 
 
 def _task_of(given: Labelled, checks: Checks, metric: object, min_rows: int, label: object) -> Task:
-    digest = table_digest(given, checks.parsed.findings)
     # Only now, since the checks must tell rare categories apart.
     schema, table = checks.schema.with_rare_categories_merged(checks.table, min_rows)
     arranged, time, date = checks.arranged, checks.time, checks.time or checks.date
@@ -156,8 +154,8 @@ def _task_of(given: Labelled, checks: Checks, metric: object, min_rows: int, lab
         positions=given.positions[rows],
         merged=np.array([given.positions, kept_as])[:, given.positions != kept_as],
         sketch=name_sketch(checks.kinds, label),
-        digest=digest,
-        task_id=digest,
+        digest=checks.digest,
+        task_id=checks.digest,
         min_rows=min_rows,
     )
 
