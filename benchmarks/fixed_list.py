@@ -5,7 +5,7 @@ without the tested families. The error is 1 - ROC AUC or log loss. Results are c
 """
 
 import time
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, nullcontext
 from unittest.mock import patch
 
 import numpy as np
@@ -19,8 +19,8 @@ from benchmarks.tasks import CACHE, load, task_index
 from metacleo import MetaCLEOClassifier
 from metacleo.ensembles.gram import brier_of, spread_weights
 from metacleo.learners.member import Member
+from metacleo.metalearning.member_fitter import MemberFitter
 from metacleo.metalearning.past_results import PastResults, among, log_brier
-from metacleo.metalearning.strategies import Searcher
 from metacleo.repository.seed import SeedRepository
 from metacleo.training.shape import Shape
 
@@ -50,12 +50,8 @@ def fixed_list() -> list[Member]:
     return [past.pool[place] for place in chosen]
 
 
-def only(members: list[Member]) -> ExitStack:
-    stack = ExitStack()
-    stack.enter_context(patch.object(Searcher, "_fit_first_answer", lambda s: s._fit_all(members)))
-    stack.enter_context(patch.object(Searcher, "_fit_core", lambda s: None))
-    stack.enter_context(patch.object(Searcher, "_observed", lambda s: None))
-    return stack
+def only(members: list[Member]) -> AbstractContextManager:
+    return patch.object(MemberFitter, "fit_planned", lambda fitter: fitter.fit_all(members))
 
 
 @Memory(CACHE / "fixed_list", verbose=0).cache
@@ -64,7 +60,7 @@ def measure(name: str, rows: int, members: list[dict]) -> tuple[float, float]:
     metric = "roc_auc" if y.nunique() == 2 else "log_loss"
     options = {"time": None, "n_jobs": 1, "allow_unseen": True, "repository": repository()}
     model = MetaCLEOClassifier(metric=metric, **options)
-    with only([Member(**member) for member in members]) if members else ExitStack():
+    with only([Member(**member) for member in members]) if members else nullcontext():
         start = time.process_time()
         model.fit(X, y)
         seconds = time.process_time() - start

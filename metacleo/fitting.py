@@ -37,7 +37,8 @@ from metacleo.runtime.sentence_encoder import SentenceEncoder
 from metacleo.runtime.training_fingerprint import TrainingFingerprint
 from metacleo.sources.examples import Examples
 from metacleo.sources.frames import as_frame
-from metacleo.training.deadline import Deadline, Endless
+from metacleo.training.cluster import Cluster, cluster_at
+from metacleo.training.deadline import LOCAL_CORES, Deadline, Endless
 from metacleo.training.monotone import directions_of
 from metacleo.training.own_splits import own_splits
 from metacleo.training.score import Score
@@ -78,10 +79,14 @@ def fit_table(
     progress: Progress = no_progress,
 ) -> FitResult:
     refinement = Refinement.of(options, start.study) if options.refine_trials else None
-    deadline, study = (Endless if start.plan else Deadline)(options.time_budget), None
-    is_printed = options.verbose and progress is no_progress
+    is_printed, study = options.verbose and progress is no_progress, None
     shown = printed_progress() if is_printed else nullcontext(progress)
-    with shown as progress, workers(options.n_jobs) as executor:
+    with (
+        cluster_at(options.scheduler) as cluster,
+        shown as progress,
+        workers(options.n_jobs) as executor,
+    ):
+        deadline = _deadline(options, cluster, start.plan)
         progress("Checking the table", 0, 0)
         task = _restricted(start.task or check_table(examples, options), options)
         splits = None if options.cv is None else own_splits(options.cv, examples, task)
@@ -91,7 +96,7 @@ def fit_table(
 
         # A table with suspect columns is searched twice, to tell what it scores without them.
         planned = replace(options, time_budget=options.time_budget / (2 if task.suspects else 1))
-        means = planned, repository, executor, deadline, progress, start.recipe, splits
+        means = planned, repository, executor, deadline, progress, start.recipe, splits, cluster
         models = Replay(*means, start.plan) if start.plan else ModelSearch(*means)
         choice = models.select(*models.search(task))
         if task.suspects and not start.plan:
@@ -118,10 +123,16 @@ def unrestricted_score(
     left = max(options.time_budget - fit.diagnostics.seconds, options.time_budget / 4)
     options = replace(options, learners=None, monotone=None, refine_trials=0, time_budget=left)
     splits = None if options.cv is None else own_splits(options.cv, examples, task)
-    with workers(options.n_jobs) as executor:
-        deadline = Deadline(options.time_budget)
-        models = ModelSearch(options, repository, executor, deadline, no_progress, None, splits)
+    with cluster_at(options.scheduler) as cluster, workers(options.n_jobs) as executor:
+        means = executor, _deadline(options, cluster), no_progress, None, splits, cluster
+        models = ModelSearch(options, repository, *means)
         return models.select(*models.search(task)).score
+
+
+def _deadline(options: Options, cluster: Cluster | None, plan: Plan | None = None) -> Deadline:
+    if plan:
+        return Endless(options.time_budget, plan.cores)
+    return Deadline(options.time_budget, cluster.cores if cluster else LOCAL_CORES)
 
 
 def _restricted(task: Task, options: Options) -> Task:

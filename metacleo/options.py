@@ -17,7 +17,7 @@ AmountMetric = Literal["rmse", "mae", "r2", "rmsle", "poisson"]
 Metric = Literal["auto", ClassMetric, AmountMetric]
 METRICS = {"classification": get_args(ClassMetric), "regression": get_args(AmountMetric)}
 
-_UNSTORED = ("repository", "storage", "sampler")
+_UNSTORED = ("repository", "storage", "sampler", "scheduler")
 
 AUTO = "auto"
 DEFAULT_BUDGET = 60  # seconds; whoever gives more wants the last percent
@@ -112,6 +112,10 @@ class SharedOptions:
         metadata=_about("Tracking URI of past tasks; by default the seed repository."),
     )
     n_jobs: int | None = field(default=-1, metadata=_about("Cores to use; -1 is all."))
+    scheduler: str | None = field(
+        default=None,
+        metadata=_about("Address of a Dask scheduler, whose workers then fit.", metavar="ADDRESS"),
+    )
     random_state: int | None = field(
         default=0, metadata=_about("Seed of every random choice.", ge=0, lt=2**31)
     )

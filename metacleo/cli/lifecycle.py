@@ -12,7 +12,7 @@ from metacleo.cli.fitting import fitting_options, run_fit
 from metacleo.cli.terminal import show, show_json, show_notices
 from metacleo.options import REFINE_TRIALS
 
-_CHANGEABLE = ("time_budget", "repository", "n_jobs")
+_CHANGEABLE = ("time_budget", "repository", "n_jobs", "scheduler")
 
 
 @click.command()

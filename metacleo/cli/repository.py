@@ -28,7 +28,6 @@ def repository() -> None:
 @click.option("--tasks", type=parameters.FilePath(), help="A YAML list of OpenML task ids or DATA.")
 @click.option("--target", metavar="COL", help="The label column.  [default: the last]")
 @click.option("--fitted", is_flag=True, help="Log every model fitted, even if it holds rows.")
-@click.option("--scheduler", metavar="ADDRESS", help="Build on this Dask cluster.")
 @name_option
 @click.option("--weight", metavar="COL", help="The column of sample weights.")
 @click.option("--config", type=parameters.FilePath(), help="A YAML file of the options below.")
@@ -40,7 +39,6 @@ def add(
     tasks: Path | None,
     target: str | None,
     fitted: bool,
-    scheduler: str | None,
     name: str | None,
     weight: str | None,
     config: Path | None,
@@ -67,7 +65,6 @@ def add(
             weight=weight,
             name=name,
             fitted=fitted,
-            scheduler=scheduler,
             read_options=read_options,
             experiment=repository_experiment,
             progress=progress,

@@ -12,7 +12,7 @@ from metacleo.cli.terminal import progress_display, show, show_json
 @click.command()
 @click.argument("model_uri")
 @parameters.data_argument
-@estimator_options("n_jobs", "text_model")
+@estimator_options("n_jobs", "scheduler", "text_model")
 @parameters.json_option
 @parameters.reading_options
 def reproduce(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import reduce
-from operator import add
+from operator import add, mul
 
 from metacleo.columns.table import Table
 from metacleo.ensembles.fusion import Fusion, GreedyWeights
@@ -63,11 +63,10 @@ def member_probabilities(
     views = {fitted: Matrices(table, fitted, xp) for fitted in encoders}
 
     def mean(of_member: list[FittedMember], calibration: AnyCalibration) -> Array:
-        distinct = {id(model): model for model in of_member}  # one may be listed several times
-        once = {
-            k: calibration.forward(xp, m.forward(views[m.encoders])) for k, m in distinct.items()
-        }
-        answers = [once[id(model)] for model in of_member]
-        return reduce(add, answers) / len(answers) if len(answers) > 1 else answers[0]
+        answers = [calibration.forward(xp, m.forward(views[m.encoders])) for m in of_member]
+        if len(answers) == 1:
+            return answers[0]
+        total = sum(model.weight for model in of_member)
+        return reduce(add, map(mul, answers, [model.weight / total for model in of_member]))
 
     return xp.stack(list(map(mean, models, calibrations, strict=True)))

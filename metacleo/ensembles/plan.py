@@ -49,6 +49,7 @@ class Plan(BaseModel):
 
     seed: int
     folds: int
+    cores: int  # that it counted on
     fusion: str
     steps: list[Step]
     versions: dict[str, str]
@@ -65,6 +66,7 @@ class Plan(BaseModel):
         return cls(
             seed=validation.splitter.seed,
             folds=len(validation.folds),
+            cores=validation.deadline.cores,
             fusion=weighed.fusion,
             steps=steps,
             versions=installed_versions(),
@@ -88,7 +90,7 @@ def _step(validation: Validation, member: Member, models: Sequence[FittedMember]
         rows=fitted.rows,
         cuts=fitted.cuts,
         fold_models=of_folds,
-        refits=len(models) - of_folds,
+        refits=sum(model.weight for model in models) - of_folds,
     )
 
 

@@ -36,7 +36,7 @@ _LISTED = (
 _APPLIED = {
     *Options().about_columns(),
     *("task", "metric", "positive", "cost_ratio", "repository", "n_jobs"),
-    *("sample_rows", "random_state"),
+    *("sample_rows", "random_state", "scheduler"),
 }
 
 
@@ -76,7 +76,7 @@ def add_tables(
     """Builds and stores a task per table. Unless asked, only a local store gets fitted models,
     and none that would hold rows. `options` are the estimator's.
     """
-    checked = checked_options({"n_jobs": n_jobs, **options})
+    checked = checked_options({"n_jobs": n_jobs, "scheduler": scheduler, **options})
     applied = Options(**{key: getattr(checked, key) for key in _APPLIED - {"repository"}})
     check_task_name(name)
     if name and len(tables) > 1:
@@ -87,7 +87,7 @@ def add_tables(
     builds = build_records(
         sources,
         n_jobs=checked.n_jobs or -1,
-        scheduler=scheduler,
+        scheduler=checked.scheduler,
         known=repository.known_ids(),
         fitted="all" if fitted else "without rows" if repository.store.database else "none",
     )

@@ -13,9 +13,9 @@ from metacleo.learners.tree_models import CatBoost, LightGBM, answers_of
 _FIRST_CHECKPOINT = 12
 
 
-def _most_rounds(lesson: Lesson, of_all_classes: int) -> int:
+def _most_rounds(lesson: Lesson, of_two_classes: int) -> int:
     """A round's cost grows with the classes, and other learners do better on very many."""
-    return max(30, of_all_classes // max(2, lesson.n_classes))
+    return max(30, 2 * of_two_classes // max(2, lesson.n_classes))
 
 
 def _column_share(lesson: Lesson, wanted: float) -> float:
@@ -25,7 +25,9 @@ def _column_share(lesson: Lesson, wanted: float) -> float:
     return min(1.0, max(tried, 4) / width)  # with fewer than four, a tree sees no interactions
 
 
-def _fit_lightgbm(lesson: Lesson, *, min_data_in_leaf: int, **params: Any) -> LightGBM:
+def _fit_lightgbm(
+    lesson: Lesson, *, min_data_in_leaf: int, most_rounds: int, **params: Any
+) -> LightGBM:
     lightgbm = load_lightgbm()
     rows, rounds = len(lesson.y), lesson.rounds
     objective = {1: "l2", 2: "binary"}.get(lesson.n_classes, "multiclass")
@@ -54,7 +56,7 @@ def _fit_lightgbm(lesson: Lesson, *, min_data_in_leaf: int, **params: Any) -> Li
     )
     booster = lightgbm.Booster(params, data)
     scores, scored = np.zeros(()), 0
-    for count in rounds.checkpoints(_FIRST_CHECKPOINT, _most_rounds(lesson, 2400)):
+    for count in rounds.checkpoints(_FIRST_CHECKPOINT, _most_rounds(lesson, most_rounds)):
         for _ in rounds.each_until(count):
             booster.update()
         if rounds.validation is not None:
@@ -76,7 +78,7 @@ class _CatBoostDeadline:
         return not self.rounds.out_of_time()
 
 
-def _fit_catboost(lesson: Lesson, **params: Any) -> CatBoost:
+def _fit_catboost(lesson: Lesson, *, most_rounds: int, **params: Any) -> CatBoost:
     """CatBoost cannot be stepped: it stops by itself, and its checkpoints are read afterwards."""
     import catboost
 
@@ -101,7 +103,7 @@ def _fit_catboost(lesson: Lesson, **params: Any) -> CatBoost:
         return CatBoost(booster, lesson.of_amounts)
     known = (rounds.validation_y >= 0) | lesson.of_amounts
     watched = catboost.Pool(rounds.validation[known], rounds.validation_y[known], thread_count=1)
-    booster = catboost.CatBoost(params | {"iterations": _most_rounds(lesson, 1400)})
+    booster = catboost.CatBoost(params | {"iterations": _most_rounds(lesson, most_rounds)})
     booster.fit(
         data, eval_set=watched, early_stopping_rounds=30, use_best_model=False, callbacks=callbacks
     )
@@ -124,6 +126,7 @@ LIGHTGBM = Learner(
         "bagging_fraction": Range(0.5, 1.0, default=0.8, bounds=(0.05, 1.0)),
         "lambda_l2": Range(0.01, 30.0, log=True, default=0.5, bounds=(0, 1e4)),
         "extra_trees": (False, True),
+        "most_rounds": Range(1200, 2400, log=True, default=1200, bounds=(1, 100_000)),
     },
     ("native", *TREE_VIEWS, "worded"),
     obeys_directions=True,
@@ -138,6 +141,7 @@ CATBOOST = Learner(
         "l2_leaf_reg": Range(0.3, 20.0, log=True, default=2.0, bounds=(0, 1e4)),
         "rsm": Range(0.1, 1.0, default=0.6, bounds=(0.01, 1.0)),
         "random_strength": Range(0.1, 5.0, log=True, default=0.7, bounds=(0, 100)),
+        "most_rounds": Range(700, 1400, log=True, default=700, bounds=(1, 100_000)),
     },
     TREE_VIEWS,
     tasks=BOTH_TASKS,

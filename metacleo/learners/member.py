@@ -1,8 +1,10 @@
 """One model of an ensemble as plain data."""
 
 import json
+from collections.abc import Iterable
 from functools import cached_property
 from hashlib import sha256
+from itertools import chain, zip_longest
 from operator import is_none
 from typing import Any, Literal, Self
 
@@ -70,3 +72,8 @@ class Member(BaseModel):
 def added_members(task: TaskKind) -> list[Member]:
     """One for each learner of another package, of which past tasks know nothing."""
     return [Member.middle(name) for name in LEARNERS.added if name in learners_for(task)]
+
+
+def in_turn(*lists: Iterable[Member]) -> list[Member]:
+    """The first member of each list, then the second of each, and so on."""
+    return [member for member in chain(*zip_longest(*lists)) if member]

@@ -6,6 +6,7 @@ processor time; with that one's learning rate raised to ours, 7% lower in 0.63 (
 Worker processes import this, so it must need nothing slower to import than numpy.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -15,6 +16,7 @@ from metacleo.graph.operations import NUMPY, Array, Operations
 from metacleo.learners.adam import Adam
 from metacleo.learners.definition import BOTH_TASKS, DENSE_VIEWS, Learner, Lesson, Range
 from metacleo.learners.embedding import Embedding, EmbeddingTrainer
+from metacleo.learners.soap import GradientAxes
 from metacleo.targets.scores import class_shares, right_answers
 
 # A round is an epoch, within these bounds: short tables repeat and tall ones are checked sooner.
@@ -30,15 +32,19 @@ class _Network:
     values: np.ndarray
     embedding: Embedding | None = None  # whose curves follow the columns
 
+    def matrices(self) -> Iterator[tuple[slice, tuple[int, int]]]:
+        """Each layer's place in `values`, and its shape. Its bias follows it."""
+        start = self.sizes[0]
+        for fan_in, fan_out in pairwise(self.sizes):
+            yield slice(start, start + fan_in * fan_out), (fan_in, fan_out)
+            start += (fan_in + 1) * fan_out
+
     def parts(self) -> tuple[np.ndarray, list[tuple[np.ndarray, np.ndarray]]]:
         """Views of the input scales, and of each layer's matrix and bias."""
-        layers, start = [], self.sizes[0]
-        for fan_in, fan_out in pairwise(self.sizes):
-            end = start + fan_in * fan_out
-            matrix = self.values[start:end].reshape(fan_in, fan_out)
-            layers.append((matrix, self.values[end : end + fan_out]))
-            start = end + fan_out
-        return self.values[: self.sizes[0]], layers
+        return self.values[: self.sizes[0]], [
+            (self.values[place].reshape(shape), self.values[place.stop :][: shape[1]])
+            for place, shape in self.matrices()
+        ]
 
     def forward(self, xp: Operations, X: Array, dtype: type = np.float64) -> Array:
         """Double precision keeps a row's sums from depending on its batch. tanh needs none."""
@@ -73,7 +79,9 @@ def _initial_network(
 
 
 class _Trainer:
-    def __init__(self, network: _Network, learning_rate: float, weight_decay: float) -> None:
+    def __init__(
+        self, network: _Network, learning_rate: float, weight_decay: float, optimizer: str
+    ) -> None:
         self._network, self._parts = network, network.parts()
         # Wide layers take shorter steps, and the input scales longer ones.
         rates = _Network(network.sizes, np.full_like(network.values, learning_rate))
@@ -81,7 +89,8 @@ class _Trainer:
         scales *= 2 * self._parts[0]
         for matrix, _ in layers:
             matrix *= min(1.0, np.sqrt(32 / len(matrix)))
-        self._adam = Adam(network.values, rates.values, 1 - learning_rate * weight_decay)
+        axes = [GradientAxes(*matrix) for matrix in network.matrices() if optimizer == "soap"]
+        self._adam = Adam(network.values, rates.values, 1 - learning_rate * weight_decay, axes)
         self._gradient_parts = _Network(network.sizes, self._adam.gradient).parts()
         self._curves = network.embedding and EmbeddingTrainer(network.embedding, learning_rate)
 
@@ -147,10 +156,11 @@ def _fit(
     input_noise: float,
     frequency: float,
     epochs: int,
+    optimizer: str,
 ) -> _Network:
     rng, rounds, rows = np.random.default_rng(lesson.seed), lesson.rounds, len(lesson.y)
     network = _initial_network(lesson, [-(-width // 16) * 16] * depth, frequency, rng)
-    trainer = _Trainer(network, learning_rate, weight_decay)
+    trainer = _Trainer(network, learning_rate, weight_decay, optimizer)
     batch = int(np.clip(rows // 12, 64, 256))
     steps = int(np.clip(rows // batch, *_STEPS_PER_ROUND))
     steps = min(steps, _STEPS_FOR_AMOUNTS) if lesson.of_amounts else steps
@@ -186,6 +196,7 @@ MLP = Learner(
         "input_noise": Range(0.01, 0.6, log=True, default=0.08, bounds=(0, 2)),
         "frequency": Range(0.0, 6.0, default=0.0, bounds=(0, 100)),  # 0 means no embedding
         "epochs": Range(120, 400, log=True, default=120, bounds=(1, 5000)),
+        "optimizer": ("adam", "soap"),
     },
     DENSE_VIEWS,
     max_rows=300_000,

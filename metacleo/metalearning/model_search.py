@@ -20,6 +20,7 @@ from metacleo.metalearning.strategies import Candidate, Search, Searcher
 from metacleo.options import Options, Progress
 from metacleo.repository.catalogue import Repository
 from metacleo.targets.metrics import Outcome
+from metacleo.training.cluster import Cluster
 from metacleo.training.deadline import Deadline
 from metacleo.training.fitted_member import FittedMember
 from metacleo.training.refitting import averaged_members, final_models
@@ -37,12 +38,13 @@ class ModelSearch:
     progress: Progress
     given: Recipe | None  # to fit in place of a search
     splits: list[Split] | None  # the user's
+    cluster: Cluster | None
 
     def search(self, task: Task) -> tuple[Selection, Search]:
         """Folds, similar tasks, and each promising member fitted once per fold."""
         goal = task.goal(self.options)
         validation = Validation(
-            task, self.options.seed(), self.executor, self.deadline, self.splits
+            task, self.options.seed(), self.executor, self.deadline, self.splits, self.cluster
         )
         search = self._fit_members(validation)
         search = replace(search, chosen_by="score") if goal.scorer.own else search
@@ -73,8 +75,8 @@ class ModelSearch:
 
     def _fit_members(self, validation: Validation) -> Search:
         with self.deadline.reserving(validation.seconds_to_finish()):
-            searcher = Searcher(validation, self.repository, self.options, self.progress)
-            return searcher.run(self.given)
+            means = self.repository, self.options, self.progress
+            return Searcher(validation, *means, self.given).run()
 
     def _final_models(self, choice: Choice) -> dict[Member, list[FittedMember]]:
         validation, members = choice.selection.validation, choice.winner.recipe.members

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain, islice, zip_longest
+from itertools import islice
 from typing import Self
 
 from metacleo.checks.task import Task
-from metacleo.learners.member import Member
+from metacleo.learners.member import Member, in_turn
 from metacleo.metalearning.past_results import PastResults
 from metacleo.metalearning.ranking import RANKINGS, ranked
 from metacleo.metalearning.similarity import Neighbor
@@ -54,7 +54,7 @@ class Neighborhood:
         """Each neighbour's best, taking turns; then the members of the first one's recipes."""
         bests = [past_results.best_members(n.task.task_id)[:_BEST_OF_EACH] for n in self.neighbors]
         inherited = [member for record in self.records for member in record.recipe.members]
-        return list(dict.fromkeys(filter(None, chain(*zip_longest(*bests), inherited))))
+        return list(dict.fromkeys(in_turn(*bests) + inherited))
 
 
 def _one_of_each_history(neighbors: Iterable[Neighbor]) -> Iterator[Neighbor]:

@@ -16,9 +16,10 @@ from metacleo.metalearning.gains import expected_gains
 from metacleo.metalearning.past_results import PastResults
 from metacleo.metalearning.task_model import Observed, Outline, TaskModel
 from metacleo.options import DEFAULT_BUDGET
+from metacleo.training.deadline import LOCAL_CORES
 from metacleo.training.shape import Shape
 
-_ASSUMED_CORES = 1.6
+_BUSY_SHARE = 0.8  # of the cores' time
 # A member that would double the time spent so far must promise this relative fall in Brier score:
 # less if the budget is over a minute, or if the table is so noisy that all gains are small.
 _PRICE_OF_DOUBLING = 0.01
@@ -51,15 +52,15 @@ class Planner:
         time_budget: float,
         megabytes: float = np.inf,
         allowed: np.ndarray | None = None,
+        cores: int = LOCAL_CORES,
     ) -> None:
         self._past, self._shape, self._megabytes = past_results, shape, megabytes
+        self._cores, work = cores, time_budget * cores / LOCAL_CORES
         self._outline = Outline.of(past_results, shape, profile)
-        self._budget = self._left = time_budget * _ASSUMED_CORES
-        self._price = _PRICE_OF_DOUBLING * np.sqrt(DEFAULT_BUDGET / time_budget)
-        self._least_gain = _LEAST_GAIN
-        if time_budget > DEFAULT_BUDGET:
-            self._price *= (DEFAULT_BUDGET / time_budget) ** 2
-            self._least_gain *= (DEFAULT_BUDGET / time_budget) ** 2
+        self._budget = self._left = work * LOCAL_CORES * _BUSY_SHARE
+        discount = min(1, DEFAULT_BUDGET / work) ** 2
+        self._price = _PRICE_OF_DOUBLING * np.sqrt(DEFAULT_BUDGET / work) * discount
+        self._least_gain = _LEAST_GAIN * discount
         self._open = np.ones(len(past_results.pool), bool) if allowed is None else allowed.copy()
         self._rows_taken = np.array([m.definition.max_rows or np.inf for m in past_results.pool])
         self._learn(None)
@@ -99,6 +100,7 @@ class Planner:
         """
         running: deque[Step] = deque()
         side_by_side = 2 if self._shape.folds > 2 else 3
+        side_by_side += (self._cores - LOCAL_CORES) // self._shape.folds
         known: Observed | None = observed
         while known:
             self._learn(known)
@@ -183,6 +185,8 @@ class Planner:
             rows = share * self._shape.rows
             fold_seconds, _, megabytes = self._costs.predict(rows)
             too_big = (self._seconds(fold_seconds) > allowance) | (megabytes > self._megabytes)
+            # However many cores there are, a fold and the refit run one after the other.
+            too_big |= fold_seconds * (1 + _REFIT_FOLDS) > allowance * LOCAL_CORES / self._cores
             too_big &= rows * 0.7 >= max(_FEWEST_SAMPLED_ROWS, 10 * self._shape.classes)
             if not too_big.any():
                 return share, fold_seconds

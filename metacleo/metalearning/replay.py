@@ -35,16 +35,14 @@ class Replay(ModelSearch):
         return Search({}, [], [Candidate(RETRAINED, self.plan.weighed, len(steps))], "brier", [])
 
     def _final_models(self, choice: Choice) -> dict[Member, list[FittedMember]]:
-        validation = choice.selection.validation
+        validation, kept = choice.selection.validation, self.plan.kept
         validation.forget_views()
-        whole, workers = all_rows(validation), self.executor
+        whole = all_rows(validation)
         refits = {
-            step.member: workers.submit(refit, validation, step.member, whole, workers)
-            for step in self.plan.kept
-            if step.refits
+            s: validation.submit(refit, validation, s.member, whole) for s in kept if s.refits
         }
-        return {
-            step.member: validation.members[step.member].folds[: step.fold_models]
-            + [cast(FittedMember, refits[step.member].result()) for _ in range(step.refits)]
-            for step in self.plan.kept
-        }
+        models = {s.member: validation.members[s.member].folds[: s.fold_models] for s in kept}
+        for step, future in refits.items():
+            refitted = cast(FittedMember, future.result())
+            models[step.member].append(replace(refitted, weight=step.refits))
+        return models

@@ -1,11 +1,10 @@
 """The members that the options `learners` and `monotone` leave to choose from."""
 
 from collections.abc import Sequence
-from itertools import chain, zip_longest
 
 from metacleo.errors import MetaCLEOError, listed
 from metacleo.learners.catalogue import LEARNERS, learners_for
-from metacleo.learners.member import Member, Transform
+from metacleo.learners.member import Member, Transform, in_turn
 from metacleo.options import Options, TaskKind
 from metacleo.training.monotone import MONOTONE_VIEWS, can_be_monotone
 
@@ -49,8 +48,7 @@ def restricted_members(options: Options, pool: Sequence[Member]) -> list[Member]
     for name in (name for name in names if not options.monotone or LEARNERS[name].obeys_directions):
         members = [member for member in pool if member.learner == name] or [Member.middle(name)]
         by_learner.append(dict.fromkeys(map(_ordered, members) if options.monotone else members))
-    in_turn = [member for member in chain(*zip_longest(*by_learner)) if member]
-    return in_turn[: max(_MOST_MEMBERS, len(by_learner))]
+    return in_turn(*by_learner)[: max(_MOST_MEMBERS, len(by_learner))]
 
 
 def _ordered(member: Member) -> Member:

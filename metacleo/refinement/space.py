@@ -1,14 +1,13 @@
 """What a trial may propose, and which members are tried before the sampler's."""
 
 from collections.abc import Sequence
-from itertools import chain, zip_longest
 from typing import Any
 
 from optuna.trial import BaseTrial, Trial
 
 from metacleo.learners.catalogue import LEARNERS
 from metacleo.learners.definition import Range
-from metacleo.learners.member import Member
+from metacleo.learners.member import Member, in_turn
 
 # Views that generate columns or learn a geometry, which differ most from the plain ones.
 _OTHER_VIEWS = (
@@ -78,7 +77,7 @@ def first_members(
         ]
         for leader in leaders[:3]
     ]
-    members = [*offered[len(leaders) :], *_in_turn(known, _in_turn(*moved))]
+    members = [*offered[len(leaders) :], *in_turn(known, in_turn(*moved))]
     return [member for member in dict.fromkeys(members) if member not in fitted]
 
 
@@ -91,7 +90,3 @@ def _first_of_each_learner(members: Sequence[Member]) -> list[Member]:
     for member in members:
         firsts.setdefault(member.learner, member)
     return list(firsts.values())
-
-
-def _in_turn(*lists: Sequence[Member]) -> list[Member]:
-    return [member for member in chain(*zip_longest(*lists)) if member]

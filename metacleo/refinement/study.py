@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -43,29 +44,44 @@ class Trials:
         self._queued.update(enumerate(untried[: max(0, room)], len(known)))
 
     def run(self, trials: int, journal: Journal, progress: Progress) -> int:
-        """Returns how many there was time for."""
+        """Returns how many there was time for. A cluster runs as many at once as keep it busy."""
         deadline, done = self.validation.deadline, 0
-
-        def after(study: optuna.Study, trial: FrozenTrial) -> None:
-            nonlocal done
-            done += 1
-            with deadline.paused():
-                has_best = study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
-                journal.write(trial_record(trial, study.best_value if has_best else None))
-            progress("Refining", done, trials)
-            if deadline.left < self.limits.seconds:
-                self.validation.was_cut |= done < trials
-                study.stop()
-
-        if deadline.left < self.limits.seconds:
-            self.validation.was_cut |= trials > 0
-            return 0
+        at_once = deadline.cores // min(2, len(self.validation.folds))
         self.study.pruner = optuna.pruners.MedianPruner()
         self.study.sampler = self.samplers(seed=0)
-        progress("Refining", 0, trials)
-        with quiet():
-            self.study.optimize(self._objective, trials, callbacks=[after])
+        while done < trials and deadline.left >= self.limits.seconds:
+            progress("Refining", done, trials)
+            with quiet():
+                finished = self._side_by_side(min(at_once, trials - done))
+            with deadline.paused():
+                has_best = self.study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
+                for trial in finished:
+                    journal.write(trial_record(trial, self.study.best_value if has_best else None))
+            done += len(finished)
+            progress("Refining", done, trials)
+        self.validation.was_cut |= done < trials
         return done
+
+    def _side_by_side(self, count: int) -> list[FrozenTrial]:
+        """All are proposed before any ends, so that the study does not depend on their speed."""
+        trials = [self.study.ask() for _ in range(count)]
+        try:
+            members = [self._proposal(trial) for trial in trials]
+            pruning = {
+                member: partial(self._is_hopeless, trial)
+                for member, trial in zip(members, trials, strict=True)
+                if member not in self.validation.members
+            }
+            self.validation.add_unless(pruning, self.limits)
+            failures = {m: self.validation.failures.pop(m, "") for m in pruning}  # no news to users
+            return [
+                self._told(trial, member, failures.get(member))
+                for member, trial in zip(members, trials, strict=True)
+            ]
+        except BaseException:
+            for trial in trials:
+                self.study.tell(trial, state=TrialState.FAIL, skip_if_finished=True)
+            raise
 
     def _proposal(self, trial: Trial) -> Member:
         sampler = self.samplers(seed=self.validation.splitter.seed + trial.number)
@@ -73,31 +89,25 @@ class Trials:
         self.study.sampler = GivenParams(queued) if queued else sampler
         member = propose(trial, self.study.user_attrs["learners"])
         self.study.sampler = sampler
+        trial.set_user_attr("member", member.model_dump())
+        trial.set_user_attr("objective", self.evaluator.objective)
         return member
 
-    def _objective(self, trial: Trial) -> float:
-        validation, evaluator = self.validation, self.evaluator
+    def _is_hopeless(self, trial: Trial, answers: np.ndarray) -> bool:
+        if not len((outcome := self.evaluator.joined(answers)).y):
+            return False
+        trial.report(self.evaluator.value(outcome), len(outcome.y))
+        return trial.should_prune() and not self.evaluator.helps(answers)
 
-        def is_hopeless(answers: np.ndarray) -> bool:
-            if not len((outcome := evaluator.joined(answers)).y):
-                return False
-            trial.report(evaluator.value(outcome), len(outcome.y))
-            return trial.should_prune() and not evaluator.helps(answers)
-
-        member = self._proposal(trial)
-        trial.set_user_attr("member", member.model_dump())
-        trial.set_user_attr("objective", evaluator.objective)
-        if member not in validation.members:
-            validation.add_unless(member, self.limits, is_hopeless)
-        if failure := validation.failures.pop(member, None):  # it is no news for the user
+    def _told(self, trial: Trial, member: Member, failure: str | None) -> FrozenTrial:
+        if failure:
             trial.set_user_attr("failure", failure.partition(":")[0])
-            return math.nan
-        if member not in validation.members:
-            raise optuna.TrialPruned
-        outcome = evaluator.joined(validation.members[member].probabilities)
-        trial.set_user_attr("score", evaluator.scorer(outcome))
-        names = evaluator.scorer.metric, evaluator.scorer.squared_error
-        trial.set_user_attr(
-            "figures", {name: evaluator.scorer.measure(name, outcome) for name in names}
-        )
-        return evaluator.value(outcome)
+            return self.study.tell(trial, state=TrialState.FAIL)
+        if member not in self.validation.members:
+            return self.study.tell(trial, state=TrialState.PRUNED)
+        scorer = self.evaluator.scorer
+        outcome = self.evaluator.joined(self.validation.members[member].probabilities)
+        names = scorer.metric, scorer.squared_error
+        trial.set_user_attr("score", scorer(outcome))
+        trial.set_user_attr("figures", {name: scorer.measure(name, outcome) for name in names})
+        return self.study.tell(trial, self.evaluator.value(outcome))

@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from time import monotonic
 
+LOCAL_CORES = 2  # that a plan counts on without a cluster, so that it is the same on any machine
+
 
 class Deadline:
-    def __init__(self, seconds: float = math.inf) -> None:
+    def __init__(self, seconds: float = math.inf, cores: int = LOCAL_CORES) -> None:
         self._start = monotonic()
-        self.seconds = seconds
+        self.seconds, self.cores = seconds, max(cores, LOCAL_CORES)
+        self.work = seconds * self.cores / LOCAL_CORES  # a local budget that would do as much
 
     @property
     def elapsed(self) -> float:

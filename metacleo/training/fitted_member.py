@@ -63,6 +63,7 @@ class FittedMember:
     handle: ModelHandle
     seen: np.ndarray  # for each class, whether the learner was shown it
     transform: LabelTransform | None = None  # for amounts
+    weight: int = 1  # among the models of its member
 
     def in_memory(self) -> Self:
         return replace(self, handle=ModelHandle(self.handle.load(), may_spill=False))

@@ -1,20 +1,19 @@
 """The models that go into the final ensemble."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from metacleo.learners.member import Member
 from metacleo.options import DEFAULT_BUDGET
 from metacleo.training.fitted_member import FittedMember
-from metacleo.training.fold_fit import fit_fold
 from metacleo.training.folds import CACHED_VIEW_BYTES, Fold, FoldViews
 from metacleo.training.validation import Validation
-from metacleo.training.workers import Workers
 
 # Time grows a little faster than rows: more of them also take more rounds.
 _COST_EXPONENT = 1.5
-_REFIT_COUNTS = 3  # as so many fold models, where it joins them
+_REFIT_WEIGHT = 3  # where it joins fold models, which have 1 each
 _MOST_NODES = 1_000_000  # with a budget of up to a minute
 
 
@@ -38,24 +37,13 @@ def all_rows(validation: Validation) -> FoldViews:
     return FoldViews(validation.task, Fold.of(validation.splitter, split))
 
 
-def refit(
-    validation: Validation, member: Member, whole: FoldViews, workers: Workers | None = None
-) -> FittedMember | None:
+def refit(validation: Validation, member: Member, whole: FoldViews) -> FittedMember | None:
     """The member fitted on all rows, unless time is too short for that."""
-    validated, seconds = validation.members[member], validation.deadline.left
-    if seconds < refit_seconds(validation, member):
+    validated = validation.members[member]
+    if validation.deadline.left < refit_seconds(validation, member):
         return None
     count = max(1, round(validated.rounds * _growth(validation, member) ** 0.5))
-    fit = fit_fold(
-        validation.task,
-        whole.fold,
-        member,
-        seconds,
-        rows=validated.rows,
-        rounds=count,
-        views=whole,
-        workers=workers,
-    )
+    fit = validation.fit(whole, member, validated.rows, rounds=count)
     whole.keep_within(CACHED_VIEW_BYTES)
     return None if fit.was_cut and fit.rounds_done < count else fit.fitted
 
@@ -71,7 +59,7 @@ def refit_nodes(validation: Validation, member: Member) -> float:
 
 
 def has_time_to_spare(validation: Validation) -> bool:
-    return validation.deadline.seconds > DEFAULT_BUDGET
+    return validation.deadline.work > DEFAULT_BUDGET
 
 
 def averaged_members(validation: Validation, members: Sequence[Member]) -> set[Member]:
@@ -94,11 +82,11 @@ def final_models(
 ) -> dict[Member, list[FittedMember]]:
     """Refits side by side. Where that is needless or fails, a member keeps fold models."""
     validation.forget_views()
-    whole, workers = all_rows(validation), validation.executor
+    whole = all_rows(validation)
     adds_refit = has_time_to_spare(validation)
     seconds = {m: refit_seconds(validation, m) for m in members if adds_refit or m not in averaged}
     longest_first = sorted(filter(seconds.get, seconds), key=lambda member: -seconds[member])
-    futures = {m: workers.submit(refit, validation, m, whole, workers) for m in longest_first}
+    futures = {m: validation.submit(refit, validation, m, whole) for m in longest_first}
     refits = {m: future.result() for m, future in futures.items() if not future.exception()}
     validation.was_cut |= not all(refits.values())
 
@@ -106,6 +94,6 @@ def final_models(
         folds, one = validation.members[member].folds, refits.get(member)
         if member not in averaged:
             return [one or folds[0]]  # looking forward, the first fold is the latest
-        return folds + [one] * _REFIT_COUNTS if one else folds
+        return [*folds, replace(one, weight=_REFIT_WEIGHT)] if one else folds
 
     return {member: models(member) for member in members}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from metacleo.errors import MetaCLEOError
 from metacleo.learners.member import Member
 from metacleo.learners.views.encoder import Split
 from metacleo.targets.kinds import AnyCalibration
+from metacleo.training.cluster import Cluster
 from metacleo.training.deadline import Deadline
 from metacleo.training.fitted_member import FittedMember
 from metacleo.training.fold_fit import FoldFit, fit_fold
@@ -57,11 +59,13 @@ class Validation:
         executor: Workers,
         deadline: Deadline,
         splits: list[Split] | None = None,
+        cluster: Cluster | None = None,
     ) -> None:
         self.task, self.executor, self.deadline = task, executor, deadline
+        self._cluster, self.submit = cluster, (cluster or executor).submit
         self.splitter = Splitter.of(task, seed)
         self._prior = task.target.shares(task.y, task.weights) + 0.5 / len(task)
-        splits = splits or validation_splits(task, self.splitter, deadline.seconds)
+        splits = splits or validation_splits(task, self.splitter, deadline.work)
         self.folds = [Fold.of(self.splitter, split, place) for place, split in enumerate(splits)]
         self.forget_views()
         self.keep_folds(len(splits))
@@ -84,8 +88,7 @@ class Validation:
             self.finish(member)
 
     def start(self, member: Member, limits: FitLimits) -> None:
-        futures = [self.executor.submit(self._fit, member, limits, fold) for fold in self.folds]
-        self._started[member] = limits, futures
+        self._started[member] = limits, self._submitted(member, limits, self.folds)
 
     def finish(self, member: Member) -> None:
         """Wait for a started member, and keep it if all its folds were fitted."""
@@ -96,18 +99,27 @@ class Validation:
             self._views[fold].keep_within(CACHED_VIEW_BYTES / len(self.folds))
 
     def add_unless(
-        self, member: Member, limits: FitLimits, is_hopeless: Callable[[np.ndarray], bool]
+        self, is_hopeless: Mapping[Member, Callable[[np.ndarray], bool]], limits: FitLimits
     ) -> None:
-        """Validate two folds at a time, and give up if their predictions are hopeless."""
-        futures: list[Future] = []
-        for fold in self.folds:
-            if futures and len(futures) % 2 == 0:
-                results = self._collect(member, futures)
-                if not results or is_hopeless(self._validated(results, 0).probabilities):
-                    return
-            futures.append(self.executor.submit(self._fit, member, limits, fold))
-        self._started[member] = limits, futures
-        self.finish(member)
+        """Validate members two folds at a time, and give up those that predict hopelessly."""
+        futures = {m: self._submitted(m, limits, self.folds[:2]) for m in is_hopeless}
+        for done in range(2, len(self.folds), 2):
+            for member in list(futures):
+                results = self._collect(member, futures[member])
+                if not results or is_hopeless[member](self._validated(results, 0).probabilities):
+                    del futures[member]
+                else:
+                    futures[member] += self._submitted(member, limits, self.folds[done : done + 2])
+        for member, started in futures.items():
+            self._started[member] = limits, started
+            self.finish(member)
+
+    def fit(self, views: FoldViews, member: Member, rows: int, **settings: Any) -> FoldFit:
+        """One fit within the deadline, here or on the cluster. The `settings` are `fit_fold`'s."""
+        what = self.task, views.fold, member, self.deadline.left
+        if self._cluster:
+            return self._cluster.fit(*what, rows, **settings)
+        return fit_fold(*what, rows=rows, views=views, workers=self.executor, **settings)
 
     def keep_folds(self, count: int) -> None:
         """Validate on fewer folds, before any member is fitted."""
@@ -160,19 +172,18 @@ class Validation:
             rows for rows in (len(self.task), limits.rows, member.definition.max_rows) if rows
         )
 
-    def _fit(self, member: Member, limits: FitLimits, fold: Fold) -> FoldFit | None:
+    def _submitted(self, member: Member, limits: FitLimits, folds: list[Fold]) -> list[Future]:
+        return [self.submit(self._fit_in_time, member, limits, fold) for fold in folds]
+
+    def _fit_in_time(self, member: Member, limits: FitLimits, fold: Fold) -> FoldFit | None:
         if self.deadline.left < limits.seconds and not limits.must_run:
             return None
-        return fit_fold(
-            self.task,
-            fold,
+        return self.fit(
+            self._views[fold],
             member,
-            self.deadline.left,
-            rows=self._rows(member, limits),
+            self._rows(member, limits),
             cut_at=limits.cuts[self.folds.index(fold)] if limits.cuts else 0,
             every_checkpoint=len(self.folds) > 1,
-            views=self._views[fold],
-            workers=self.executor,
         )
 
     def _collect(self, member: Member, futures: list[Future]) -> list[FoldFit]:
@@ -206,7 +217,7 @@ class Validation:
 
 
 def _held_probabilities(own: FoldFit, curves: list[FoldFit]) -> np.ndarray:
-    """A fold is read at the round that the other folds prefer, so it cannot flatter itself."""
+    """The other folds choose a fold's stopping round, or its score would be too good."""
     count = _best_count([curve for curve in curves if curve is not own] or [own])
     return own.probabilities[min(own.probabilities, key=lambda rounds: abs(rounds - count))]
 
