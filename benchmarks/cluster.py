@@ -14,8 +14,9 @@ from benchmarks.simulator import SEED, Replay
 from metacleo.metalearning.past_results import PastResults, log_brier
 from metacleo.metalearning.planner import Planner, Step
 from metacleo.metalearning.task_model import Observed
+from metacleo.training.workers import one_native_thread
 
-_TASKS = 40  # the costliest, since only they could use a cluster
+_TASKS = 20  # the costliest, since only they could use a cluster
 _BUDGETS = (5, 60)
 _WORKERS = (2, 8, 64)
 _SECONDS_PER_CALL = 0.02  # for Dask to hand a fit over and back
@@ -69,4 +70,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with one_native_thread():
+        main()

@@ -67,6 +67,7 @@ def member_probabilities(
         if len(answers) == 1:
             return answers[0]
         total = sum(model.weight for model in of_member)
-        return reduce(add, map(mul, answers, [model.weight / total for model in of_member]))
+        shares = [model.weight / total for model in of_member]
+        return reduce(add, map(mul, answers, shares, strict=True))
 
     return xp.stack(list(map(mean, models, calibrations, strict=True)))

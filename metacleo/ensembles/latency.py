@@ -9,8 +9,8 @@ import numpy as np
 from metacleo.ensembles.compiling import compile_predictor
 from metacleo.ensembles.fitted import FittedEnsemble
 from metacleo.ensembles.fusion.averaging import SimpleAverage
-from metacleo.ensembles.gram import brier_of, greedy_weights, residual_gram
 from metacleo.ensembles.recipe import Recipe
+from metacleo.ensembles.trimming import trimmed
 from metacleo.learners.member import Member
 from metacleo.runtime.predictor import graph_inputs
 from metacleo.targets.decision import Rule
@@ -47,12 +47,12 @@ class Latency:
     def within(self, recipe: Recipe) -> Recipe:
         """The recipe cut down to the limit on tree nodes, and to that on time if there is one."""
         validation = self._validation
-        recipe = _trimmed(
+        recipe = trimmed(
             recipe, validation, partial(refit_nodes, validation), most_nodes(validation)
         )
         if not self._limit:
             return recipe
-        return _trimmed(recipe, validation, self._ms, self._limit - self._fixed_ms)
+        return trimmed(recipe, validation, self._ms, self._limit - self._fixed_ms)
 
     def _ms(self, member: Member) -> float:
         """Of a graph with this member alone."""
@@ -75,23 +75,3 @@ class Latency:
 
 def _milliseconds(call: Callable[[], object]) -> float:
     return 1000 * _MARGIN * min(repeat(call, number=1, repeat=5))
-
-
-def _trimmed(
-    recipe: Recipe, validation: Validation, cost: Callable[[Member], float], limit: float
-) -> Recipe:
-    """Drops the members that help least for their cost. One member always stays."""
-    members = recipe.members
-    if sum(map(cost, members)) <= limit:
-        return recipe
-    members = tuple(m for m in members if cost(m) <= limit) or (min(members, key=cost),)
-    gram = residual_gram(validation.stacked(members), validation.y, validation.weights)
-    while len(members) > 1 and sum(map(cost, members)) > limit:
-        others = [np.delete(np.arange(len(members)), place) for place in range(len(members))]
-        grams = np.stack([gram[np.ix_(kept, kept)] for kept in others])
-        losses = brier_of(greedy_weights(grams), grams)
-        harm = losses - losses.min() + 1e-3 * losses.min() + 1e-12
-        dropped = int(np.argmax([cost(member) for member in members] / harm))
-        members, gram = tuple(members[place] for place in others[dropped]), grams[dropped]
-    # Other fusions would add to the latency.
-    return Recipe(members=members, fusion="spread_weights")

@@ -1,4 +1,4 @@
-"""AdamW on one flat array of parameters, with a running average of them."""
+"""AdamW on one flat array of parameters, with a running average of them. With `axes`, SOAP."""
 
 from collections.abc import Sequence
 

@@ -15,17 +15,29 @@ class CoreMember(NamedTuple):
     member: Member
     # Past tasks may not have measured it. It costs `factor` times as much as this one of the pool.
     priced_by: int
-    factor: float = 1.0
+    factor: float
+    supersedes: bool  # that one, which the planner then leaves out
 
 
 class _Entry(NamedTuple):
     like: str  # the name of a member of the pool
     factor: float = 1.0
     member: Member | None = None  # if it is not that one
+    supersedes: bool = True
 
 
 def _added(like: str, factor: float, learner: str, view: str, **params: Any) -> _Entry:
-    return _Entry(like, factor, Member(learner=learner, view=view, params=params))
+    return _Entry(like, factor, Member(learner=learner, view=view, params=params), False)
+
+
+def _network(like: str, factor: float, view: str, width: int, depth: int, **more: Any) -> _Entry:
+    """With embeddings, and the optimiser that pays on tall tables."""
+    params = {"frequency": 1.5, "input_noise": 0.01, "epochs": 60, "optimizer": "soap"} | more
+    return _added(like, factor, "mlp", view, width=width, depth=depth, **params)
+
+
+def _slow(like: str, factor: float, learner: str, view: str, rate: float, **more: Any) -> _Entry:
+    return _added(like, factor, learner, view, learning_rate=rate, most_rounds=4000, **more)
 
 
 _TALL = 4_000  # training rows
@@ -40,49 +52,55 @@ _FOR_CLASSES = [
     _Entry("logistic_regression-fc1318"),  # crossed_splines
     _added(_KERNEL, 2.5, "gaussian_process", "squashed", rows=300, centres=500),
 ]
+_FOR_TALL_CLASSES = [
+    *_FOR_CLASSES,
+    _network(_NETWORK, 2, "squashed", 96, 2, weight_decay=0.3, input_noise=0.03),
+]
 _HEAVY_FOR_CLASSES = [
     _added(_KERNEL, 6, "gaussian_process", "quantile", rows=700, centres=800),
     _added(_NETWORK, 2, "mlp", "squashed", width=64, input_noise=0.05, frequency=1.0),
     _added(_NETWORK, 3, "mlp", "quantile", weight_decay=0.3, input_noise=0.2, frequency=0.3),
-    _added(_BOOSTER, 4, "catboost", "crossed", learning_rate=0.05, rsm=0.3, l2_leaf_reg=5.0),
+    _network(_NETWORK, 4, "quantile", 128, 2, learning_rate=0.004, weight_decay=1.0),
+    _slow(_BOOSTER, 4, "catboost", "crossed", 0.05, rsm=0.3, l2_leaf_reg=5.0),
     _added(_BOOSTER, 2, "extra_trees", "encoded", n_estimators=100, max_features=0.6),
 ]
 _DEEP_NETWORK, _FINE_NETWORK, _LOG_NETWORK = "mlp-f36034", "mlp-1783ce", "mlp-b04908"
-_DEEP_BOOSTER = "lightgbm-01f2cb"
-_FOR_FEW_AMOUNTS = [
+_DEEP_BOOSTER, _RIDGE = "lightgbm-01f2cb", "ridge-b6f7ab"
+_DEEP_WITH_SOAP = _network(_DEEP_NETWORK, 1.3, "squashed", 128, 3)._replace(supersedes=True)
+_FOR_AMOUNTS = [
     _Entry(_LOG_NETWORK),
     _Entry("gaussian_process-858644"),  # standard
     _Entry("lightgbm-9846d8"),  # arithmetic
-    _Entry("ridge-b6f7ab"),  # standard
+    _Entry(_RIDGE),
     _Entry(_FINE_NETWORK),
     _Entry("catboost-04b880"),  # encoded
     _Entry("gaussian_process-6e8441"),  # quantile, of the logarithm
 ]
-_FOR_MANY_AMOUNTS = [
-    _Entry(_DEEP_NETWORK),
+_FOR_TALL_AMOUNTS = [
+    _DEEP_WITH_SOAP,
     _Entry(_DEEP_BOOSTER),
     _Entry("lightgbm-664189"),  # rotated, with 160 leaves
-    _Entry("ridge-b6f7ab"),  # it costs next to nothing, and follows a trend
+    _Entry(_RIDGE),  # it costs next to nothing, and follows a trend
 ]
 _HEAVY_FOR_AMOUNTS = [
+    _DEEP_WITH_SOAP,
+    _network(_DEEP_NETWORK, 2, "quantile", 128, 3, frequency=4.0, input_noise=0.003, epochs=120),
+    _slow(_DEEP_BOOSTER, 3, "catboost", "encoded", 0.06, depth=7, rsm=0.5),
+    _slow(_DEEP_BOOSTER, 3, "lightgbm", "arithmetic", 0.035, num_leaves=48, feature_fraction=0.3),
     _Entry(_LOG_NETWORK),
-    _Entry(_FINE_NETWORK),
-    _Entry(_DEEP_NETWORK),
     _Entry("extra_trees-5e1411"),
-    _added(_DEEP_NETWORK, 2, "mlp", "quantile", width=128, depth=3, frequency=4.0, epochs=240),
-    _added(_DEEP_BOOSTER, 2, "lightgbm", "arithmetic", learning_rate=0.04, feature_fraction=0.3),
 ]
 
 
 def core_of(pool: Sequence[Member], shape: Shape, time_budget: float) -> list[CoreMember]:
-    usual, heavy = _FOR_CLASSES, _HEAVY_FOR_CLASSES
+    short, tall, heavy = _FOR_CLASSES, _FOR_TALL_CLASSES, _HEAVY_FOR_CLASSES
     if shape.classes == 1:
-        usual = _FOR_MANY_AMOUNTS if shape.rows >= _TALL else _FOR_FEW_AMOUNTS
-        heavy = _HEAVY_FOR_AMOUNTS
+        short, tall, heavy = _FOR_AMOUNTS, _FOR_TALL_AMOUNTS, _HEAVY_FOR_AMOUNTS
+    usual = tall if shape.rows >= _TALL else short
     places = {member.name: place for place, member in enumerate(pool)}
     entries = dict.fromkeys(usual + heavy * (time_budget > DEFAULT_BUDGET))
     return [
-        CoreMember(member or pool[places[like]], places[like], factor)
-        for like, factor, member in entries
+        CoreMember(member or pool[places[like]], places[like], factor, supersedes)
+        for like, factor, member, supersedes in entries
         if like in places
     ]

@@ -12,11 +12,12 @@ from metacleo.ensembles.flagging import with_share_flagged
 from metacleo.ensembles.latency import Latency
 from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.selection import ScoredRecipe, Selection
+from metacleo.ensembles.trimming import without_idle
 from metacleo.errors import Notice
 from metacleo.learners.member import Member
 from metacleo.learners.views.encoder import Split
 from metacleo.metalearning.restrictions import is_readable
-from metacleo.metalearning.strategies import Candidate, Search, Searcher
+from metacleo.metalearning.strategies import RECOMBINED, Candidate, Search, Searcher
 from metacleo.options import Options, Progress
 from metacleo.repository.catalogue import Repository
 from metacleo.targets.metrics import Outcome
@@ -56,7 +57,9 @@ class ModelSearch:
         """Arithmetic on the out-of-fold predictions: the winner, and its score."""
         self.progress("Choosing the winner", 0, 0)
         latency = Latency(selection.validation, self.options.max_latency_ms)
-        candidates = [replace(c, recipe=latency.within(c.recipe)) for c in search.candidates]
+        candidates = [
+            replace(c, recipe=self._cut(c, latency, selection)) for c in search.candidates
+        ]
         candidates = [c for c in candidates if latency.allows(c.recipe.members)] or candidates[:1]
         scored = [selection.scored(candidate.recipe) for candidate in candidates]
         places = selection.ranked(scored, search.chosen_by)
@@ -72,6 +75,12 @@ class ModelSearch:
         ensemble = choice.selection.fitted(choice.winner, self._final_models(choice))
         ensemble = choice.selection.with_intervals(ensemble, choice.winner)
         return with_share_flagged(ensemble, choice.selection, choice.winner)
+
+    def _cut(self, candidate: Candidate, latency: Latency, selection: Selection) -> Recipe:
+        recipe = candidate.recipe
+        if candidate.name == RECOMBINED:
+            recipe = without_idle(recipe, selection.validation)
+        return latency.within(recipe)
 
     def _fit_members(self, validation: Validation) -> Search:
         with self.deadline.reserving(validation.seconds_to_finish()):

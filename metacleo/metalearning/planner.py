@@ -79,12 +79,12 @@ class Planner:
         """A fold's seconds, for those that fit in a part of the budget without a sample."""
         share, fold_seconds = self._within(self._budget)
         left, chosen = self._budget * _CORE_SHARE, {}
-        for member, like, factor in core:
+        for member, like, factor, supersedes in core:
             is_pooled = member == self._past.pool[like]
             seconds = float(self._seconds(factor * fold_seconds)[like])
             if (self._open[like] or not is_pooled) and share[like] == 1 and seconds <= left / 2:
                 left, self._left = left - seconds, self._left - seconds
-                self._open[like] &= not is_pooled
+                self._open[like] &= not supersedes
                 chosen[member] = float(factor * fold_seconds[like])
         return chosen
 
@@ -100,7 +100,7 @@ class Planner:
         """
         running: deque[Step] = deque()
         side_by_side = 2 if self._shape.folds > 2 else 3
-        side_by_side += (self._cores - LOCAL_CORES) // self._shape.folds
+        side_by_side += int((self._cores - LOCAL_CORES) / self._shape.folds)
         known: Observed | None = observed
         while known:
             self._learn(known)

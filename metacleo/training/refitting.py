@@ -13,7 +13,9 @@ from metacleo.training.validation import Validation
 
 # Time grows a little faster than rows: more of them also take more rounds.
 _COST_EXPONENT = 1.5
-_REFIT_WEIGHT = 3  # where it joins fold models, which have 1 each
+_LEAST_GROWTH = 1.1  # of the rows, for a refit to be worth its time
+_ROWS_PER_ENTITY = 1.5
+_REFIT_WEIGHT = 3  # at most, beside fold models that have 1 each
 _MOST_NODES = 1_000_000  # with a budget of up to a minute
 
 
@@ -21,7 +23,11 @@ def refit_seconds(validation: Validation, member: Member) -> float:
     """About how long a refit takes on this machine, or 0 if it would see hardly more rows."""
     validated = validation.members[member]
     growth = _growth(validation, member)
-    if len(validation.folds) == 1 and growth < 1.1 and not validation.splitter.looks_forward:
+    if (
+        len(validation.folds) == 1
+        and growth < _LEAST_GROWTH
+        and not validation.splitter.looks_forward
+    ):
         return 0.0
     stops_sooner = validated.rounds / validated.rounds_done if validated.rounds else 1.0
     return (validated.fit_seconds * stops_sooner + validated.view_seconds) * growth**_COST_EXPONENT
@@ -58,18 +64,29 @@ def refit_nodes(validation: Validation, member: Member) -> float:
     return nodes * _growth(validation, member) ** _COST_EXPONENT
 
 
-def has_time_to_spare(validation: Validation) -> bool:
-    return validation.deadline.work > DEFAULT_BUDGET
+def _covers_all_rows(validation: Validation) -> bool:
+    return len(validation.rows) >= len(validation.task)
+
+
+def _adds_refit(validation: Validation, member: Member) -> bool:
+    """To its fold models. Those of a full cross-validation lack little without it."""
+    has_time_to_spare = validation.deadline.work > DEFAULT_BUDGET
+    # One of them has never seen a given entity, and that entity may well come again.
+    groups = validation.task.groups
+    has_entities = groups is not None and len(groups) > _ROWS_PER_ENTITY * len(np.unique(groups))
+    is_wanted = has_time_to_spare or has_entities or not _covers_all_rows(validation)
+    return is_wanted and _growth(validation, member) >= _LEAST_GROWTH
 
 
 def averaged_members(validation: Validation, members: Sequence[Member]) -> set[Member]:
-    """Fold models that together saw every row do better than a refit, if there is room for them."""
-    if validation.splitter.looks_forward or len(validation.rows) < len(validation.task):
+    """Those that keep their fold models, as far as there is room. Of earlier rows, they harm."""
+    covers_shuffled = _covers_all_rows(validation) and not validation.splitter.looks_forward
+    if not (validation.is_shuffled or covers_shuffled):
         return set()
     room = most_nodes(validation) - sum(refit_nodes(validation, member) for member in members)
     more = {
         m: sum(fold.handle.nodes for fold in validation.members[m].folds)
-        - refit_nodes(validation, m) * (not has_time_to_spare(validation))
+        - refit_nodes(validation, m) * (not _adds_refit(validation, m))
         for m in members
     }
     smallest_first = sorted(members, key=more.__getitem__)
@@ -83,8 +100,8 @@ def final_models(
     """Refits side by side. Where that is needless or fails, a member keeps fold models."""
     validation.forget_views()
     whole = all_rows(validation)
-    adds_refit = has_time_to_spare(validation)
-    seconds = {m: refit_seconds(validation, m) for m in members if adds_refit or m not in averaged}
+    wanted = [m for m in members if m not in averaged or _adds_refit(validation, m)]
+    seconds = {member: refit_seconds(validation, member) for member in wanted}
     longest_first = sorted(filter(seconds.get, seconds), key=lambda member: -seconds[member])
     futures = {m: validation.submit(refit, validation, m, whole) for m in longest_first}
     refits = {m: future.result() for m, future in futures.items() if not future.exception()}
@@ -94,6 +111,6 @@ def final_models(
         folds, one = validation.members[member].folds, refits.get(member)
         if member not in averaged:
             return [one or folds[0]]  # looking forward, the first fold is the latest
-        return [*folds, replace(one, weight=_REFIT_WEIGHT)] if one else folds
+        return [*folds, replace(one, weight=min(len(folds), _REFIT_WEIGHT))] if one else folds
 
     return {member: models(member) for member in members}

@@ -65,6 +65,7 @@ class Validation:
         self._cluster, self.submit = cluster, (cluster or executor).submit
         self.splitter = Splitter.of(task, seed)
         self._prior = task.target.shares(task.y, task.weights) + 0.5 / len(task)
+        self.is_shuffled = not (splits or self.splitter.looks_forward)
         splits = splits or validation_splits(task, self.splitter, deadline.work)
         self.folds = [Fold.of(self.splitter, split, place) for place, split in enumerate(splits)]
         self.forget_views()

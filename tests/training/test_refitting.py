@@ -1,4 +1,7 @@
+import numpy as np
+
 from metacleo.checks.task import prepare_task
+from metacleo.ensembles.trimming import without_idle
 from metacleo.metalearning.core import core_of
 from metacleo.metalearning.traits import shared_traits
 from metacleo.repository.seed import SeedRepository
@@ -11,23 +14,24 @@ from tests.samples import customers, fitted, recipe_of
 MEMBERS = recipe_of("lda", "extra_trees").members
 
 
-def final_counts(rows, seconds=60, **options):
+def final_counts(rows, seconds=60, splits=None, **options):
     with workers(1) as executor:
         validation = Validation(
-            prepare_task(*customers(rows), **options), 0, executor, Deadline(seconds)
+            prepare_task(*customers(rows), **options), 0, executor, Deadline(seconds), splits
         )
         validation.add(dict.fromkeys(MEMBERS, FitLimits()))
         averaged = refitting.averaged_members(validation, MEMBERS)
         models = refitting.final_models(validation, MEMBERS, averaged)
     nodes = sum(model.handle.nodes for of_member in models.values() for model in of_member)
-    return [len(models[member]) for member in MEMBERS], nodes
+    return [sum(model.weight for model in models[member]) for member in MEMBERS], nodes
 
 
-def test_fold_models_are_averaged_only_where_shuffled_folds_cover_every_row():
+def test_fold_models_are_averaged_only_where_the_folds_are_shuffled():
     assert final_counts(400)[0] == [5, 5]
     assert final_counts(400, seconds=240)[0] == [8, 8]  # a refit that counts thrice
     assert final_counts(400, time="joined")[0] == [1, 1]
-    assert final_counts(8000, time=None)[0] == [1, 1]
+    assert final_counts(400, splits=[(np.arange(300), np.arange(300, 400))])[0] == [1, 1]
+    assert final_counts(15_000, time=None)[0] == [4, 4]  # two folds, and a refit that counts twice
 
 
 def test_trees_are_refitted_or_dropped_to_stay_within_the_nodes(monkeypatch):
@@ -53,3 +57,14 @@ def test_only_shared_traits_are_named():
     one = {"nr_inst": 300, "nr_attr": 20, "nr_cat": 15, "nr_class": 2, "C1": 0.6}
     assert shared_traits(one, one) == "few rows, a rare class, mostly categories"
     assert shared_traits(one, one | {"nr_inst": 50_000, "nr_cat": 0}) == "a rare class, two classes"
+
+
+def test_a_tall_table_keeps_only_the_members_that_matter():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(6000, 4))
+    y = X[:, 0] * X[:, 1] + X[:, 2] + rng.logistic(0, 0.3, len(X)) > 0
+    recipe = recipe_of("bernoulli_nb", "qda", "lda", fusion="spread_weights")
+    with workers(1) as executor:
+        validation = Validation(prepare_task(X, y), 0, executor, Deadline(60))
+        validation.add(dict.fromkeys(recipe.members, FitLimits()))
+    assert [member.learner for member in without_idle(recipe, validation).members] == ["qda"]
