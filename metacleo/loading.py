@@ -34,11 +34,10 @@ def model_folder(model_uri: str) -> Iterator[Path]:
     if ":/" not in model_uri or Path(model_uri).is_dir():
         yield Path(model_uri).expanduser()
         return
-    from metacleo.tracking.models.aliases import winners_uri  # a folder needs no MLflow
-    from metacleo.tracking.models.winners import download_model
+    from metacleo.tracking.models.aliases import download_model  # a folder needs no MLflow
 
     with TemporaryDirectory() as folder:
-        yield download_model(winners_uri(model_uri), folder)
+        yield download_model(model_uri, folder)
 
 
 def _winner_in(folder: Path) -> Winner:

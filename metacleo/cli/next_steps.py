@@ -5,13 +5,15 @@ import shlex
 import shutil
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from metacleo.cli.parameters import flag, unused_name
 from metacleo.cli.terminal import show
-from metacleo.jobs.suggestion import Suggestion
 from metacleo.sources.locations import public_words
 from metacleo.tracking.models.registry import Version
+
+if TYPE_CHECKING:  # it would import scikit-learn
+    from metacleo.jobs.suggestion import Suggestion
 
 
 def show_next_steps(

@@ -7,10 +7,7 @@ import pandas as pd
 from metacleo.assessment.gains import gains
 from metacleo.assessment.segments import segments
 from metacleo.ensembles.fit_diagnostics import FitDiagnostics
-from metacleo.report.page import Findings, with_version
-from metacleo.tracking.calls import if_possible
-from metacleo.tracking.models.registry import Version
-from metacleo.tracking.store import Store
+from metacleo.report.page import Findings
 from metacleo.training.splitting import Splitter
 
 
@@ -28,11 +25,3 @@ def findings_of(
         ),
         unrestricted=unrestricted,
     )
-
-
-def add_version_to_report(store: Store, run_id: str, version: Version) -> None:
-    """The registration stands, even if the run is another user's."""
-    with if_possible():
-        if page := store.read_artifact(store.client.get_run(run_id), "report.html").decode():
-            page = with_version(page, version.name, version.version)
-            store.client.log_text(run_id, page, "report.html")

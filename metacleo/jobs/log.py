@@ -5,19 +5,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from metacleo.errors import MetaCLEOError, Notice, notice
-from metacleo.jobs.findings import add_version_to_report
+from metacleo.jobs.register import add_version_to_report
 from metacleo.jobs.saved_fit import SavedFit, read_pending
 from metacleo.loading import load_winner
-from metacleo.tracking.models.registry import Version, check_name, register_run
+from metacleo.tracking.models.registry import Version, check_request, register_run
 from metacleo.tracking.models.winners import PENDING_FILE
 from metacleo.tracking.pages.suggestion_pages import link_task
 from metacleo.tracking.past_tasks.fit_repository import FitRepository
 from metacleo.tracking.past_tasks.repository import MlflowRepository, open_repository
 from metacleo.tracking.runs import is_finished
 from metacleo.tracking.store import Store
+from metacleo.tracking.suggestions.finding import find_suggestion, winner_id
 from metacleo.tracking.suggestions.imported_winners import imported_run
 from metacleo.tracking.suggestions.pending_run import PendingRun
-from metacleo.tracking.suggestions.suggestion_run import SuggestionRun, find_suggestion, winner_id
+from metacleo.tracking.suggestions.suggestion_run import SuggestionRun
 
 
 @dataclass
@@ -42,10 +43,7 @@ def log(
     A fit that a job kept there is also registered and remembered, as that job was asked to.
     """
     folder = Path(folder).expanduser()
-    if register is not None:
-        check_name(register)
-    elif promote:
-        raise MetaCLEOError("--promote needs --register NAME: the model to promote it in.")
+    check_request(register, promote)
     is_winner = (folder / "MLmodel").is_file() and not (folder / PENDING_FILE).exists()
     saved = SavedFit(None if is_winner else folder)
     pending = None if is_winner else read_pending(folder)

@@ -4,14 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from metacleo.errors import MetaCLEOError
 from metacleo.jobs.suggestion import Suggestion
 from metacleo.options import Progress, no_progress
 from metacleo.repository.histories import check_task_name
 from metacleo.sources.locations import Data, Place
 from metacleo.sources.places import check_destination
 from metacleo.tracking import REPOSITORY_EXPERIMENT
-from metacleo.tracking.models.registry import check_name
+from metacleo.tracking.models.registry import check_request
 from metacleo.tracking.store import require_server
 
 
@@ -34,8 +33,5 @@ class OutputOptions:
         check_task_name(self.name)
         if self.report:
             check_destination(self.report, inputs)
-        if self.register is not None:
-            check_name(self.register)
-        elif self.promote:
-            raise MetaCLEOError("--promote needs --register NAME: the model to promote it in.")
+        check_request(self.register, self.promote)
         require_server()

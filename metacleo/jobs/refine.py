@@ -16,7 +16,7 @@ from metacleo.options import REFINE_TRIALS, checked_options
 from metacleo.sources.locations import Data, described
 from metacleo.sources.reading import overridden
 from metacleo.tracking.store import existing_store
-from metacleo.tracking.suggestions.suggestion_run import find_suggestion, winner_id
+from metacleo.tracking.suggestions.finding import winner_uri
 
 
 def refine(
@@ -30,7 +30,7 @@ def refine(
     """`data` is the run's own table. The run's options hold unless `options` has others."""
     wanted = OutputOptions(**outputs)
     wanted.check([data])
-    winner = load_winner(f"models:/{winner_id(find_suggestion(existing_store(), run_id))}")
+    winner = load_winner(winner_uri(existing_store(), run_id))
     summary, setup = winner.summary, winner.summary.setup
     setup.require_code(options)
     inherited = setup.options | {"task": summary.task, "refine_trials": REFINE_TRIALS}

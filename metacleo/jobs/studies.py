@@ -53,9 +53,9 @@ def _winner(source: str) -> Winner:
     if not _RUN_ID.fullmatch(source):
         return load_winner(source)
     from metacleo.tracking.store import existing_store  # a folder needs no MLflow
-    from metacleo.tracking.suggestions.suggestion_run import find_suggestion, winner_id
+    from metacleo.tracking.suggestions.finding import winner_uri
 
-    return load_winner(f"models:/{winner_id(find_suggestion(existing_store(), source))}")
+    return load_winner(winner_uri(existing_store(), source))
 
 
 def _logged_trials(run_id: str) -> StudyRecord | None:

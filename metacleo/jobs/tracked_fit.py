@@ -19,7 +19,7 @@ from metacleo.jobs.log import Logged, share
 from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.saved_fit import saved_until_logged
 from metacleo.jobs.suggestion import Suggestion
-from metacleo.report.page import with_version
+from metacleo.report.registration import with_version
 from metacleo.sources.locations import Place
 from metacleo.sources.places import writable
 from metacleo.switches import restoring_warning_filters, signals_held

@@ -1,13 +1,11 @@
 """A fit's report, which is the model's card."""
 
-import re
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from markupsafe import Markup
 
 from metacleo.assessment.gains import Gain
 from metacleo.assessment.segments import Segment, weak_spots
@@ -25,6 +23,7 @@ from metacleo.report.coefficients import coefficients
 from metacleo.report.effects import effects
 from metacleo.report.quality import quality
 from metacleo.report.ranking import ranking
+from metacleo.report.registration import registration
 from metacleo.report.rendering import render
 from metacleo.report.rules import rules
 from metacleo.report.summaries import importance_bars
@@ -33,7 +32,6 @@ from metacleo.repository.seed import SeedRepository
 from metacleo.targets.metrics import guess_of
 
 _COLUMNS_SEARCHED_FOR_WEAK_SPOTS = 6
-_REGISTRATION = re.compile(r'<span id="version">.*?</span>', re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -87,21 +85,12 @@ def render_report(
         segment_metric=diagnostics.scorer.metric,
         target=summary.setup.target,
         run_id=summary.run_id,
-        registration=_registration(""),
+        registration=registration(""),
         task=task,
         is_amount=not names,
         positive=None if summary.positive is None else names[summary.positive],
         weak_spots=weak_spots(held, diagnostics.winner_outcome, diagnostics.scorer),
     )
-
-
-def with_version(page: str, name: str, version: int) -> str:
-    """A model is registered only after its report is written."""
-    return _REGISTRATION.sub(lambda _: _registration(f" · version {version} of {name}"), page, 1)
-
-
-def _registration(text: str) -> Markup:
-    return Markup('<span id="version">{}</span>').format(text)
 
 
 def _verdict(task: Task, winner: Winner, unrestricted: float | None) -> dict[str, Any]:

@@ -17,11 +17,13 @@ class StoredModel:
     options: dict[str, Any]  # of the estimator
     positive: int | None  # the class that is flagged
     suspects: list[Notice]
+    holds_rows: bool
 
     @classmethod
     def of(cls, predictor: Predictor, summary: Mapping[str, Any]) -> Self:
         suspects = suspect_notices(summary["warnings"], predictor.parser.columns)
-        return cls(predictor, summary["setup"]["options"], summary["positive"], suspects)
+        options = summary["setup"]["options"]
+        return cls(predictor, options, summary["positive"], suspects, summary["holds_rows"])
 
     @classmethod
     def from_files(cls, files: Files) -> Self:

@@ -13,9 +13,8 @@ from metacleo.tracking.connection.databricks import version_tag
 from metacleo.tracking.models.aliases import resolve
 from metacleo.tracking.pages import markdown as md
 from metacleo.tracking.pages.linking import link_to, page_of, with_line
-from metacleo.tracking.runs import RunData
+from metacleo.tracking.runs import SOURCE_RUN, RunData
 from metacleo.tracking.store import Store, existing_store
-from metacleo.tracking.suggestions.pending_run import SOURCE_RUN
 
 TRUSTED = "metacleo.trusted"
 _NUMBERED = re.compile(r"models:/+([^/]+)/(\d+)")

@@ -5,20 +5,24 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from math import isfinite
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mlflow.entities import Dataset, Metric, Param, Run, RunTag
 from pydantic import BaseModel, field_validator
 
-from metacleo.ensembles.recipe import Recipe
 from metacleo.tracking.calls import if_possible
 from metacleo.tracking.store import Store
 
-KIND = "metacleo.kind"  # task, ensemble, suggestion, candidate or trial
+if TYPE_CHECKING:  # it would import scikit-learn
+    from metacleo.ensembles.recipe import Recipe
+
+KIND = "metacleo.kind"  # task, ensemble, suggestion, candidate, trial or evaluation
 TASK_NAME = "metacleo.task"
 HOLDS_ROWS = "metacleo.holds_rows"
 PICKLED = "metacleo.pickled_parts"
 FORMAT = "metacleo.format_version"  # of a model
+SUSPECTS = "metacleo.suspects"  # a run with this tag must not be registered or remembered
+SOURCE_RUN = "metacleo.source_run_id"
 PARENT = "mlflow.parentRunId"
 RECIPE_FILE = "recipe.json"
 

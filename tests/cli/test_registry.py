@@ -1,6 +1,8 @@
 """Versions, promotions and their clean-up, on one store with a few tiny fits."""
 
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -160,3 +162,21 @@ def test_clean_removes_only_what_is_ours_old_and_unregistered(good):
     assert load_model(own_model.model_uri) and load_model(f"runs:/{by_hand.run_id}/model")
     assert answer(*command, "0d")["suggestions"] == []
     assert "no age" in refusal(*command, "90")
+
+
+def test_commands_that_fit_nothing_import_no_training_library(store):
+    points(40, 0, 1).to_csv("table.csv", index=False)
+    result = suggest("table.csv", "side", QUICK, remember=False)
+    commands = [
+        ["register", result.run_id, "sides"],
+        ["predict", "models:/sides@champion", "table.csv", "--output=scores.csv"],
+        ["export", f"runs:/{result.run_id}/model", "model.onnx"],
+        ["clean", "--older-than=0h"],
+    ]
+    program = (
+        "import sys; from metacleo.cli import main; "
+        f"[main(words, standalone_mode=False) for words in {commands}]; print(*sys.modules)"
+    )
+    imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert not {"sklearn", "lightgbm", "matplotlib"} & set(imported)
+    assert Path("scores.csv").exists() and Path("model.onnx").exists()

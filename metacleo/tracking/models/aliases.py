@@ -1,14 +1,17 @@
-"""The version that a model's URI stands for at this moment."""
+"""What a model's URI stands for at this moment: a version, and its files."""
 
 import os
 import re
 from dataclasses import dataclass
+from pathlib import Path
+
+from mlflow.artifacts import download_artifacts
 
 from metacleo.errors import MetaCLEOError
 from metacleo.tracking.calls import if_possible, mlflow_calls
-from metacleo.tracking.models.logged import model_of_run
-from metacleo.tracking.runs import RunData
-from metacleo.tracking.store import existing_store
+from metacleo.tracking.runs import KIND, RunData
+from metacleo.tracking.store import existing_store, find_models
+from metacleo.tracking.suggestions.finding import logged_model_id
 
 _MOVING = re.compile(r"models:/+([^/]+)(?:@([^/@]+)|/(?i:latest))")
 _OF_RUN = re.compile(r"runs:/+(\w+)/model/?")
@@ -39,10 +42,19 @@ def resolve(model_uri: str) -> Resolved | None:
 
 
 @mlflow_calls()
-def winners_uri(model_uri: str) -> str:
-    """MLflow takes `runs:/ID/model` for a model of that name, and a winner has a telling one."""
-    parts = _OF_RUN.fullmatch(model_uri)
-    return (model_of_run(existing_store(), parts[1]) if parts else None) or model_uri
+def download_model(model_uri: str, folder: str) -> Path:
+    if model_uri.startswith(("models:", "runs:")):
+        find_models()
+    return Path(download_artifacts(_of_winner(model_uri) or model_uri, dst_path=folder))
+
+
+def _of_winner(model_uri: str) -> str | None:
+    """MLflow takes `runs:/ID/model` for a model named `model`, and a winner is named otherwise."""
+    if not (parts := _OF_RUN.fullmatch(model_uri)):
+        return None
+    run = existing_store().client.get_run(parts[1])
+    model_id = logged_model_id(run) if run.data.tags.get(KIND) == "suggestion" else None
+    return model_id and f"models:/{model_id}"
 
 
 def record_in_launchers_run(resolved: Resolved) -> None:

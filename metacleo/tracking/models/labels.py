@@ -1,14 +1,16 @@
 """What a model predicts, as a tag, so that models of two labels do not share a registered name."""
 
 from contextlib import suppress
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from mlflow.entities import Run
 from pydantic import BaseModel, ValidationError
 
-from metacleo.ensembles.winner import Winner
 from metacleo.errors import listed
 from metacleo.sources.values.cells import fold
+
+if TYPE_CHECKING:  # it would import scikit-learn
+    from metacleo.ensembles.winner import Winner
 
 LABEL = "metacleo.label"
 _LONGEST_TAG = 4000

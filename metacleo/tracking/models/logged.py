@@ -13,7 +13,7 @@ from mlflow.entities import LoggedModel, LoggedModelOutput, Run
 from mlflow.models import Model
 
 from metacleo.tracking.calls import if_possible
-from metacleo.tracking.runs import KIND, RunData
+from metacleo.tracking.runs import RunData
 from metacleo.tracking.store import Store, all_pages
 
 RUN_MODEL = "model"  # `mlflow.sklearn.load_model` finds an ensemble's as `runs:/ID/model`
@@ -82,14 +82,6 @@ def log_unfitted(store: Store, run_id: str, estimator: Any) -> None:
         description.save(str(Path(folder, "MLmodel")))
         Path(folder, flavor["pickled_model"]).write_bytes(pickle.dumps(estimator))
         store.client.log_artifacts(run_id, folder, RUN_MODEL)
-
-
-def model_of_run(store: Store, run_id: str) -> str | None:
-    """The URI of a suggestion's winner, whose name is not `model`."""
-    run = store.client.get_run(run_id)
-    models = run.outputs.model_outputs if run.outputs else []
-    is_winner = models and run.data.tags.get(KIND) == "suggestion"
-    return f"models:/{models[0].model_id}" if is_winner else None
 
 
 def description_of(model: LoggedModel) -> Model:

@@ -16,13 +16,14 @@ from metacleo.tracking.failures import Missing, NotAllowed, StoreFailure
 from metacleo.tracking.lease import sole_registrar
 from metacleo.tracking.models.labels import Label
 from metacleo.tracking.pages.linking import describe_version
+from metacleo.tracking.runs import HOLDS_ROWS, PICKLED, SOURCE_RUN, SUSPECTS
 from metacleo.tracking.store import Store
-from metacleo.tracking.suggestions.pending_run import SOURCE_RUN, SUSPECTS, WINNER_TAGS
-from metacleo.tracking.suggestions.suggestion_run import winner_id
+from metacleo.tracking.suggestions.finding import winner_id
 
 CHAMPION, CHALLENGER = "champion", "challenger"
 PROMOTION = "metacleo.promotion"  # of a version: pending, promoted, declined or not asked
 DECLINED = "metacleo.declined"  # of a version: why
+_WINNER_TAGS = ("metacleo.score", "metacleo.metric", "metacleo.digest", HOLDS_ROWS, PICKLED)
 _PENDING = "pending"  # until the version has its alias
 _NAME = re.compile(r"[^\s/:@?#]([^/:@?#]{0,248}[^\s/:@?#])?")
 
@@ -49,6 +50,14 @@ def check_name(name: str) -> None:
             "tabs, line breaks or outer spaces."
         )
     check_catalog_name(name)
+
+
+def check_request(name: str | None, promote: bool) -> None:
+    """Of a job that registers its model only if it is given a name."""
+    if name is not None:
+        check_name(name)
+    elif promote:
+        raise MetaCLEOError("--promote needs --register NAME: the model to promote it in.")
 
 
 def suspicion(suspects: list[str]) -> str:
@@ -132,7 +141,7 @@ def _new_version(store: Store, run: Run, name: str) -> ModelVersion:
 
 
 def _lineage(run: Run) -> dict[str, str]:
-    return {version_tag(key): tag for key, tag in run.data.tags.items() if key in WINNER_TAGS}
+    return {version_tag(key): tag for key, tag in run.data.tags.items() if key in _WINNER_TAGS}
 
 
 def _is_pending(version: ModelVersion) -> bool:

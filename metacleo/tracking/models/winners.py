@@ -9,7 +9,6 @@ from types import SimpleNamespace
 from typing import Any
 
 import mlflow
-from mlflow.artifacts import download_artifacts
 from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
@@ -27,7 +26,6 @@ from metacleo.tracking.pages.markdown import DESCRIPTION, page
 from metacleo.tracking.pages.winner_text import model_text
 from metacleo.tracking.pyfunc import ALLOW_UNSEEN, REASONS
 from metacleo.tracking.runs import FORMAT, HOLDS_ROWS, PICKLED, recipe_outline
-from metacleo.tracking.store import find_models
 
 PENDING_FILE = "logbook.json"  # beside a model that is not logged yet
 _LABEL_TYPES = {
@@ -107,13 +105,6 @@ def log_winner(winner: Winner, name: str, **settings: Any) -> Any:
     settings.setdefault("params", recipe_outline(winner.ensemble.recipe))
     tags = described | (settings.pop("tags", None) or {})
     return Model.log(None, flavor, name=name, tags=tags, **settings)
-
-
-@mlflow_calls()
-def download_model(model_uri: str, folder: str) -> Path:
-    if model_uri.startswith(("models:", "runs:")):
-        find_models()
-    return Path(download_artifacts(model_uri, dst_path=folder))
 
 
 def _signature(predictor: Predictor, allow_unseen: bool) -> ModelSignature:

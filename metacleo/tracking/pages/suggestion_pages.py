@@ -18,9 +18,9 @@ from metacleo.tracking.pages.linking import add_to_run, link_to, page_of
 from metacleo.tracking.pages.winner_text import deciding_metric, validated
 from metacleo.tracking.past_tasks.index import read_index
 from metacleo.tracking.past_tasks.task_runs import task_runs
-from metacleo.tracking.runs import RunData, is_finished
+from metacleo.tracking.runs import SOURCE_RUN, RunData, is_finished
 from metacleo.tracking.store import Store
-from metacleo.tracking.suggestions.pending_run import SOURCE_RUN, PendingRun
+from metacleo.tracking.suggestions.pending_run import PendingRun
 
 # The UI makes a section of a prefix, and shows it above the many charts of the meta-features.
 _CHARTS = "scores/"

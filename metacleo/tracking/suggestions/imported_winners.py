@@ -12,9 +12,9 @@ from metacleo.tracking import REPOSITORY_EXPERIMENT, runs
 from metacleo.tracking.calls import mlflow_calls
 from metacleo.tracking.failures import Missing, NotAllowed
 from metacleo.tracking.models.winners import winner_tags
-from metacleo.tracking.runs import RunData
+from metacleo.tracking.runs import SUSPECTS, RunData
 from metacleo.tracking.store import Store
-from metacleo.tracking.suggestions.pending_run import SUSPECTS, PendingRun, start_data
+from metacleo.tracking.suggestions.pending_run import PendingRun, start_data
 from metacleo.tracking.suggestions.suggestion_run import SuggestionRun
 
 _ORIGIN = "metacleo.imported_from"  # the id of its first run, or else a digest of its summary

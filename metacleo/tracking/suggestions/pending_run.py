@@ -12,17 +12,8 @@ from metacleo.fitting import FitResult
 from metacleo.repository.records import TaskRecord
 from metacleo.tracking import runs
 from metacleo.tracking.models.winners import winner_tags
-from metacleo.tracking.runs import RunData
+from metacleo.tracking.runs import SOURCE_RUN, SUSPECTS, RunData
 
-SUSPECTS = "metacleo.suspects"  # a run with this tag must not be registered or remembered
-SOURCE_RUN = "metacleo.source_run_id"
-WINNER_TAGS = (
-    "metacleo.score",
-    "metacleo.metric",
-    "metacleo.digest",
-    runs.HOLDS_ROWS,
-    runs.PICKLED,
-)
 _CANDIDATE_METRICS = (
     "accuracy",
     "balanced_accuracy",

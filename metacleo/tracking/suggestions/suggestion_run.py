@@ -12,7 +12,7 @@ import mlflow
 from mlflow.entities import Dataset, DatasetInput, InputTag, Run, ViewType
 
 from metacleo.ensembles.winner import Winner
-from metacleo.errors import MetaCLEOError, without_secrets
+from metacleo.errors import without_secrets
 from metacleo.tracking import EXPERIMENT, runs
 from metacleo.tracking.calls import mlflow_calls
 from metacleo.tracking.children import write_children
@@ -21,27 +21,11 @@ from metacleo.tracking.models.logged import log_model
 from metacleo.tracking.models.winners import copy_winner, save_winner
 from metacleo.tracking.pages.markdown import DESCRIPTION, run_page
 from metacleo.tracking.pages.suggestion_pages import SuggestionPages
-from metacleo.tracking.runs import RunData
+from metacleo.tracking.runs import SOURCE_RUN, RunData
 from metacleo.tracking.store import Store
-from metacleo.tracking.suggestions.pending_run import SOURCE_RUN, PendingRun
+from metacleo.tracking.suggestions.finding import logged_model_id
+from metacleo.tracking.suggestions.pending_run import PendingRun
 from metacleo.tracking.suggestions.provenance import DATA
-
-
-@mlflow_calls()
-def find_suggestion(store: Store, run_id: str) -> Run:
-    run = store.client.get_run(run_id)
-    if run.data.tags.get(runs.KIND) != "suggestion" or runs.is_deleted(run):
-        raise MetaCLEOError(f"Run {run_id} was deleted, or is not one that `suggest` printed.")
-    return run
-
-
-def winner_id(run: Run) -> str:
-    if not (model_id := _model_id(run)):
-        raise MetaCLEOError(
-            f"Run {run.info.run_id} ended without a model. Repeat its command: finished trials "
-            "are kept."
-        )
-    return model_id
 
 
 @mlflow_calls()
@@ -106,7 +90,7 @@ class SuggestionRun:
             tags=result.tags | {DESCRIPTION: pages.model_text()},
             params=pending.start.params | result.params,
         )
-        model_id = _model_id(run) or log_model(store, run, save, about)
+        model_id = logged_model_id(run) or log_model(store, run, save, about)
         result.write(store, run, model_id, dataset)
         RunData(metrics=pages.charts() | runs.profile_metrics(pending.profile)).write(store, run)
         pages.describe_run(self._with_children(pending, pages), model_id)
@@ -129,11 +113,6 @@ def _dataset(pending: PendingRun, winner: Winner) -> Dataset:
     uri = places[0] if len(places) == 1 else pending.data
     name, source = Path(pending.data).name[:250], json.dumps({"uri": uri})
     return Dataset(name, str(winner.summary.digest), "local", source, None, size)
-
-
-def _model_id(run: Run) -> str | None:
-    models = run.outputs.model_outputs if run.outputs else []
-    return models[0].model_id if models else None
 
 
 @mlflow_calls()

@@ -7,7 +7,7 @@ from metacleo.targets.metrics import sign_of
 from metacleo.tracking import runs
 from metacleo.tracking.calls import mlflow_calls
 from metacleo.tracking.store import Store
-from metacleo.tracking.suggestions.suggestion_run import find_suggestion
+from metacleo.tracking.suggestions.finding import find_suggestion
 from metacleo.tracking.suggestions.trials import read_trial
 
 
