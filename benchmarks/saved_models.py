@@ -1,9 +1,9 @@
 """The part of `model_format` that runs in a process with either release's metacleo on the path."""
 
 import json
-import pickle
 import sys
 import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -47,12 +47,12 @@ def fit_today(X: pd.DataFrame, y: pd.Series) -> dict[str, Any]:
     return models
 
 
-def row_seconds(predict: Callable[[Any], object], rows: list[Any]) -> float:
+def row_milliseconds(predict: Callable[[Any], object], rows: list[Any]) -> float:
     ends = [time.perf_counter()]
     for row in rows:
         predict(row)
         ends.append(time.perf_counter())
-    return float(np.median(np.diff(ends)))
+    return 1000 * float(np.median(np.diff(ends)))
 
 
 def measure(models: dict[str, Any], X: pd.DataFrame) -> dict[str, dict[str, float]]:
@@ -62,14 +62,16 @@ def measure(models: dict[str, Any], X: pd.DataFrame) -> dict[str, dict[str, floa
         needed = served.metadata.get_input_schema().input_names()  # it would warn of any other
         requests = [row[needed] for row in rows]
         figures[name] = {
-            "One row in Python": row_seconds(model.predict_proba, rows),
-            "One row through pyfunc": row_seconds(served.predict, requests),
+            "One row in Python, ms": row_milliseconds(model.predict_proba, rows),
+            "One row through pyfunc, ms": row_milliseconds(served.predict, requests),
+            "  without MLflow's part": row_milliseconds(served.get_raw_model().predict_frame, rows),
         }
     return figures
 
 
 if __name__ == "__main__":
-    table = pickle.loads(Path("table.pickle").read_bytes())
+    warnings.simplefilter("ignore")
+    table = pd.read_pickle("table.pickle")
     fit = fit_release if sys.argv[1] == RELEASE else fit_today
     features = table.iloc[:, :-1]
     print(json.dumps(measure(fit(features, table.iloc[:, -1]), features)))

@@ -9,16 +9,15 @@ from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from subprocess import PIPE
+from subprocess import PIPE, check_output
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import psutil
 
-from benchmarks.model_format import RELEASE, release_folder
-from benchmarks.tasks import ROOT
+from benchmarks.tasks import CACHE, ROOT
 
-TODAY = "today"
+RELEASE, TODAY = "e5f8955", "today"
 SIDES = (RELEASE, TODAY)
 METACLEO = ("-c", "from metacleo.cli import main; main(prog_name='metacleo')")
 _DISTRUSTED = 3  # the exit status of a command that did its work and raises an alarm
@@ -30,6 +29,15 @@ class Timed:
     processor_seconds: float
     gigabytes: float  # at the peak
     output: str
+
+
+def release_folder() -> Path:
+    folder = CACHE / RELEASE
+    if not folder.exists():
+        folder.mkdir(parents=True)
+        archive = check_output(["git", "archive", RELEASE, "metacleo"], cwd=ROOT)
+        check_output(["tar", "x", "-C", folder], input=archive)
+    return folder
 
 
 def timed(*words: object, side: str = TODAY) -> Timed:

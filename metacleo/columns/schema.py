@@ -49,12 +49,11 @@ class Schema:
         texts: dict[str, Any],
     ) -> Table:
         """Puts each text's topics before its length."""
-        blocks, start, end = [], 0, 0
-        for name, parser in self.parser.parsers.items():
-            if name in topics:
-                blocks += [numbers[:, start:end], topics[name]]
-                start = end
-            end += 1 if name in topics else parser.width
+        blocks, start = [], 0
+        for name, block in topics.items():
+            end = self.parser.number_places[name].start
+            blocks += [numbers[:, start:end], block]
+            start = end
         numbers = xp.hstack([*blocks, numbers[:, start:]]) if topics else numbers
         return self.parser.table(numbers, codes, texts)
 

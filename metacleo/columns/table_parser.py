@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
+from itertools import accumulate, pairwise, starmap
 from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
@@ -39,6 +40,10 @@ class ParsedRows(NamedTuple):
     texts: list[Texts]
     coded: Mapping[str, Cells] = {}  # the values behind the codes, to name the unseen ones
 
+    def take(self, rows: np.ndarray) -> ParsedRows:
+        texts = [column._replace(rows=column.rows[rows]) for column in self.texts]
+        return ParsedRows(self.numbers[rows], self.codes[rows], texts)
+
 
 @dataclass(frozen=True)
 class TableParser:
@@ -53,6 +58,19 @@ class TableParser:
     @cached_property
     def text_columns(self) -> list[str]:
         return [name for name, parser in self.parsers.items() if parser.kind == "text"]
+
+    @cached_property
+    def number_places(self) -> dict[str, range]:
+        """Where each column is among the `numbers` of parsed rows."""
+        widths = [1 if parser.kind == "text" else parser.width for parser in self.parsers.values()]
+        ranges = starmap(range, pairwise(accumulate(widths, initial=0)))
+        return dict(zip(self.parsers, ranges, strict=True))
+
+    @cached_property
+    def code_places(self) -> dict[str, int]:
+        """Where each column that has categories is among their `codes`."""
+        coded = [name for name, parser in self.parsers.items() if parser.vocabulary]
+        return {name: place for place, name in enumerate(coded)}
 
     @property
     def spelled_columns(self) -> list[str]:
@@ -129,13 +147,9 @@ class TableParser:
     def _objects(self, frame: pd.DataFrame) -> np.ndarray:
         # Beside columns of text, pandas gives a row in half the time of an array. Unless the row
         # is one of objects, though, it may have made floats of long whole numbers.
-        if len(frame) == 1 and self._has_codes and (row := frame.iloc[0]).dtype == object:
+        if len(frame) == 1 and self.code_places and (row := frame.iloc[0]).dtype == object:
             return row.to_numpy()[None]
         return frame.to_numpy(object)
-
-    @cached_property
-    def _has_codes(self) -> bool:
-        return any(parser.vocabulary for parser in self.parsers.values())
 
     def table(
         self, numbers: np.ndarray, codes: np.ndarray, texts: Mapping[str, TextColumn] = {}

@@ -1,8 +1,8 @@
 """A fitted ensemble: from a table's features to probabilities."""
 
 from dataclasses import dataclass
-from functools import reduce
-from operator import add, mul
+
+import numpy as np
 
 from metacleo.columns.table import Table
 from metacleo.ensembles.fusion import Fusion, GreedyWeights
@@ -63,11 +63,11 @@ def member_probabilities(
     views = {fitted: Matrices(table, fitted, xp) for fitted in encoders}
 
     def mean(of_member: list[FittedMember], calibration: AnyCalibration) -> Array:
-        answers = [calibration.forward(xp, m.forward(views[m.encoders])) for m in of_member]
-        if len(answers) == 1:
-            return answers[0]
-        total = sum(model.weight for model in of_member)
-        shares = [model.weight / total for model in of_member]
-        return reduce(add, map(mul, answers, shares, strict=True))
+        rough = [model.forward(views[model.encoders]) for model in of_member]
+        if len(rough) == 1:
+            return calibration.forward(xp, rough[0])
+        answers = calibration.forward(xp, xp.stack(rough))  # at once, for a graph of fewer nodes
+        weights = np.array([model.weight for model in of_member])
+        return (answers * (weights / weights.sum())[:, None, None]).sum(axis=0)
 
     return xp.stack(list(map(mean, models, calibrations, strict=True)))

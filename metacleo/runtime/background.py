@@ -33,11 +33,11 @@ class Mixer:
     @cached_property
     def _owners(self) -> tuple[list[int], list[int], list[int]]:
         """The column of each number, of each code and of each text."""
-        parsers = list(enumerate(self.parser.parsers.values()))
+        parser, columns = self.parser, {name: at for at, name in enumerate(self.parser.parsers)}
         return (
-            [place for place, p in parsers for _ in range(1 if p.kind == "text" else p.width)],
-            [place for place, parser in parsers if parser.vocabulary],
-            [place for place, parser in parsers if parser.kind == "text"],
+            [columns[name] for name, places in parser.number_places.items() for _ in places],
+            [columns[name] for name in parser.code_places],
+            [columns[name] for name in parser.text_columns],
         )
 
     def differs(self) -> np.ndarray:

@@ -21,12 +21,14 @@ from metacleo.runtime.duplicate_lookup import DuplicateLookup
 from metacleo.runtime.graph import Graph, Stage
 from metacleo.runtime.model_files import Files, from_npz, newer, to_json, to_npz
 from metacleo.runtime.pickled_parts import PickledPart
+from metacleo.runtime.row_order import similar_together
 from metacleo.runtime.sentence_encoder import SentenceEncoder
 from metacleo.runtime.threads import map_in_threads
 from metacleo.runtime.unseen_values import ColumnNorm, Tally, UnseenValues
 
 _BATCH_CELLS = 1_000_000
 _BATCH_ROWS = 25_000
+_ROWS_WORTH_ORDERING = 2_000
 
 
 class Answers(NamedTuple):
@@ -133,7 +135,11 @@ class Predictor:
         rows = self.parser.parse(frame)
         if tallies is not None:
             tallies.append(self.unseen.tally(rows))
-        return self._run(names, rows, self._copied(rows))
+        if len(frame) < _ROWS_WORTH_ORDERING:
+            return self._run(names, rows, self._copied(rows))
+        order = similar_together(rows, self.parser, self.norms)
+        rows, back = rows.take(order), np.argsort(order)
+        return [output[back] for output in self._run(names, rows, self._copied(rows))]
 
     def _copied(self, rows: ParsedRows) -> np.ndarray | None:
         return self.lookup.labels_of(self._features(rows)) if self.lookup else None

@@ -83,22 +83,17 @@ class UnseenValues:
     @cached_property
     def categories(self) -> dict[str, Coded]:
         """Without the texts, since a new text is nothing unusual."""
-        coded = [(name, p.vocabulary) for name, p in self.parser.parsers.items() if p.vocabulary]
         return {
-            name: Coded(place, vocabulary.rare, vocabulary.codes.get("", MISSING))
-            for place, (name, vocabulary) in enumerate(coded)
-            if name not in self.parser.text_columns
+            name: Coded(self.parser.code_places[name], known.rare, known.codes.get("", MISSING))
+            for name, parser in self.parser.parsers.items()
+            if (known := parser.vocabulary) and parser.kind != "text"
         }
 
     @cached_property
     def _last_numbers(self) -> dict[str, int]:
         """For every other column, the place of the parsed number that shows a gap."""
-        places, end = {}, 0
-        for name, parser in self.parser.parsers.items():
-            end += 1 if name in self.parser.text_columns else parser.width
-            if name not in self.categories:
-                places[name] = end - 1
-        return places
+        places = self.parser.number_places.items()
+        return {name: own.stop - 1 for name, own in places if name not in self.categories}
 
     def are_gaps(self, name: str, last_number: np.ndarray) -> np.ndarray:
         ends_in_length = self.parser.kinds[name] in ("text", "tags")

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import softmax
 from sklearn import discriminant_analysis, linear_model, naive_bayes, neighbors, svm
+from sklearn.ensemble import RandomForestRegressor
 
 from metacleo.ensembles.compiling import compile_predictor
 from metacleo.ensembles.fusion import FUSIONS
@@ -17,6 +18,7 @@ from metacleo.learners.array_models import GaussianBayes, Linear, Neighbors, Qua
 from metacleo.learners.catalogue import LEARNERS, learners_for
 from metacleo.learners.definition import DENSE_VIEWS, TREE_VIEWS, Range
 from metacleo.learners.member import Member
+from metacleo.learners.tree_models import Forest
 from metacleo.runtime.graph import Stage
 from tests.samples import customers, fitted, recipe_of
 
@@ -164,3 +166,25 @@ def test_a_texts_topics_agree_to_the_last_bit():
     for rows in (X, X[:1], X[:1].assign(remark=None, note="")):
         expected = schema.parse(rows).numbers
         np.testing.assert_array_equal(fit.winner.predictor.features(rows).numbers, expected)
+
+
+def test_a_row_keeps_its_answer_among_many_that_are_sorted_for_speed():
+    X, y = customers(300)
+    X = X.assign(remark=X.town + " pays for " + X.age.astype(str))
+    model = fitted(X, y, recipe_of("lightgbm", "lda"), allow_unseen=True)[1]
+    rows = np.random.default_rng(0).integers(len(X), size=3000)
+    np.testing.assert_allclose(model.predict_proba(X.iloc[rows]), model.predict_proba(X)[rows])
+
+
+@pytest.mark.parametrize("leaves", [2, 9, 12])
+def test_small_trees_agree_at_their_thresholds_and_on_gaps(leaves):
+    rng = np.random.default_rng(0)
+    X = rng.integers(-3, 4, (400, 3)).astype(np.float32) / 10
+    X[rng.random(X.shape) < 0.2] = np.nan
+    y = np.nan_to_num(X, nan=0.25).sum(axis=1) + np.isnan(X[:, 0])
+    forest = RandomForestRegressor(20, max_leaf_nodes=leaves, random_state=0).fit(X, y)
+    cuts = np.concatenate([tree.tree_.threshold for tree in forest]).clip(-9, 9).astype(np.float32)
+    values = np.r_[cuts, np.nextafter(cuts, 10), np.nextafter(cuts, -10), [np.nan] * len(cuts)]
+    new = rng.choice(values, (3000, 3)).astype(np.float32)
+    answers = through_graph(Forest(forest, of_amounts=True), new)
+    np.testing.assert_allclose(answers[:, 0], forest.predict(new), atol=1e-12)
