@@ -14,10 +14,10 @@ from benchmarks.simulator import SEED, Replay
 from metacleo.metalearning.past_results import PastResults, log_brier
 from metacleo.metalearning.planner import Planner, Step
 from metacleo.metalearning.task_model import Observed
+from metacleo.options import DEFAULT_BUDGET
 from metacleo.training.workers import one_native_thread
 
 _TASKS = 20  # the costliest, since only they could use a cluster
-_BUDGETS = (5, 60)
 _WORKERS = (2, 8, 64)
 _SECONDS_PER_CALL = 0.02  # for Dask to hand a fit over and back
 
@@ -35,9 +35,9 @@ class Clock:
         return max(ends)
 
 
-def simulated(replay: Replay, budget: float, workers: int) -> list[float]:
+def simulated(replay: Replay, workers: int) -> list[float]:
     """Members, processor seconds, seconds on the clock, and regret."""
-    planner = Planner(replay.past, replay.shape, replay.profile, budget, cores=workers)
+    planner = Planner(replay.past, replay.shape, replay.profile, DEFAULT_BUDGET, cores=workers)
     clock, costs, ends, members = Clock(workers), replay.own.fit_seconds[0], {}, []
 
     def start(step: Step) -> None:
@@ -58,15 +58,12 @@ def simulated(replay: Replay, budget: float, workers: int) -> list[float]:
 def main() -> None:
     past = PastResults.of(SEED)
     replays = [Replay.of(past, p) for p in np.argsort(-past.fit_seconds.sum(axis=1))[:_TASKS]]
-    for budget in _BUDGETS:
-        for workers in _WORKERS:
-            rows = [simulated(replay, budget, workers) for replay in replays]
-            members, work, seconds, regret = np.transpose(rows)
-            print(
-                f"{budget} s, {workers} workers: {members.mean():.0f} members, "
-                f"{gmean(work):.1f} processor seconds in {gmean(seconds):.1f} s "
-                f"(at most {seconds.max():.1f}), regret {regret.mean():.1%}"
-            )
+    for workers in _WORKERS:
+        members, work, seconds, regret = np.transpose([simulated(r, workers) for r in replays])
+        print(
+            f"{workers} workers: {members.mean():.0f} members, {gmean(work):.1f} processor seconds "
+            f"in {gmean(seconds):.1f} s (at most {seconds.max():.1f}), regret {regret.mean():.1%}"
+        )
 
 
 if __name__ == "__main__":

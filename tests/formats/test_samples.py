@@ -11,11 +11,13 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 
+from metacleo.ensembles.plan import Plan
 from metacleo.ensembles.recipe import Recipe
 from metacleo.jobs.log import log
 from metacleo.jobs.predict import predict
 from metacleo.jobs.repository import import_seed
 from metacleo.jobs.retrain import retrain
+from metacleo.loading import load_winner
 from metacleo.tracking.past_tasks.repository import open_repository
 from metacleo.tracking.runs import PARENT, RunData
 from tests.stores import store  # noqa: F401
@@ -62,6 +64,15 @@ def test_a_models_own_code_and_a_pickled_estimator_predict_as_they_did():
     pd.testing.assert_frame_equal(served.predict(table), expected, atol=1e-5)
     estimator = pickle.loads(Path("estimator.pickle").read_bytes())
     np.testing.assert_allclose(estimator.predict_proba(table), expected.iloc[:, 1:], atol=1e-5)
+
+
+@pytest.mark.parametrize("samples", ARCHIVES[1:], indirect=True, ids=lambda path: path.name)
+def test_a_model_of_amounts_gives_its_intervals_and_keeps_its_recipe_and_plan():
+    expected = pd.read_csv("amounts.csv")
+    assert list(expected) == ["prediction", "lower", "upper"]
+    pd.testing.assert_frame_equal(predict("amount_model", "prices.csv"), expected, rtol=1e-5)
+    winner = load_winner("amount_model")
+    assert Plan.model_validate(winner.summary.plan).weighed == winner.checked_recipe()
 
 
 def test_an_ensembles_model_can_be_fitted():

@@ -12,6 +12,7 @@ import tarfile
 from contextlib import chdir, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import get_args
 from unittest.mock import patch
 
 import pandas as pd
@@ -19,16 +20,18 @@ from mlflow.artifacts import download_artifacts
 
 from metacleo import MetaCLEOError, load_model
 from metacleo.ensembles.recipe import Recipe
-from metacleo.fitting import Start
+from metacleo.fitting import Start, fit_table
 from metacleo.jobs.fit_request import Fitting
 from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.predict import predict
 from metacleo.jobs.repository import export_tasks
 from metacleo.jobs.tracked_fit import tracked_fit
 from metacleo.learners.catalogue import LEARNERS, learners_for
-from metacleo.learners.member import Member
+from metacleo.learners.member import Member, Transform
 from metacleo.options import Options
+from metacleo.repository.seed import SeedRepository
 from metacleo.sources.examples import Examples
+from metacleo.tracking.models.winners import save_new
 from metacleo.tracking.past_tasks.repository import open_repository
 from metacleo.tracking.suggestions.suggestion_run import SuggestionRun
 from tests.samples import customers
@@ -64,6 +67,19 @@ def write_model():
     Path("estimator.pickle").write_bytes(pickle.dumps(load_model("model")))
 
 
+def write_amount_model():
+    X, _ = customers(120)
+    table = X.assign(price=(X.age.fillna(40) ** 1.5 + 30 * X.town.str.len()).round(2))
+    table.to_csv("prices.csv", index=False)
+    members = [Member.middle(name) for name in learners_for("regression") if name != "text_svm"]
+    members = [member for member in members if not member.definition.stores_rows]
+    members += [Member(learner="ridge", view="standard", transform=t) for t in get_args(Transform)]
+    start = Start(Recipe(members=tuple(members), fusion="simple_average"))
+    fit = fit_table(Examples.read("prices.csv", "price"), Options(), SeedRepository(), start)
+    save_new(fit.winner, "amount_model")
+    predict("amount_model", "prices.csv", output="amounts.csv")
+
+
 def write_repository():
     repository, seed = open_repository(), SmallSeed()
     record = seed.record(seed.tasks()[0].task_id)
@@ -87,7 +103,7 @@ if __name__ == "__main__":
     with tarfile.open(sys.argv[1], "x:xz") as archive, TemporaryDirectory() as work, chdir(work):
         os.environ["XDG_CACHE_HOME"] = f"{work}/cache"
         os.environ.pop("MLFLOW_TRACKING_URI", None)
-        write_model(), write_repository()
+        write_model(), write_amount_model(), write_repository()
         for path in Path().iterdir():
-            if path.suffix in (".json", ".csv", ".pickle") or path.name == "model":
+            if path.suffix in (".json", ".csv", ".pickle") or path.name.endswith("model"):
                 archive.add(path, filter=lambda one: None if "__pycache__" in one.name else one)
