@@ -7,6 +7,8 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
+from sklearn.metrics import log_loss
+
 from metacleo import MetaCLEOClassifier, read_table
 
 SEED_TASKS = 8
@@ -20,6 +22,17 @@ def bare_fits(*fits: str) -> list[float]:
         MetaCLEOClassifier(**options).fit(table.iloc[:, :-1], table.iloc[:, -1])
         taken.append(time.perf_counter() - start)
     return taken
+
+
+def scored_fit(training: str, test: str) -> dict[str, float]:
+    """A default fit's seconds, and its errors on another table."""
+    table, later = read_table(training), read_table(test)
+    MetaCLEOClassifier().fit(table.iloc[:300, :-1], table.iloc[:300, -1])  # pays for the imports
+    start = time.perf_counter()
+    model = MetaCLEOClassifier().fit(table.iloc[:, :-1], table.iloc[:, -1])
+    seconds, X, y = time.perf_counter() - start, later.iloc[:, :-1], later.iloc[:, -1]
+    errors = {"error": 1 - model.score(X, y), "log loss": log_loss(y, model.predict_proba(X))}
+    return {"seconds": seconds} | errors
 
 
 class _Enough(Exception):
@@ -58,5 +71,5 @@ def _stored() -> tuple[int, int, int]:
 
 
 if __name__ == "__main__":
-    probe = {"bare_fits": bare_fits, "seeding": seeding}[sys.argv[1]]
+    probe = {"bare_fits": bare_fits, "scored_fit": scored_fit, "seeding": seeding}[sys.argv[1]]
     print(json.dumps(probe(*sys.argv[2:])))

@@ -22,6 +22,13 @@ def targets() -> None:
     _seed()
 
 
+def tall_fit() -> None:
+    tables = table_file(LARGE), table_file(LARGE, seed=1)
+    then, now = (_probe("scored_fit", *map(str, tables), side=side) for side in SIDES)
+    for name, value in now.items():
+        print(f"{LARGE:,} rows, {name}: {value:.4f}, {value / then[name]:.3f} of {then[name]:.4f}")
+
+
 def _suggest(side: str, unit: float) -> None:
     small, large = table_file(SMALL), table_file(LARGE)
     fits = [(small, {})] * 3 + [(large, {"time_budget": _LARGE_BUDGET})]
