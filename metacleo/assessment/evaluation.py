@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from metacleo.assessment.column_changes import column_changes
+from metacleo.assessment.column_changes import column_changes, unreadable_columns
 from metacleo.assessment.expectation import Shift, score_to_expect, shifts_of
 from metacleo.assessment.gains import Gain, gains
 from metacleo.assessment.predicted_rows import FEWEST_ROWS, LabelledRows, PredictedRows
@@ -64,7 +64,8 @@ class Evaluation:
     @classmethod
     def of(cls, winner: Winner, examples: Examples, by: pd.DataFrame) -> Self:
         """`examples` may have no labels, or only some. `by` has the columns of the segments."""
-        rows = PredictedRows.of(winner, examples)
+        unreadable = unreadable_columns(examples.X, winner.predictor.parser)
+        rows = PredictedRows.of(winner, examples, unreadable)
         return cls._without_labels(rows, by)._with_labels(rows.labelled(), by)
 
     @classmethod
@@ -80,15 +81,17 @@ class Evaluation:
 
         The `plain` one gives each row the same chance. That of `labelled` rows has weights.
         """
-        rows = PredictedRows.of(winner, plain)
-        sample = labelled and PredictedRows.of(winner, labelled, rows.unreadable).labelled()
-        sample = sample if sample and len(sample.places) else None
-        totals = Totals(winner.outcome_scorer, sample)
+        unreadable = unreadable_columns(plain.X, winner.predictor.parser)
+        rows = PredictedRows.unanswered(winner, plain, unreadable)
+        sample = labelled and PredictedRows.unanswered(winner, labelled, unreadable)
+        totals = Totals(winner.outcome_scorer, sample.labelled() if sample else None)
         for part in parts:
-            totals.add(PredictedRows.of(winner, part, rows.unreadable))
+            totals.add(predicted := PredictedRows.of(winner, part, unreadable))
+            for one in filter(None, (rows, sample)):
+                one.copy_answers(predicted)
         found = cls._without_labels(replace(rows, tally=totals.tally), plain.columns(by))
         if labelled and sample:
-            found = found._with_labels(sample, labelled.columns(by), totals)
+            found = found._with_labels(sample.labelled(), labelled.columns(by), totals)
         size = len(found.outcome.y) if found.outcome else found.rows
         message = (
             f"All {totals.rows:,} rows are predicted and counted. Intervals, segments, drift and "

@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from metacleo.assessment.column_changes import unreadable_columns
 from metacleo.columns.table import Table
 from metacleo.ensembles.winner import Winner
 from metacleo.errors import Notice, notice
@@ -31,20 +30,34 @@ class PredictedRows:
     tally: Tally
 
     @classmethod
-    def of(cls, winner: Winner, examples: Examples, unreadable: list[Notice] | None = None) -> Self:
-        """Which columns are `unreadable` may be known from other rows of the same table."""
-        predictor, frame, tallies = winner.predictor, examples.X, list[Tally]()
-        if unreadable is None:
-            unreadable = unreadable_columns(frame, predictor.parser)
-        places = locate([str(told["column"]) for told in unreadable], list(frame))
-        frame = frame.assign(**dict.fromkeys(frame.columns[places], np.nan)) if places else frame
+    def of(cls, winner: Winner, examples: Examples, unreadable: list[Notice]) -> Self:
+        predictor, tallies = winner.predictor, list[Tally]()
+        examples = _with_blanks(examples, unreadable)
         if predictor.conformal:
-            amounts = predictor.with_intervals(frame, tallies)
+            amounts = predictor.with_intervals(examples.X, tallies)
             answers, intervals = Answers(amounts[:, 0], amounts[:, :1]), amounts[:, 1:]
         else:
-            answers, intervals = predictor.answers(frame, tallies), None
-        examples = replace(examples, X=frame)
+            answers, intervals = predictor.answers(examples.X, tallies), None
         return cls(winner, examples, unreadable, answers, intervals, Tally.sum(tallies))
+
+    @classmethod
+    def unanswered(cls, winner: Winner, sample: Examples, unreadable: list[Notice]) -> Self:
+        """Its answers are zero until `copy_answers` has met every part of its table."""
+        rows, classes = len(sample.X), len(winner.classes)
+        predicted = np.zeros(rows, int if classes else float)
+        answers = Answers(predicted, np.zeros((rows, classes or 1)))
+        intervals = None if classes else np.zeros((rows, 2))
+        sample = _with_blanks(sample, unreadable)
+        return cls(winner, sample, unreadable, answers, intervals, Tally())
+
+    def copy_answers(self, part: PredictedRows) -> None:
+        """Of the rows that it shares with `part`. The index of both counts the table's rows."""
+        own, other = self.examples.X.index, part.examples.X.index
+        shared = slice(*own.searchsorted([other[0], other[-1] + 1]))
+        pairs = zip([*self.answers, self.intervals], [*part.answers, part.intervals], strict=True)
+        for mine, theirs in pairs:
+            if mine is not None and theirs is not None:
+                mine[shared] = theirs[own[shared] - other[0]]
 
     @cached_property
     def table(self) -> Table:
@@ -111,3 +124,10 @@ class LabelledRows:
         names = [name for name, kind in kinds.items() if kind == "group"]
         places = [place for place in locate(names, list(frame)) if place is not None]
         return pd.factorize(frame.iloc[self.places, places[0]])[0] if places else None
+
+
+def _with_blanks(examples: Examples, unreadable: list[Notice]) -> Examples:
+    names = list(examples.X)
+    places = locate([str(told["column"]) for told in unreadable], names)
+    blanks = {names[place]: np.nan for place in places if place is not None}
+    return replace(examples, X=examples.X.assign(**blanks))

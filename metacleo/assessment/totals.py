@@ -18,6 +18,7 @@ _OF_CONFUSION = ("accuracy", "balanced_accuracy", "f1", "cost")
 class Totals:
     def __init__(self, scorer: AnyScorer, sample: LabelledRows | None) -> None:
         """The `sample` decides whether rows of the training table are counted, and left out."""
+        sample = sample if sample and len(sample.places) else None
         self.rows = self.scored_rows = self.seen_rows = 0
         self.tally = Tally()
         self._scorer, self._sample = scorer, sample

@@ -58,12 +58,12 @@ def _in_parts(
     survey.rows = replace(survey.rows, label=label)  # as the table spells it
     if label and (drawn := Design.of(survey, size, has_classes=bool(len(winner.classes))).draw()):
         labelled = _with_columns_of(plain, _examples(winner, drawn[0], label))
-        labelled = replace(labelled, weights=pd.Series(drawn[1]))
+        labelled = replace(labelled, weights=pd.Series(drawn[1], labelled.y.index))
 
     def parts() -> Iterator[Examples]:
         for batch in survey.rows.source:
-            progress("Predicting", batch.position, survey.all_rows)
-            table = batch.table()
+            progress("Predicting", batch.start, survey.all_rows)
+            table = batch.table(np.ones(len(batch), bool))  # indexed as the samples are
             yield _with_columns_of(plain, _examples(winner, table, _found(label, table)))
 
     return Evaluation.of_parts(winner, parts(), plain, labelled, by)

@@ -55,7 +55,8 @@ def _findings(
     if is_restricted(fitting.options) and not fitting.start.recipe:
         outputs.progress("Searching without the restrictions", 0, 0)
         unrestricted = unrestricted_score(fitting.training, fitting.options, repository, fit)
-    return findings_of(fit.diagnostics, fitting.training.X[fitting.by], unrestricted)
+    training = fitting.training
+    return findings_of(fit.diagnostics, training.X[fitting.by], unrestricted, training.sample)
 
 
 def add_review(pending: PendingRun, fit: FitResult, result: Suggestion) -> None:

@@ -57,7 +57,7 @@ class Window:
         clock = self._chosen(Clock.all_in_few(pilot, options, self.preferred))
 
         def moments(batch: Batch) -> tuple[np.ndarray, np.ndarray]:
-            places = batch.position + np.arange(len(batch))
+            places = batch.start + np.arange(len(batch))
             if not clock:
                 return np.zeros(len(batch)), places
             frame = batch.columns(clock.column.names)

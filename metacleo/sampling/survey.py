@@ -89,7 +89,7 @@ class Survey:
     usable_rows: int = 0  # wanted ones with a label and a weight
     weight: float = 0.0  # of those
     classes: Counter[str] | None = field(default_factory=Counter)  # None if there are too many
-    wrong_weight: str | None = None  # names the first row whose weight is negative or no number
+    wrong_weight: int | None = None  # the first row whose weight is negative or no number
     pilot: SourceTable = field(init=False)  # wanted rows, drawn with equal chances
 
     @classmethod
@@ -98,7 +98,7 @@ class Survey:
         for part in rows:
             survey._count(part)
             pilot.add(part)
-        survey.pilot = rows.source.joined((place, table) for place, table, _ in pilot.parts)
+        survey.pilot = rows.source.joined([(place, table) for place, table, _ in pilot.parts])
         return survey
 
     def _count(self, part: Part) -> None:
@@ -111,7 +111,7 @@ class Survey:
             part.is_wanted & part.labels.notna().to_numpy() & ~is_usable & (part.weights != 0)
         )
         if is_wrong.any() and not self.wrong_weight:
-            self.wrong_weight = f"row {batch.start + is_wrong.argmax() + 1} of {batch.place}"
+            self.wrong_weight = batch.start + int(is_wrong.argmax()) + 1
         if self.classes is not None and is_usable.any():
             keys, places = class_keys(part.labels[is_usable])
             for key, count in zip(keys, np.bincount(places).tolist(), strict=True):

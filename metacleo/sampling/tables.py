@@ -81,7 +81,7 @@ class TableRequest:
             size = sizes.rows_like(sizes.first_rows(source), sizes.SAMPLE_ROWS)
             survey = Survey.of(Rows(source, None, None), size)
         told = notice("sample", _sample_of(len(survey.pilot), survey))
-        sample = Sample(survey.all_rows, {})
+        sample = Sample(survey.all_rows, survey.all_rows, {})
         return replace(self._examples(survey.pilot), sample=sample, notices=(told,))
 
     def _examples(self, table: SourceTable) -> Examples:
@@ -112,7 +112,11 @@ class TableRequest:
             weights=pd.Series(weights, examples.y.index, name=survey.rows.weight)
             if is_weighted
             else None,
-            sample=Sample(survey.all_rows, repeating | {"time": options.about_columns()["time"]}),
+            sample=Sample(
+                survey.all_rows,
+                survey.usable_rows,
+                repeating | {"time": options.about_columns()["time"]},
+            ),
             notices=(*notices, _sample_notice(design, len(weights))),
         )
 
@@ -129,7 +133,7 @@ class TableRequest:
             notices.append(told(survey.wanted_rows))
         if survey.wrong_weight:
             raise MetaCLEOError(
-                f"The weight in {survey.wrong_weight} cannot be used. Weights must be numbers, "
+                f"The weight in row {survey.wrong_weight} cannot be used. Weights must be numbers, "
                 "and not negative or blank."
             )
         return survey, notices

@@ -18,8 +18,7 @@ class Batch:
     convert: Callable[[Any], SourceTable] = lambda table: table
     notes: tuple[str, ...] = ()  # what was guessed about these rows
     place: str = ""  # as messages name it
-    start: int = 0  # how many rows come before it there
-    position: int = 0  # and how many in all the places of its source
+    start: int = 0  # how many of the source's rows come before it
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -29,7 +28,7 @@ class Batch:
         return unique_names(self.cells.column_names)
 
     def table(self, is_kept: np.ndarray | None = None) -> SourceTable:
-        """Its index counts the rows of the whole file, so that a message can point at one."""
+        """Its index counts the rows of the whole source, so that a message can point at one."""
         if is_kept is None:
             table = self.convert(self.cells)
             index = pd.RangeIndex(self.start, self.start + len(self)) if self.start else None

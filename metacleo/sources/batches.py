@@ -2,13 +2,15 @@
 
 import pickle
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, Self
+
+import numpy as np
 
 from metacleo.sources.batch import Batch
 from metacleo.sources.databases import is_database
@@ -66,12 +68,12 @@ class Source:
         if self._only:
             yield self._only
             return
-        position = 0
+        start = 0
         for place in self._places:
             for batch in self._batches_at(place):
-                yield replace(batch, position=position)
-                position += len(batch)
-        self._only = batch if position == len(batch) else None
+                yield replace(batch, start=start)
+                start += len(batch)
+        self._only = batch if start == len(batch) else None
 
     def whole(self) -> SourceTable:
         """Just what `read_source` gives."""
@@ -79,12 +81,14 @@ class Source:
             return next(iter(self)).table()
         return self._warned(joined_files({described(at): self._whole(at) for at in self._places}))
 
-    def joined(self, parts: Iterable[tuple[str, SourceTable]]) -> SourceTable:
-        """One table of rows from some batches, each given with its batch's `place`."""
+    def joined(self, parts: Sequence[tuple[str, SourceTable]]) -> SourceTable:
+        """One table of rows from some batches, each with its `place`. The rows keep their index."""
         by_place = defaultdict(list)
         for place, table in parts:
             by_place[place].append(replace(table, notes=()))
-        return self._warned(joined_files({at: joined(found) for at, found in by_place.items()}))
+        table = self._warned(joined_files({at: joined(found) for at, found in by_place.items()}))
+        index = np.concatenate([part.frame.index for _, part in parts])
+        return replace(table, frame=table.frame.set_axis(index))
 
     def _whole(self, place: Place) -> SourceTable:
         with faults_of(place):
@@ -94,13 +98,13 @@ class Source:
             return joined([batch.table() for batch in parts()])
 
     def _batches_at(self, place: Place) -> Iterator[Batch]:
-        name, start = described(place), 0
+        name, is_empty = described(place), True
         with faults_of(place):
             for batch in filter(len, self._open(place)()):
                 self._warn(f"{name}: {note}" for note in batch.notes)
-                yield replace(batch, place=name, start=start)
-                start += len(batch)
-            if not start:
+                yield replace(batch, place=name)
+                is_empty = False
+            if is_empty:
                 raise no_rows()
 
     def _open(self, place: Place) -> Batches:

@@ -22,6 +22,7 @@ _USUAL_LABEL = "target"
 @dataclass(frozen=True)
 class Sample:
     table_rows: int
+    stands_for: int  # how many of them it was drawn from
     options: dict[str, Any]  # with which a job draws the same rows again
 
 

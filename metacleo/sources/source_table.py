@@ -55,7 +55,7 @@ class SourceTable:
 
     def filter(self, is_kept: np.ndarray) -> Self:
         written = {name: texts.filter(is_kept) for name, texts in self.written.items()}
-        return replace(self, frame=self.frame[is_kept], written=written)
+        return replace(self, frame=self.frame.iloc[is_kept], written=written)
 
 
 def write_cached(path: Path, frame: pd.DataFrame, facts: Mapping[str, Any]) -> None:

@@ -31,8 +31,8 @@ def read_amounts(y: Any, styles: Mapping[str, str] = {}) -> np.ndarray:
     if (wrong := np.abs(amounts) > _LARGEST).any():
         row = int(wrong.argmax())
         raise MetaCLEOError(
-            f"The label in row {row + 1} is {amounts[row]:g}: an amount cannot be infinity, or "
-            f"larger than {_LARGEST:g}."
+            f"The label in row {_number(labels, row)} is {amounts[row]:g}: an amount cannot be "
+            f"infinity, or larger than {_LARGEST:g}."
         )
     return amounts
 
@@ -50,10 +50,15 @@ def _parsed(labels: pd.Series, styles: Mapping[str, str]) -> np.ndarray:
     if (unread := np.isnan(amounts) & ~is_blank).any():
         row = int(unread.argmax())
         raise MetaCLEOError(
-            f"The label in row {row + 1} is {cells.texts[cells.rows[row]]!r}, which is no amount. "
-            "Correct it, or leave it blank."
+            f"The label in row {_number(labels, row)} is {cells.texts[cells.rows[row]]!r}, "
+            "which is no amount. Correct it, or leave it blank."
         )
     return amounts
+
+
+def _number(labels: pd.Series, row: int) -> int:
+    """The rows of a sample, or of a table's part, keep their numbers in the index."""
+    return 1 + (labels.index[row] if labels.index.dtype.kind == "i" else row)
 
 
 def _are_blank(cells: Cells) -> np.ndarray:

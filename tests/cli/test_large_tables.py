@@ -25,16 +25,19 @@ def test_every_command_takes_the_same_sample(store):
     (table := customers(6000).sort_values("has left")).to_csv("all.csv", index=False)
     table.to_parquet("all.parquet", index=False)
     customers(4000, seed=1).to_csv("new.csv", index=False)
-    quick = ("--learners", "logistic_regression", "--no-remember")
+    quick = ("--learners", "lightgbm", "--no-remember")
     shown = answer("suggest", "all.csv", *LABEL, "--test", "new.csv", *quick)
     assert (shown["rows"], shown["table_rows"]) == (pytest.approx(600, rel=0.15), 6000)
     assert shown["test"]["accuracy"] == pytest.approx(shown["score"], abs=0.07)
+    assert shown["gains"][-1]["rows"] == 1200
     logged = store.client.get_run(shown["run_id"]).data.params
     assert (logged["rows"], logged["table_rows"]) == (str(shown["rows"]), "6000")
 
     assert answer("reproduce", shown["model_uri"], "all.parquet")["same"]
     again = ("retrain", shown["model_uri"], "new.csv", "--sample-rows", 300, "--no-remember")
     assert "of the table's 4,000 rows" in " ".join(run(*again).output.split())
+    refined = answer("refine", shown["run_id"], "all.csv", "--trials", 1, "--no-remember")
+    assert (refined["rows"], refined["table_rows"]) == (shown["rows"], 6000)
     assert answer("profile", "all.csv", *LABEL)["rows"] == 6000
 
 
@@ -65,7 +68,7 @@ def test_evaluate_counts_every_row_of_classes(store):
 
 def test_evaluate_counts_every_row_of_amounts_and_needs_no_labels(store):
     random = np.random.default_rng(0)
-    X = pd.DataFrame(random.normal(size=(9000, 2)), columns=["a", "b"])
+    X = pd.DataFrame(random.normal(size=(9000, 3)), columns=["a", "b", "c"])
     y = (1e6 + 3 * X.a + random.normal(size=len(X))).rename("y")
     model, X, y = saved_model(X[:500], y[:500], "ridge"), X[500:], y[500:]
     X.assign(y=y).sort_values("y").to_parquet("new.parquet", index=False)
@@ -76,6 +79,8 @@ def test_evaluate_counts_every_row_of_amounts_and_needs_no_labels(store):
     assert found.coverage == pytest.approx(y.between(*model.predict_interval(X).T).mean())
     assert found.trusted
 
-    X.assign(a=X.a + 100).to_csv("new.csv", index=False)
-    found = evaluate("model", "new.csv").found
+    X[:8000].assign(a=X.a + 100).to_csv("new-1.csv", index=False)
+    X[8000:].drop(columns="a").to_csv("new-2.csv", index=False)
+    with pytest.warns(UserWarning, match="new-2.csv has no column 'a'"):
+        found = evaluate("model", "new-*.csv").found
     assert (found.rows, found.score, found.alarms[0]["column"]) == (8500, None, "a")

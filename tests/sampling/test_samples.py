@@ -120,7 +120,7 @@ def test_heavy_rows_are_kept_and_the_weighted_mean_holds():
 
 
 def test_a_wrong_weight_is_named_though_its_row_might_not_be_drawn():
-    with pytest.raises(MetaCLEOError, match=r"weight in row 17001 of table\.csv"):
+    with pytest.raises(MetaCLEOError, match="weight in row 17001 "):
         sample(table(w=np.where(np.arange(ROWS) == 17_000, -1, 1)), "w")
 
 
