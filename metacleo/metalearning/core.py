@@ -66,7 +66,9 @@ _HEAVY_FOR_CLASSES = [
 ]
 _DEEP_NETWORK, _FINE_NETWORK, _LOG_NETWORK = "mlp-f36034", "mlp-1783ce", "mlp-b04908"
 _DEEP_BOOSTER, _RIDGE = "lightgbm-01f2cb", "ridge-b6f7ab"
-_DEEP_WITH_SOAP = _network(_DEEP_NETWORK, 1.3, "squashed", 128, 3)._replace(supersedes=True)
+_DEEP_WITH_SOAP = _network(_DEEP_NETWORK, 1.3, "squashed", 128, 3, epochs=100)._replace(
+    supersedes=True
+)
 _FOR_AMOUNTS = [
     _Entry(_LOG_NETWORK),
     _Entry("gaussian_process-858644"),  # standard
@@ -82,21 +84,31 @@ _FOR_TALL_AMOUNTS = [
     _Entry("lightgbm-664189"),  # rotated, with 160 leaves
     _Entry(_RIDGE),  # it costs next to nothing, and follows a trend
 ]
+_LONG_WITH_SOAP = _network(_DEEP_NETWORK, 3, "quantile", 128, 3, frequency=4.0, epochs=240)
+_SLOW_CATBOOST = _slow(_DEEP_BOOSTER, 3, "catboost", "encoded", 0.06, depth=7, rsm=0.5)
 _HEAVY_FOR_AMOUNTS = [
     _DEEP_WITH_SOAP,
-    _network(_DEEP_NETWORK, 2, "quantile", 128, 3, frequency=4.0, input_noise=0.003, epochs=120),
-    _slow(_DEEP_BOOSTER, 3, "catboost", "encoded", 0.06, depth=7, rsm=0.5),
-    _slow(_DEEP_BOOSTER, 3, "lightgbm", "arithmetic", 0.035, num_leaves=48, feature_fraction=0.3),
-    _Entry(_LOG_NETWORK),
+    _LONG_WITH_SOAP,
+    _SLOW_CATBOOST,
     _Entry("extra_trees-5e1411"),
 ]
+_HEAVY_FOR_TALL_AMOUNTS = [
+    _LONG_WITH_SOAP,
+    _SLOW_CATBOOST,
+    _slow(_DEEP_BOOSTER, 3, "lightgbm", "arithmetic", 0.035, num_leaves=48, feature_fraction=0.3),
+    _Entry(_LOG_NETWORK),
+]
+# By whether the label is an amount and the table is tall: for any budget, and for a larger one.
+_CORES = {
+    (False, False): (_FOR_CLASSES, _HEAVY_FOR_CLASSES),
+    (False, True): (_FOR_TALL_CLASSES, _HEAVY_FOR_CLASSES),
+    (True, False): (_FOR_AMOUNTS, _HEAVY_FOR_AMOUNTS),
+    (True, True): (_FOR_TALL_AMOUNTS, _HEAVY_FOR_TALL_AMOUNTS),
+}
 
 
 def core_of(pool: Sequence[Member], shape: Shape, time_budget: float) -> list[CoreMember]:
-    short, tall, heavy = _FOR_CLASSES, _FOR_TALL_CLASSES, _HEAVY_FOR_CLASSES
-    if shape.classes == 1:
-        short, tall, heavy = _FOR_AMOUNTS, _FOR_TALL_AMOUNTS, _HEAVY_FOR_AMOUNTS
-    usual = tall if shape.rows >= _TALL else short
+    usual, heavy = _CORES[shape.classes == 1, shape.rows >= _TALL]
     places = {member.name: place for place, member in enumerate(pool)}
     entries = dict.fromkeys(usual + heavy * (time_budget > DEFAULT_BUDGET))
     return [
