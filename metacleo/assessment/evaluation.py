@@ -83,7 +83,7 @@ class Evaluation:
         """
         unreadable = unreadable_columns(plain.X, winner.predictor.parser)
         rows = PredictedRows.unanswered(winner, plain, unreadable)
-        sample = labelled and PredictedRows.unanswered(winner, labelled, unreadable)
+        sample = PredictedRows.unanswered(winner, labelled, unreadable) if labelled else None
         totals = Totals(winner.outcome_scorer, sample.labelled() if sample else None)
         for part in parts:
             totals.add(predicted := PredictedRows.of(winner, part, unreadable))

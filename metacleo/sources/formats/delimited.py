@@ -31,7 +31,8 @@ def find_separator(content: bytes) -> str:
     sample = "\n".join(line[:1000] for line in lines[:40]).replace("\0", "")
     spaced = all(" " in line for line in lines[:40])  # else spaces are inside values
     present = [mark for mark in _SEPARATORS if mark in sample]
-    if len(present) == 1 and not spaced and len({line.count(*present) for line in lines[:40]}) == 1:
+    counts = {line.count(mark) for line in lines[:40] for mark in present}
+    if len(present) == len(counts) == 1 and not spaced:
         return present[0]
     from clevercsv import Detector  # slower than reading thousands of rows
 
