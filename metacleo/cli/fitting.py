@@ -1,7 +1,9 @@
 """The options and the output that suggest, refine and retrain share."""
 
-from collections.abc import Callable
-from contextlib import suppress
+import gc
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +15,7 @@ from metacleo.cli.terminal import progress_display, show, show_json, show_notice
 from metacleo.tracking import EXPERIMENT
 
 if TYPE_CHECKING:
+    from metacleo.jobs.spare_process import SpareProcess
     from metacleo.jobs.suggestion import Suggestion
 
 name_option = click.option(
@@ -55,20 +58,43 @@ def fitting_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def run_fit(
-    job: Callable[..., Suggestion], data: str | list[str], as_json: bool, **keywords: Any
+    job: Callable[..., Suggestion],
+    data: str | list[str],
+    options: dict[str, Any],
+    as_json: bool,
+    **keywords: Any,
 ) -> None:
     """`job` should do its slow imports when it is called, so that the progress bar shows first."""
-    with progress_display() as progress:
+    with progress_display() as progress, _quick_start(options.get("n_jobs", -1)) as spare:
         from metacleo.cli.next_steps import show_next_steps
 
-        on_result = None if as_json else _show_result
-        result = job(progress=progress, on_saved=_show_folder, on_result=on_result, **keywords)
+        shown = {"on_saved": _show_folder, "on_result": None if as_json else _show_result}
+        result = job(progress=progress, spare=spare, **shown, **keywords)
     if as_json:
         show_json(result.as_json())
         return
     late = ("memory",) if result.objection else ("memory", "promotion")  # known only once logged
     show_notices(told for told in result.model.warnings_ if told["kind"] in late)
     show_next_steps(result, data, keywords["read_options"], keywords["report"])
+
+
+@contextmanager
+def _quick_start(n_jobs: Any) -> Iterator[SpareProcess | None]:
+    """Imports the libraries, unless that is done. If there is a second core, it gets a share."""
+    from metacleo.jobs.spare_process import SpareProcess
+    from metacleo.runtime.threads import allowed_cores
+
+    if "mlflow" in sys.modules:
+        yield None
+        return
+    has_room = isinstance(n_jobs, int) and allowed_cores(n_jobs) > 1
+    with closing(SpareProcess()) if has_room else nullcontext() as spare:
+        gc.disable()  # it would search the libraries' objects, none of which is garbage
+        import metacleo.jobs.tracked_fit  # noqa: F401
+
+        gc.freeze()
+        gc.enable()
+        yield spare
 
 
 def _show_folder(folder: Path) -> None:

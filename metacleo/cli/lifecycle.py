@@ -42,7 +42,7 @@ def refine(run_id: str, data: str | list[str], shared: dict[str, Any], **typed: 
 
         return refine(run_id, data, options, **keywords)
 
-    run_fit(job, data, **shared)
+    run_fit(job, data, options, **shared)
 
 
 @click.command()
@@ -85,7 +85,7 @@ def retrain(
 
         return retrain(model_uri, data, options, window=window, **keywords)
 
-    run_fit(job, data, **shared)
+    run_fit(job, data, options, **shared)
 
 
 @click.command()

@@ -41,4 +41,4 @@ def suggest(
 
         return suggest(data, target, options, test=test, weight=weight, by=by, **keywords)
 
-    run_fit(job, data, **shared)
+    run_fit(job, data, options, **shared)

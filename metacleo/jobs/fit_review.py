@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from metacleo.ensembles.caveats import unknown_label_notices
 from metacleo.errors import notice, without_cell
@@ -9,21 +10,18 @@ from metacleo.fitting import FitResult, unrestricted_score
 from metacleo.jobs.findings import findings_of
 from metacleo.jobs.fit_request import Fitting
 from metacleo.jobs.output_options import OutputOptions
+from metacleo.jobs.spare_process import SpareProcess
 from metacleo.jobs.suggestion import Suggestion
 from metacleo.metalearning.restrictions import is_restricted
-from metacleo.profiling.task_profile import task_profile
 from metacleo.report.page import Findings, Retraining, render_report
+from metacleo.report.sections import Measured, measure
 from metacleo.repository.histories import in_history
 from metacleo.repository.records import TaskRecord
 from metacleo.repository.remembering import remembered_record
 from metacleo.tracking.models.registry import suspicion
 from metacleo.tracking.past_tasks.fit_repository import FitRepository
-from metacleo.tracking.suggestions.pending_run import (
-    PendingRun,
-    result_data,
-)
+from metacleo.tracking.suggestions.pending_run import PendingRun, result_data
 from metacleo.tracking.suggestions.suggestion_run import SuggestionRun
-from metacleo.training.workers import workers
 
 Review = Callable[[Suggestion, FitResult], Suggestion]
 
@@ -66,25 +64,30 @@ def add_review(pending: PendingRun, fit: FitResult, result: Suggestion) -> None:
     pending.objection = result.objection
 
 
-def add_report(pending: PendingRun, fitting: Fitting, fit: FitResult, result: Suggestion) -> None:
-    diagnostics, task, training = fit.diagnostics, fit.diagnostics.task, fitting.training
-    with workers(fitting.options.n_jobs) as executor:
-        measuring = executor.submit(task_profile, task.table, task.y)
-        importances = executor.submit(diagnostics.importances).result()
-        profile = measuring.result() | diagnostics.profile
+def start_measuring(
+    fitting: Fitting, fit: FitResult, spare: SpareProcess | None
+) -> Callable[[], Measured]:
+    """Returns the call that gives the result. Without a spare process, that call does the work."""
+    task = replace(fit.diagnostics.task, encoder=None)  # whose vectors are in the table already
+    diagnostics, leaderboard = replace(fit.diagnostics, task=task), fit.winner.summary.leaderboard
+    work = partial(measure, diagnostics, fitting.training.X, leaderboard)
+    return spare.start(partial(work, 1)) if spare else partial(work, fitting.options.n_jobs)
+
+
+def add_report(
+    pending: PendingRun, fitting: Fitting, fit: FitResult, result: Suggestion, measured: Measured
+) -> None:
     page = render_report(
         result.winner,
-        diagnostics,
-        training.X,
-        title=training.title,
-        profile=profile,
-        importances=importances,
+        fit.diagnostics,
+        measured,
+        title=fitting.training.title,
         findings=result.findings,
         test_scores=result.test,
         retraining=_retraining(result),
     )
     pending.result = result_data(fit, result.extra_metrics(), page)
-    pending.profile, pending.left_out = profile, []
+    pending.profile, pending.left_out = measured.profile, []
 
 
 def task_to_remember(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from metacleo.jobs.spare_process import SpareProcess
 from metacleo.jobs.suggestion import Suggestion
 from metacleo.options import Progress, no_progress
 from metacleo.repository.histories import check_task_name
@@ -27,6 +28,7 @@ class OutputOptions:
     progress: Progress = no_progress
     on_saved: Callable[[Path], None] = lambda folder: None  # where the model waits until logged
     on_result: Callable[[Suggestion], None] | None = None  # called before the logging begins
+    spare: SpareProcess | None = None  # makes the report's charts; the caller closes it
 
     def check(self, inputs: list[Data | None]) -> None:
         """Refuses, before any slow work, what could not be delivered."""

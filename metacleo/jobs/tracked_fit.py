@@ -14,7 +14,14 @@ from metacleo.jobs.fit_request import (
     objection_of_champion,
     pending_run,
 )
-from metacleo.jobs.fit_review import Review, add_report, add_review, reviewed, task_to_remember
+from metacleo.jobs.fit_review import (
+    Review,
+    add_report,
+    add_review,
+    reviewed,
+    start_measuring,
+    task_to_remember,
+)
 from metacleo.jobs.log import Logged, share
 from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.saved_fit import saved_until_logged
@@ -26,9 +33,7 @@ from metacleo.switches import restoring_warning_filters, signals_held
 from metacleo.tracking.past_tasks.fit_repository import FitRepository
 from metacleo.tracking.runs import failing
 from metacleo.tracking.store import Store
-from metacleo.tracking.suggestions.pending_run import (
-    PendingRun,
-)
+from metacleo.tracking.suggestions.pending_run import PendingRun
 from metacleo.tracking.suggestions.suggestion_run import SuggestionRun
 from metacleo.tracking.suggestions.trials import RunJournal
 
@@ -39,6 +44,7 @@ def tracked_fit(
 ) -> Suggestion:
     """`review` may add its findings to the result before that is shown or logged."""
     progress, options = outputs.progress, fitting.options
+    spare = outputs.spare and outputs.spare.if_suited_to(fitting.training.X)
     progress("Opening the store", 0, 0)
     store, repository = Store(), FitRepository(options.repository, outputs.repository_experiment)
     fitting = replace(fitting, champion=champion_to_replace(store, fitting, outputs))
@@ -50,6 +56,7 @@ def tracked_fit(
         with signals_held():
             winner = fit.winner.with_summary(run_id=run.run_id, setup=fitting.setup())
             fit = replace(fit, winner=winner)
+            measured = start_measuring(fitting, fit, spare)
             pending = pending_run(fitting, outputs, fit, journal, bool(review))
             saved = until_logged.enter_context(saved_until_logged(winner, pending))
         if saved.folder:
@@ -62,7 +69,7 @@ def tracked_fit(
             outputs.on_result(result)
 
         progress("Writing the report", 0, 0)
-        add_report(pending, fitting, fit, result)
+        add_report(pending, fitting, fit, result, measured())
         task = task_to_remember(fitting, outputs, fit, result, pending.profile, repository)
         pending.task = task if is_in_store else None  # `log` would put it in the wrong repository
         saved.update(pending)

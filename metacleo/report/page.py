@@ -1,37 +1,22 @@
 """A fit's report, which is the model's card."""
 
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from metacleo.assessment.gains import Gain
-from metacleo.assessment.segments import Segment, weak_spots
-from metacleo.autologging import without_autologging
+from metacleo.assessment.segments import Segment
 from metacleo.checks.task import Task
-from metacleo.columns.table import Table
 from metacleo.ensembles.fit_diagnostics import FitDiagnostics
-from metacleo.ensembles.fitted import FittedEnsemble
 from metacleo.ensembles.winner import Winner
 from metacleo.errors import without_cell
-from metacleo.graph.operations import NUMPY
 from metacleo.profiling.complexity.hardness import hardness
 from metacleo.report.assumptions import assumptions, period
-from metacleo.report.coefficients import coefficients
-from metacleo.report.effects import effects
-from metacleo.report.quality import quality
-from metacleo.report.ranking import ranking
 from metacleo.report.registration import registration
 from metacleo.report.rendering import render
-from metacleo.report.rules import rules
-from metacleo.report.summaries import importance_bars
+from metacleo.report.sections import Measured
 from metacleo.report.verdict import restriction_cost, verdict
 from metacleo.repository.seed import SeedRepository
 from metacleo.targets.metrics import guess_of
-
-_COLUMNS_SEARCHED_FOR_WEAK_SPOTS = 6
 
 
 @dataclass(frozen=True)
@@ -54,31 +39,22 @@ class Findings:
 def render_report(
     winner: Winner,
     diagnostics: FitDiagnostics,
-    table: pd.DataFrame,
+    measured: Measured,
     *,
     title: str,
-    profile: dict[str, float],
-    importances: dict[str, float],
     findings: Findings = Findings(),
     test_scores: dict[str, float] | None = None,
     retraining: Retraining | None = None,
 ) -> str:
-    """`table` has the rows as they were given, and `profile` is their full `task_profile`."""
     task, summary = diagnostics.task, winner.summary
     names = [str(name) for name in winner.classes]
-    bars = importance_bars(importances)
-    leading = [name for name, _ in bars[:_COLUMNS_SEARCHED_FOR_WEAK_SPOTS]]
-    held = table[leading].iloc[task.positions[diagnostics.winner_rows]]
     return render(
         "page.html",
         **vars(findings),
-        **quality(
-            diagnostics.outcome, diagnostics.scorer, names, getattr(task.target, "strays", ())
-        ),
+        **measured.sections,
         **_verdict(task, winner, findings.unrestricted),
-        **_drivers(diagnostics, table, bars, names),
         **_data(diagnostics, winner),
-        **_method(diagnostics, winner, profile),
+        **_method(diagnostics, winner, measured.profile),
         title=title,
         test_scores=test_scores or {},
         retraining=retraining,
@@ -89,7 +65,6 @@ def render_report(
         task=task,
         is_amount=not names,
         positive=None if summary.positive is None else names[summary.positive],
-        weak_spots=weak_spots(held, diagnostics.winner_outcome, diagnostics.scorer),
     )
 
 
@@ -103,32 +78,6 @@ def _verdict(task: Task, winner: Winner, unrestricted: float | None) -> dict[str
         "restriction_cost": restriction_cost(score, unrestricted),
         "suspicions": suspicions,
         "notices": [told for told in notices if told not in suspicions],
-    }
-
-
-@without_autologging()
-def _drivers(
-    diagnostics: FitDiagnostics,
-    given: pd.DataFrame,
-    bars: list[tuple[str, float]],
-    names: list[str],
-) -> dict[str, Any]:
-    task, final, positive = diagnostics.task, diagnostics.ensemble, diagnostics.scorer.positive
-    followed = positive
-    if names and followed is None:
-        followed = int(task.target.shares(task.y, task.weights).argmax())
-
-    def predict(ensemble: FittedEnsemble, table: Table) -> np.ndarray:
-        answers = ensemble.forward(NUMPY, table)
-        return ensemble.rule(answers) if followed is None else answers[:, followed]
-
-    quickest = final if final.only_model else diagnostics.fold_ensemble
-    return {
-        "importances": bars,
-        "followed": None if followed is None else names[followed],
-        "effects": effects(task, given, [name for name, _ in bars], partial(predict, quickest)),
-        "formula": coefficients(task, given, final, positive),
-        "rules": rules(task, given, final, partial(predict, final)),
     }
 
 
@@ -164,9 +113,6 @@ def _method(
         "hardness": hardness(profile, peers),
         "peers": len(peers),
         "neighbors": summary.neighbors,
-        "ranking": ranking(
-            summary.leaderboard, diagnostics.scorer, diagnostics.chosen_by == "score"
-        ),
         "recipe": recipe,
         "members": sorted(zip(recipe.members, weights, strict=True), key=lambda pair: -pair[1]),
         "seconds": diagnostics.seconds,

@@ -48,7 +48,7 @@ def check_usable(folder):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_during_the_report(number):
-    with running(SUGGEST, **PIPES) as process:
+    with running([*SUGGEST, "--n-jobs=1"], **PIPES) as process:  # no spare process hurries it
         told = "".join(iter(process.stderr.readline, "Writing the report...\n"))
         process.send_signal(number)
         process.communicate()
@@ -70,7 +70,7 @@ def test_a_reader_that_leaves_does_not_stop_the_logging(store):
     "step",
     [
         "ensembles.winner.Winner.evaluate",
-        "jobs.fit_review.task_profile",
+        "report.sections.task_profile",
         "jobs.fit_review.render_report",
         "callback",
     ],

@@ -4,6 +4,7 @@ import io
 import json
 import re
 import shlex
+from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -12,6 +13,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from metacleo.jobs.spare_process import SpareProcess
+from metacleo.jobs.suggest import suggest
 from metacleo.tracking.store import Store
 from tests.cli.commands import customers, refusal, run
 from tests.stores import runs_of, work_in
@@ -145,3 +148,21 @@ def test_a_suspect_column_marks_the_run(first):
     table.to_csv("my table's.csv", index=False)
     run_id = json.loads(run(*QUICK, "--json").stdout)["run_id"]
     assert first.store.client.get_run(run_id).data.tags["metacleo.suspects"] == '["refund"]'
+
+
+def test_a_spare_process_makes_the_same_report_and_may_die(store, monkeypatch):
+    def logged(spare):
+        options = {"top_h": 1, "n_jobs": 1, "time_budget": 600}
+        run_id = suggest("table.csv", "has left", options, remember=False, spare=spare).run_id
+        run = store.client.get_run(run_id)
+        charts = re.findall("<svg.*?</svg>", store.read_artifact(run, "report.html").decode(), re.S)
+        return charts, {key: value for key, value in run.data.metrics.items() if key[:3] == "mf."}
+
+    customers(80).to_csv("table.csv", index=False)
+    with closing(SpareProcess()) as spare, monkeypatch.context() as patch:
+        patch.setattr("metacleo.report.sections.task_profile", None)  # it cannot be done here
+        charts, profile = logged(spare)
+    with closing(SpareProcess()) as spare:
+        spare.process.kill()
+        assert logged(spare) == (charts, profile)
+    assert len(charts) > 2 and profile["mf.nr_inst"] == 80

@@ -7,10 +7,10 @@ import pytest
 from sklearn.metrics import confusion_matrix
 
 from metacleo.graph.operations import NUMPY
-from metacleo.profiling.task_profile import task_profile
 from metacleo.report.page import Retraining, render_report
 from metacleo.report.ranking import ranking
 from metacleo.report.rules import rules
+from metacleo.report.sections import measure
 from tests.checks.noise import noise_table
 from tests.samples import customers, fitted
 
@@ -24,14 +24,11 @@ class Page(HTMLParser):
         super().__init__()
         fit, self.model = fitted(X, pd.Series(y, name=title), n_jobs=1, **options)
         self.diagnostics = fit.diagnostics
-        profile = task_profile(self.diagnostics.task.table, self.diagnostics.task.y)
         self.html = render_report(
             self.model.winner_,
             self.diagnostics,
-            X,
+            measure(self.diagnostics, X, fit.winner.summary.leaderboard, n_jobs=1),
             title=title,
-            importances=self.diagnostics.importances(),
-            profile=profile,
             **(shown or {}),
         )
         self.elements, self.texts = [], []
