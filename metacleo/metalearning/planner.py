@@ -152,6 +152,8 @@ class Planner:
         leader_rows = self._rows_taken[known.fitted[briers.argmin()]]
         # A sample teaches less than the best member so far has seen.
         gains *= np.sqrt(np.minimum(share * self._shape.rows / leader_rows, 1))
+        # More rows than any past task had leave less variance for another member to average out.
+        gains *= np.sqrt(min(1, self._past.shapes[:, 0].max() / self._shape.rows))
         charged = seconds + self._seconds_in_use(share)
         doublings = np.log2(1 + charged / (_STARTUP_SECONDS + self._budget - self._left))
         ease = 0.4 + 1.6 * max(0, 1 - briers.min() / self._shape.baseline) ** 2
