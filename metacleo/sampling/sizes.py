@@ -13,7 +13,7 @@ from metacleo.sources.values.cells import cells_of
 
 # These never depend on the machine, so that every machine draws the same sample.
 WHOLE_CELLS = 200_000_000
-SAMPLE_ROWS = 600_000  # a fit of a million takes more than 3 GB
+SAMPLE_ROWS = 400_000  # a fit takes about 3 kB for each
 _USUAL_WIDTH = 30  # cells of a row; a wider table gets fewer rows
 _CELL_CHARACTERS = 32
 _FIRST_ROWS = 200
