@@ -27,7 +27,7 @@ _DISTRUSTED = 3  # the exit status of a command that did its work and raises an 
 class Timed:
     seconds: float
     processor_seconds: float
-    gigabytes: float  # at the peak
+    gigabytes: float  # at the peak, with its child processes
     output: str
 
 
@@ -46,10 +46,12 @@ def timed(*words: object, side: str = TODAY) -> Timed:
     run = partial(psutil.Popen, stdout=PIPE, stderr=PIPE, text=True)
     start, used, peak = time.perf_counter(), _processor_seconds(), 0
     process = run([sys.executable, *map(str, words)], env=os.environ | {"PYTHONPATH": path})
-    with ThreadPoolExecutor(1) as reader, suppress(psutil.Error):
+    with ThreadPoolExecutor(1) as reader:
         reading = reader.submit(process.communicate)
-        while not wait([reading], 0.05).done:
-            peak = max(peak, process.memory_info().rss)
+        while not wait([reading], 0.2).done:
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(one.memory_info().rss for one in family))
     output, errors = reading.result()
     if process.returncode not in (0, _DISTRUSTED):
         raise RuntimeError(f"{words} failed:\n{errors}")

@@ -69,6 +69,10 @@ def _serve() -> None:
     gc.disable()  # it would search the libraries' objects, none of which is garbage
     for name in _NEEDED:
         import_module(name)
+    from metacleo.training.workers import workers
+
+    with workers(1):  # their first start is slow
+        pass
     gc.freeze()
     gc.enable()
     with answers:
