@@ -8,6 +8,7 @@ TABLES are names of public tables, or numbers of rows of made-up ones. Only the 
 import json
 from functools import partial
 from pathlib import Path
+from subprocess import DEVNULL
 from timeit import repeat
 
 import click
@@ -46,7 +47,8 @@ def command(model: str, file: str) -> Timed:
 
 def served(model: str, X: pd.DataFrame) -> dict[str, float]:
     figures = {}
-    with serving("models", "serve", f"--model-uri={model}", "--env-manager=local") as address:
+    words = ("models", "serve", f"--model-uri={model}", "--env-manager=local")
+    with serving(*words, stdout=DEVNULL, stderr=DEVNULL) as address:
         for name, rows, calls in (("one row", 1, 40), ("1,000 rows", FEW_ROWS, 5)):
             body = f'{{"dataframe_split": {X[:rows].to_json(orient="split", date_format="iso")}}}'
             headers = {"Content-Type": "application/json"}
@@ -83,7 +85,7 @@ def measure(table: pd.DataFrame, rows: int, is_served: bool) -> pd.DataFrame:
 
 @click.command(help=__doc__)
 @click.argument("tables", nargs=-1)
-@click.option("--rows", type=click.IntRange(DISTINCT_ROWS), default=300_000, show_default=True)
+@click.option("--rows", type=click.IntRange(DISTINCT_ROWS), default=200_000, show_default=True)
 def main(tables: tuple[str, ...], rows: int) -> None:
     print("Targets for same: one row 0.5; the command 0.4 on 1,000 rows and 0.6 on a million.")
     for place, name in enumerate(tables or ("300", "eucalyptus", "adult")):

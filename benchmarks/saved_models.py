@@ -48,10 +48,11 @@ def fit_today(X: pd.DataFrame, y: pd.Series) -> dict[str, Any]:
 
 
 def row_milliseconds(predict: Callable[[Any], object], rows: list[Any]) -> float:
-    ends = [time.perf_counter()]
+    """Of processor time, since one row takes one thread."""
+    ends = [time.thread_time()]
     for row in rows:
         predict(row)
-        ends.append(time.perf_counter())
+        ends.append(time.thread_time())
     return 1000 * float(np.median(np.diff(ends)))
 
 

@@ -50,11 +50,11 @@ def running(words, port=None, **options):
 
 
 @contextmanager
-def serving(*words):
+def serving(*words, **options):
     """An MLflow command that serves HTTP, and its address."""
     (port,) = free_ports(1)
     lean = {**os.environ, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    with running([*MLFLOW, *words, "--workers=1", f"--port={port}"], port, env=lean):
+    with running([*MLFLOW, *words, "--workers=1", f"--port={port}"], port, env=lean, **options):
         yield f"http://127.0.0.1:{port}"
 
 

@@ -45,10 +45,6 @@ def ascii_lower(text: str) -> str:
     return text.translate(_ASCII_LOWER)
 
 
-def category_keys(cells: Cells) -> list[str]:
-    return [category_key(text) for text in cells.texts]
-
-
 def key_counts(cells: Cells, keys: list[str]) -> Counter[str]:
     """How many rows each category has, gaps left out."""
     counts: Counter[str] = Counter()

@@ -79,10 +79,8 @@ def tags_in(text: str, separator: str) -> set[str]:
 
 def numbers_in(text: str, separator: str) -> np.ndarray | None:
     """None, if `text` is no list of numbers."""
-    if text.startswith("["):
-        with suppress(
-            ValueError, TypeError, OverflowError
-        ):  # the usual form, and by far the quickest
+    if text.startswith("["):  # JSON is the usual form, and by far the quickest
+        with suppress(ValueError, TypeError, OverflowError):
             return np.array(from_json(text), float).ravel()
     items = [] if text[:20].lower() in ANY_GAP else items_of(text, separator)
     with suppress(ValueError):

@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Self
 
-from metacleo.columns.categories import TRUTHS, category_key, category_keys, exact_key, unpadded
+from metacleo.columns.categories import TRUTHS, category_key, exact_key, unpadded
 from metacleo.columns.five_rows import MIN_ROWS
 from metacleo.errors import Notice, notice, with_cell
 from metacleo.sources.values.cells import Cells, tidy
@@ -25,7 +25,7 @@ class Spellings:
 
     @classmethod
     def of(cls, cells: Cells, as_written: bool = False) -> Self:
-        keys = category_keys(cells)
+        keys = [category_key(text) for text in cells.texts]
         likenesses = [unpadded(key) for key in keys]
         if len(set(filled := list(filter(None, likenesses)))) == len(filled):
             return cls(keys, [])

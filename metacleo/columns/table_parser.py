@@ -74,7 +74,7 @@ class TableParser:
 
     @property
     def spelled_columns(self) -> list[str]:
-        """Those that a file's reader would misread, since it cannot know what the fit found."""
+        """The columns to take as a file's text: its reader cannot know what the fit found."""
         styles = {p.style for p in self.parsers.values() if isinstance(p, NumberParser)}
 
         def needs_text(parser: Parser) -> bool:

@@ -121,7 +121,8 @@ class _HighestRows:
     def among(self, spool: Spool) -> Predictions:
         (rows,) = self._rows
         chosen = pd.concat(part[rows.index.get_indexer(part.index) >= 0] for part in spool)
-        result = with_reasons(chosen.loc[rows.index], self._predictor, rows, self._reasons)
+        worded = with_reasons(rows[[]], self._predictor, rows, self._reasons)
+        result = with_kept(worded, SourceTable(chosen.loc[rows.index]), list(chosen)).frame
         return Predictions([result], len(result))
 
 

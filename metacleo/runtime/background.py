@@ -1,4 +1,4 @@
-"""The made-up rows that explanations start from, and rows that are partly theirs."""
+"""The made-up rows that explanations start from, and their mixtures with the user's rows."""
 
 from dataclasses import dataclass
 from functools import cached_property

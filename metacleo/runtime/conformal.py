@@ -1,4 +1,8 @@
-"""From a graph's reaches below and above a prediction to an interval with a given coverage."""
+"""Prediction intervals.
+
+The graph estimates how far a label may lie below and above its prediction. These two reaches are
+scaled by the factor that gave the wanted coverage on the validation rows.
+"""
 
 import warnings
 from dataclasses import dataclass

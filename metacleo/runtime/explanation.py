@@ -28,7 +28,7 @@ def explain(predictor: Predictor, X: Any) -> pd.DataFrame:
 
 
 def reasons(predictor: Predictor, X: Any, count: int) -> pd.DataFrame:
-    """Few rows get the values of `explain`, and many a quicker estimate."""
+    """For a few rows they are as exact as `explain`. For many they are a quicker estimate."""
     frame = predictor.parser.frame_of(X)
     values = _contributions(predictor, frame, _CALLS_FOR_REASONS / len(frame))[:, 1:]
     contributions = pd.DataFrame(values, columns=predictor.parser.columns)

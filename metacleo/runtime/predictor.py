@@ -1,4 +1,4 @@
-"""All that it takes to predict: parsers, a graph, and perhaps a lookup of copied rows."""
+"""A model as it predicts: parsers, a graph, and perhaps a lookup of copied rows."""
 
 import json
 from collections.abc import Sequence
@@ -58,7 +58,7 @@ class Predictor:
         return "regression" if self.conformal else "classification"
 
     def answers(self, X: Any, tallies: list[Tally] | None = None) -> Answers:
-        """To `tallies`, if given, it adds those of the rows' unseen and missing values."""
+        """Counts of the rows' unseen and missing values are appended to `tallies`, if given."""
         if self.conformal:
             (amounts,) = self._outputs(["predicted"], X, tallies)
             return Answers(amounts, amounts[:, None])

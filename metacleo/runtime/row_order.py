@@ -28,4 +28,6 @@ def similar_together(
             values = rows.numbers[:, places[0]]
             sample = np.sort(values[:: 1 + len(values) // _SAMPLE_ROWS])
             keys = keys * 2 + (values > sample[len(sample) // 2])
-    return np.argsort(keys)
+    # A block of rows reads each of its distinct texts once, which saves still more if they repeat.
+    repeated = [column.rows for column in rows.texts if 2 * len(column.distinct) <= len(keys)]
+    return np.lexsort([keys, *repeated])

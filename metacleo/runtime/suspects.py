@@ -1,4 +1,4 @@
-"""The warning that stays with a model for as long as it is used."""
+"""The warning that a model uses a column which may give the label away."""
 
 from collections.abc import Collection, Iterable
 
@@ -6,7 +6,7 @@ from metacleo.errors import Notice, notice
 
 
 def suspect_notices(warnings: Iterable[Notice], used_columns: Collection[str]) -> list[Notice]:
-    """A leak that was certain is left out, so a column that is still used is a suspect."""
+    """The fit drops a column that surely leaks, and keeps one that only may."""
     names = [told["column"] for told in warnings if told["kind"] == "leak"]
     return [
         notice(

@@ -1,4 +1,4 @@
-"""Values that tell a model nothing, gaps and unseen categories, and when there are too many."""
+"""Counts gaps and unseen categories, and says when there are too many of them."""
 
 import os
 import warnings
@@ -40,7 +40,7 @@ class ColumnNorm(NamedTuple):
 
 
 class Coded(NamedTuple):
-    """Where a category column is among the codes, and which of its codes tell nothing."""
+    """Where a category column is among the codes, and its codes for rare and for blank values."""
 
     place: int
     rare: int
@@ -101,7 +101,9 @@ class UnseenValues:
 
     def tally(self, rows: ParsedRows) -> Tally:
         tally = Tally(len(rows.numbers))
-        if tally.rows == 1:  # its gaps are never told, and a list is quicker than an array
+        if (
+            tally.rows == 1
+        ):  # one row's gaps are never reported, and a list is quicker than an array
             codes = rows.codes[0].tolist()
             for name, (place, rare, _) in self.categories.items():
                 if codes[place] in (MISSING, rare) and (text := rows.coded[name].texts[0]):
@@ -125,7 +127,11 @@ class UnseenValues:
         lost = self.lost(tally)
         names = [
             *lost,
-            *(name for name in tally.unseen if name not in lost and self._is_news(name, tally)),
+            *(
+                name
+                for name in tally.unseen
+                if name not in lost and self._has_more_unseen(name, tally)
+            ),
         ]
         notices = [self._notice(name, tally) for name in names[:_COLUMNS_NAMED]]
         if more := [f"{name!r} ({tally.count(name):,})" for name in names[_COLUMNS_NAMED:]]:
@@ -154,7 +160,7 @@ class UnseenValues:
         ]
         return sorted(lost, key=lambda name: -self.norms[name].importance)
 
-    def _is_news(self, name: str, tally: Tally) -> bool:
+    def _has_more_unseen(self, name: str, tally: Tally) -> bool:
         if not (usual := self.norms[name].unseen if name in self.norms else 0):
             return True
         ordinary = usual + min(usual / 2, _ORDINARY_RISE)
