@@ -9,6 +9,7 @@ from metacleo.fitting import Start, fit_table
 from metacleo.learners.member import Member
 from metacleo.options import Options
 from metacleo.repository.seed import SeedRepository
+from metacleo.sampling.tables import TableRequest
 from metacleo.sources.examples import Examples
 
 
@@ -65,3 +66,7 @@ def recipe_of(*learners, fusion="simple_average"):
     """Each is a learner's name, or a pair of that and a view."""
     members = [Member.middle(*([one] if isinstance(one, str) else one)) for one in learners]
     return Recipe(members=tuple(members), fusion=fusion)
+
+
+def examples_in(data, target, **request):
+    return TableRequest(data, target, **request).examples(Options(), use=None)

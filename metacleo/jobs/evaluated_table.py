@@ -34,7 +34,7 @@ def evaluation_of(
     progress("Reading the table", 0, 0)
     with Source(data, read_options) as source:
         first = sizes.first_rows(source)
-        size, title = sizes.rows_like(first, _SAMPLE_ROWS), title_of(data, first)
+        size, title = sizes.rows_like(first.frame, _SAMPLE_ROWS), title_of(data, first)
         if (table := sizes.whole_table(source, size)) is None:
             setup = winner.summary.setup
             rows = Rows(source, target or setup.target, _found(setup.weight, first))

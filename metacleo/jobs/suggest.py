@@ -1,6 +1,7 @@
 """The suggest job: search for a table's best ensemble, starting from the store's repository."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,7 @@ def suggest(
             _check_scorable(held_out, task)
         except MetaCLEOError as error:
             raise MetaCLEOError(f"The test file cannot be used. {error}") from error
+        training = replace(training, notices=training.notices + held_out.notices)
     fitting = Fitting(
         data, training, checked, dict(read_options), Start(task=task), test=held_out, by=segmenting
     )

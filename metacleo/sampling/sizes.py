@@ -4,6 +4,7 @@ from contextlib import suppress
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 
 from metacleo.sources import limits
 from metacleo.sources.batches import Source
@@ -36,10 +37,10 @@ def first_rows(source: Source) -> SourceTable:
     return batch.table(np.arange(len(batch)) < _FIRST_ROWS)
 
 
-def rows_like(first: SourceTable, usual_rows: int) -> int:
+def rows_like(frame: pd.DataFrame, usual_rows: int) -> int:
     """How many rows take the memory of so many usual ones. A long text counts as several cells."""
-    width = first.frame.shape[1]
-    for name, column in first.frame.items():
+    width = frame.shape[1]
+    for name, column in frame[:_FIRST_ROWS].items():
         if column.dtype.kind not in NUMERIC + "bM":
             cells = cells_of(str(name), column)
             width += (

@@ -25,7 +25,7 @@ from metacleo.sources.source_table import SourceTable
 from metacleo.targets.labelled import task_of
 
 _PILOT_ROWS = 200_000
-_TEST_ROWS = 100_000
+_TEST_ROWS = 200_000
 
 
 class Narrowing(Protocol):
@@ -41,14 +41,14 @@ class Narrowing(Protocol):
 
 @dataclass(frozen=True)
 class TableRequest:
-    """What to read. The arguments are those of `Examples.read`."""
+    """What to read. Without a `target`, the label is the one that the source names."""
 
     data: Data
     target: str | None
     weight: str | None = None
     read_options: Mapping[str, Any] | None = None
-    as_text: Collection[str] = ()
-    label_is_last: bool = False
+    as_text: Collection[str] = ()  # columns that keep the text that the file has
+    label_is_last: bool = False  # unless the source names one
 
     def examples(
         self,
@@ -70,15 +70,19 @@ class TableRequest:
 
     def held_out(self, task: Task, training: Examples) -> Examples:
         """The rows to test on. Beside a sample to train on, there is room only for fewer."""
-        most = max(len(training.y) // 4, _TEST_ROWS) if training.sample else None
-        return self.examples(Options(task=task.target.kind, time=None, sample_rows=most), "test")
+        most = sizes.rows_like(training.X, _TEST_ROWS) if training.sample else None
+        test = self.examples(Options(task=task.target.kind, time=None, sample_rows=most), "test")
+        if not test.sample:
+            return test
+        counts = f"{len(test.y):,} of the test table's {test.sample.table_rows:,} rows"
+        return replace(test, notices=(notice("sample", f"The test is on a sample of {counts}."),))
 
     def plain_examples(self) -> Examples:
         """All rows, or a sample in which each has the same chance."""
         with Source(self.data, self.read_options or {}) as source:
             if (table := sizes.whole_table(source, None)) is not None:
                 return self._examples(table)
-            size = sizes.rows_like(sizes.first_rows(source), sizes.SAMPLE_ROWS)
+            size = sizes.rows_like(sizes.first_rows(source).frame, sizes.SAMPLE_ROWS)
             survey = Survey.of(Rows(source, None, None), size)
         told = notice("sample", _sample_of(len(survey.pilot), survey))
         sample = Sample(survey.all_rows, survey.all_rows, {})
@@ -93,37 +97,32 @@ class TableRequest:
             raise MetaCLEOError("A task with a split of its own cannot be sampled.")
         first = sizes.first_rows(source)
         survey, notices = self._survey(source, first, options, window)
-        pilot, size = self._examples(survey.pilot), sizes.rows_like(first, sizes.SAMPLE_ROWS)
+        pilot = self._examples(survey.pilot)
         task = options.implied_task() or _task_of(survey, pilot)
         design = Design.of(
             survey,
-            options.sample_rows or size,
+            options.sample_rows or sizes.rows_like(first.frame, sizes.SAMPLE_ROWS),
             has_classes=task == "classification",
             group=options.group and find_column(options.group, pilot.X.columns),
             clock=_clock(pilot, options),
         )
         if not (drawn := design.draw()):
             raise MetaCLEOError("No row has a label, and a weight above zero.")
-        examples, weights = self._examples(drawn[0]), drawn[1]
-        is_weighted = self.weight or (weights != 1).any()
-        repeating = {"sample_rows": design.rows, "random_state": survey.rows.seed, "task": task}
+        examples = self._examples(drawn[0])
+        weights = pd.Series(drawn[1], examples.y.index, name=survey.rows.weight)
+        settled = {"sample_rows": design.rows, "random_state": survey.rows.seed, "task": task}
+        settled["time"] = options.about_columns()["time"]
         return replace(
             examples,
-            weights=pd.Series(weights, examples.y.index, name=survey.rows.weight)
-            if is_weighted
-            else None,
-            sample=Sample(
-                survey.all_rows,
-                survey.usable_rows,
-                repeating | {"time": options.about_columns()["time"]},
-            ),
+            weights=weights if self.weight or (weights != 1).any() else None,
+            sample=Sample(survey.all_rows, survey.usable_rows, settled),
             notices=(*notices, _sample_notice(design, len(weights))),
         )
 
     def _survey(
         self, source: Source, first: SourceTable, options: Options, window: Narrowing | None
     ) -> tuple[Survey, list[Notice]]:
-        named, pilot_rows = self._examples(first), sizes.rows_like(first, _PILOT_ROWS)
+        named, pilot_rows = self._examples(first), sizes.rows_like(first.frame, _PILOT_ROWS)
         weight = None if named.weights is None else str(named.weights.name)
         rows = Rows(source, str(named.y.name), weight, options.random_state or 0)
         survey, notices = Survey.of(rows, pilot_rows), []
@@ -148,11 +147,13 @@ def _clock(pilot: Examples, options: Options) -> Clock | None:
     if options.group or str(time := options.about_columns()["time"]).lower() == "none":
         return None
     names = list(pilot.X)
-    places = locate([*options.drop, *options.trust], names) if time == AUTO else []
-    exempt = {names[place] for place in places if place is not None}
+    [named], places = locate([time], names), locate([*options.drop, *options.trust], names)
+    unread = {
+        names[place]: "identifier" for place in places if place is not None and place != named
+    }
+    options = replace(options, column_kinds={**(options.column_kinds or {}), **unread})
     clocks = Clock.all_in_few(pilot, options)
-    usable = (one for one in clocks if time != AUTO or one.column.kind == "date")
-    return next((one for one in usable if not exempt & set(one.column.names)), None)
+    return next((one for one in clocks if time != AUTO or one.column.kind == "date"), None)
 
 
 def _sample_of(drawn: int, survey: Survey) -> str:

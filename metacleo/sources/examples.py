@@ -13,7 +13,6 @@ from metacleo.sources.fetching import has_own_split, is_named, own_split
 from metacleo.sources.frames import find_column, locate
 from metacleo.sources.locations import Data, public_words
 from metacleo.sources.places import STANDARD_INPUT
-from metacleo.sources.reading import read_source
 from metacleo.sources.source_table import SourceTable
 
 _USUAL_LABEL = "target"
@@ -37,20 +36,6 @@ class Examples:
     description: Mapping[str, str] = field(default_factory=dict)
     sample: Sample | None = None  # if these are only some of the source's rows
     notices: tuple[Notice, ...] = ()  # about which rows these are
-
-    @classmethod
-    def read(
-        cls,
-        source: Data,
-        target: str | None,
-        weight: str | None = None,
-        read_options: Mapping[str, Any] = {},
-        *,
-        as_text: Collection[str] = (),
-    ) -> Self:
-        """All rows, however many there are."""
-        table = read_source(source, **read_options)
-        return cls.of(table, source, target, weight, as_text=as_text)
 
     @classmethod
     def of(

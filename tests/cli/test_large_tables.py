@@ -18,6 +18,7 @@ def small_limits(monkeypatch):
     monkeypatch.setattr("metacleo.sources.batches._PART_BYTES", 2**15)
     monkeypatch.setattr("metacleo.sampling.sizes.WHOLE_CELLS", 10_000)
     monkeypatch.setattr("metacleo.sampling.sizes.SAMPLE_ROWS", 600)
+    monkeypatch.setattr("metacleo.sampling.tables._TEST_ROWS", 2000)
     monkeypatch.setattr("metacleo.jobs.evaluated_table._SAMPLE_ROWS", 1500)
 
 
@@ -30,6 +31,7 @@ def test_every_command_takes_the_same_sample(store):
     assert (shown["rows"], shown["table_rows"]) == (pytest.approx(600, rel=0.15), 6000)
     assert shown["test"]["accuracy"] == pytest.approx(shown["score"], abs=0.07)
     assert shown["gains"][-1]["rows"] == 1200
+    assert "of the test table's 4,000 rows" in json.dumps(shown["warnings"])
     logged = store.client.get_run(shown["run_id"]).data.params
     assert (logged["rows"], logged["table_rows"]) == (str(shown["rows"]), "6000")
 

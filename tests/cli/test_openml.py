@@ -7,10 +7,10 @@ import yaml
 
 from metacleo import read_table
 from metacleo.jobs.repository import listed_tables
-from metacleo.sources.examples import Examples
 from metacleo.tracking.past_tasks.repository import open_repository
 from tests.cli.commands import answer, refusal, run
 from tests.openml_server import TABLE, TEST_ROWS, openml_server
+from tests.samples import examples_in
 
 
 @pytest.fixture
@@ -45,7 +45,7 @@ def test_a_copy_that_an_earlier_release_cached_still_opens(server):
     frame = pd.DataFrame({"left": ["yes", "no"], "age": [30, 40]})
     frame.attrs = {"name": "churn", "credit": "A. Maker", "target": "left"}
     frame.to_parquet(copy)
-    examples = Examples.read("openml:data/5", None)
+    examples = examples_in("openml:data/5", None)
     assert (examples.title, examples.y.name, list(examples.X)) == ("churn", "left", ["age"])
     assert examples.description["credit"] == "A. Maker"
     assert not server.requests
@@ -76,7 +76,7 @@ def test_a_failure_is_named(server, address, cause):
 
 
 def test_a_sparse_table_with_dates_and_two_labels_keeps_the_other_label_out(server):
-    examples = Examples.read("openml:data/10", "left")
+    examples = examples_in("openml:data/10", "left")
     assert examples.X.to_dict("list") == {"day": ["2024-01-31", "2024-02-01"], "calls": [2.5, 0]}
     assert examples.y.tolist() == ["yes", "no"]
     assert "'left', 'late'" in refusal("profile", "openml:data/10")

@@ -30,11 +30,10 @@ from metacleo.learners.catalogue import LEARNERS, learners_for
 from metacleo.learners.member import Member, Transform
 from metacleo.options import Options
 from metacleo.repository.seed import SeedRepository
-from metacleo.sources.examples import Examples
 from metacleo.tracking.models.winners import save_new
 from metacleo.tracking.past_tasks.repository import open_repository
 from metacleo.tracking.suggestions.suggestion_run import SuggestionRun
-from tests.samples import customers
+from tests.samples import customers, examples_in
 from tests.stores import SmallSeed
 
 
@@ -52,7 +51,7 @@ def write_model():
     X, y = customers(80)
     table = X.assign(remark=X.town + " pays for " + X.age.astype(str) + " months", label=y)
     pd.concat([table, table[:12]]).to_csv("table.csv", index=False)
-    recipe, training = every_learner_and_view(), Examples.read("table.csv", "label")
+    recipe, training = every_learner_and_view(), examples_in("table.csv", "label")
     Path("recipe.json").write_text(recipe.model_dump_json())
     options = Options(strategy="nearest")  # which keeps knn and rbf_svm
     fitting = Fitting("table.csv", training, options, {}, Start(recipe))
@@ -75,7 +74,7 @@ def write_amount_model():
     members = [member for member in members if not member.definition.stores_rows]
     members += [Member(learner="ridge", view="standard", transform=t) for t in get_args(Transform)]
     start = Start(Recipe(members=tuple(members), fusion="simple_average"))
-    fit = fit_table(Examples.read("prices.csv", "price"), Options(), SeedRepository(), start)
+    fit = fit_table(examples_in("prices.csv", "price"), Options(), SeedRepository(), start)
     save_new(fit.winner, "amount_model")
     predict("amount_model", "prices.csv", output="amounts.csv")
 

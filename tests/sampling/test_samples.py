@@ -132,3 +132,15 @@ def test_rows_without_a_label_take_no_room():
 
 def test_long_texts_leave_room_for_fewer_rows():
     assert len(sample(table(note="word " * 360)).y) == pytest.approx(SIZE / 2, rel=0.1)
+
+
+def test_a_dropped_column_need_not_be_readable():
+    frame = table(
+        day=DAYS,
+        due=np.resize(
+            ["01/02/2024", "03/04/2024", "05/06/2024"]
+            + [f"{day:02}/07/2024" for day in range(1, 13)],
+            ROWS,
+        ),
+    )
+    assert "recent rows, by 'day'" in sample(frame, drop=["Due"]).notices[0]["message"]

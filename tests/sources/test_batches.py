@@ -2,6 +2,8 @@ import gzip
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 
 from metacleo import MetaCLEOError, read_table
@@ -77,3 +79,8 @@ def test_a_fault_in_a_late_part_has_its_line_in_the_file(tmp_path, name, line):
     (path := tmp_path / "table").write_bytes(FILES[name] + b"1,2,3,4,5\n")
     with pytest.raises(MetaCLEOError, match=f"Line {line} "):
         list(batches(path, {}))
+
+
+def test_parquet_may_repeat_a_name(tmp_path):
+    pyarrow.parquet.write_table(pa.table([[1], [2]], ["a", "a"]), path := tmp_path / "table")
+    assert next(batches(path, {})).frame.to_dict("list") == {"a": [1], "a.1": [2]}

@@ -14,9 +14,9 @@ from pandas.testing import assert_frame_equal
 
 from metacleo.errors import MetaCLEOError
 from metacleo.sources import limits
-from metacleo.sources.examples import Examples
 from metacleo.sources.frames import styles_of
 from metacleo.sources.reading import read_table
+from tests.samples import examples_in
 
 CLEAN = pd.DataFrame(
     {
@@ -179,21 +179,21 @@ def test_unknown_names_point_at_the_closest(tmp_path):
     with pytest.raises(MetaCLEOError, match=r"closest is 'sales\.csv'"):
         read_table(tmp_path / "sale.csv")
     with pytest.raises(MetaCLEOError, match="closest is 'target'"):
-        Examples.read("sklearn:iris", "targte")
-    examples = Examples.read("sklearn:iris", " Target")
+        examples_in("sklearn:iris", "targte")
+    examples = examples_in("sklearn:iris", " Target")
     assert (examples.X.shape, examples.y.name) == ((150, 4), "target")
 
 
 def test_the_styles_of_a_file_stay_with_its_table(tmp_path):
     path, styles = tmp_path / "sales.csv", {"number": "comma", "date": "dmy"}
     CLEAN.to_csv(path, index=False, sep=";", decimal=",", date_format="%d.%m.%Y")
-    some = Examples.read(path, "paid").take(np.array([0, 2]))
+    some = examples_in(path, "paid").take(np.array([0, 2]))
     assert (some.styles, some.title, some.description["name"]) == (styles, "sales.csv", "sales")
     assert styles_of(read_table(path).drop(columns="paid")) == styles
     assert styles_of(CLEAN) == styles_of([[1]]) == {}
 
     read_table(path).to_parquet(saved := tmp_path / "sales.parquet")
-    assert Examples.read(saved, "paid").styles == styles
+    assert examples_in(saved, "paid").styles == styles
     assert styles_of(read_table(saved, decimal="point")) == styles | {"number": "point"}
 
 

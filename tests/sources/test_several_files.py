@@ -3,8 +3,8 @@ import pytest
 
 from metacleo import MetaCLEOError, read_table
 from metacleo.errors import ReadingWarning
-from metacleo.sources.examples import Examples
 from metacleo.sources.places import check_destination
+from tests.samples import examples_in
 from tests.sources.spooling import whole
 
 
@@ -21,7 +21,7 @@ def test_each_file_is_read_in_its_own_way_and_matched_by_name():
     assert table.amount.fillna(-1).tolist() == [1, 2, 2.5, -1]
     assert table.day.dt.strftime("%m-%d").tolist() == ["02-01", "02-02", "10-13", "10-14"]
     pd.testing.assert_frame_equal(read_table(["m2.csv", "./m10.csv", "m1*"]), table)
-    examples = Examples.read(["m2.csv", "m10.csv"], "y", as_text=["amount"])
+    examples = examples_in(["m2.csv", "m10.csv"], "y", as_text=["amount"])
     assert (examples.title, examples.X.amount[2]) == ("m2.csv and 1 more", "2,5")
 
 

@@ -53,40 +53,50 @@ def read_folder(path: Path) -> SourceTable:
 
 def parquet_batches(path: Path, size: int) -> Iterator[pa.Table]:
     """Of a file or a folder, in parts of about `size` bytes."""
-    from pyarrow.dataset import get_partition_keys
-    from pyarrow.parquet import ParquetFile
-
     with _faults("Parquet"):
-        dataset, start = _dataset(path), 0
-        ranges = _named_ranges(dataset)
+        if not path.is_dir():
+            yield from _file_batches(str(path), size, is_alone=True)
+            return
+        from pyarrow.dataset import get_partition_keys
+
+        dataset = _dataset(path)
         for part in dataset.get_fragments():
             keys = get_partition_keys(part.partition_expression)
-            # A dataset's own scanner reads ahead, and holds whole row groups.
-            with ParquetFile(part.path, buffer_size=2**16, pre_buffer=False) as file:
-                cells = 8 * len(dataset.schema) * file.metadata.num_rows
-                rows = size * file.metadata.num_rows // max(cells, _bytes(file.metadata), 1)
-                for batch in file.iter_batches(max(1, rows), use_threads=False):
-                    table = _with_schema(batch, dataset.schema, keys)
-                    for name, index in ranges.items():
-                        if len(table) < len(index):  # else Arrow restores it
-                            numbers = pa.array(index[start : start + len(table)])
-                            table = table.add_column(0, name, numbers)
-                    start += len(table)
-                    yield table
+            for batch in _file_batches(part.path, size, is_alone=False):
+                yield _with_schema(batch, dataset.schema, keys)
 
 
-def _named_ranges(dataset: Any) -> dict[str, range]:
+def _file_batches(path: str, size: int, *, is_alone: bool) -> Iterator[pa.Table]:
+    """Not by a dataset's scanner, which reads ahead and holds whole row groups."""
+    from pyarrow.parquet import ParquetFile
+
+    with ParquetFile(path, buffer_size=2**16, pre_buffer=False) as file:
+        about, schema, start = file.metadata, file.schema_arrow, 0
+        rows = (
+            size * about.num_rows // max(8 * about.num_columns * about.num_rows, _bytes(about), 1)
+        )
+        ranges = _named_ranges(schema, about.num_rows) if is_alone else {}
+        for batch in file.iter_batches(max(1, rows), use_threads=False):
+            table = pa.Table.from_batches([batch], schema)
+            for name, index in ranges.items():
+                if len(table) < len(index):  # else Arrow restores it
+                    table = table.add_column(0, name, pa.array(index[start : start + len(table)]))
+            start += len(table)
+            yield table
+
+
+def _named_ranges(schema: pa.Schema, rows: int) -> dict[str, range]:
     """An index that counts the rows is saved only as its ends, and so is in no batch."""
-    stored = (dataset.schema.pandas_metadata or {}).get("index_columns", [])
+    stored = (schema.pandas_metadata or {}).get("index_columns", [])
     named = [index for index in stored if isinstance(index, dict) and index["name"]]
     ranges = {str(i["name"]): range(i["start"], i["stop"], i["step"]) for i in named}
-    return {name: index for name, index in ranges.items() if len(index) == dataset.count_rows()}
+    return {name: index for name, index in ranges.items() if len(index) == rows}
 
 
-def _with_schema(batch: pa.RecordBatch, schema: pa.Schema, keys: dict[str, Any]) -> pa.Table:
+def _with_schema(batch: pa.Table, schema: pa.Schema, keys: dict[str, Any]) -> pa.Table:
     """A column that the batch lacks has the value that its folder names, or is blank."""
     if batch.schema.equals(schema):
-        return pa.Table.from_batches([batch], schema)
+        return batch.replace_schema_metadata(schema.metadata)
     own = dict(zip(batch.column_names, batch.columns, strict=True))
     columns = [
         own[field.name].cast(field.type)
@@ -101,8 +111,8 @@ def _dataset(path: Path) -> Any:
     """Folders such as `year=2024` give a column. Files may differ in their columns."""
     from pyarrow import dataset
 
-    files = [str(file) for file in (_parts(path) if path.is_dir() else [path])]
-    base = {"partition_base_dir": str(path if path.is_dir() else path.parent)}
+    files = [str(file) for file in _parts(path)]
+    base = {"partition_base_dir": str(path)}
     found = dataset.dataset(files, partitioning="hive", **base)
     parts = list(found.get_fragments())
     own = pa.unify_schemas([part.physical_schema for part in parts], promote_options="permissive")
