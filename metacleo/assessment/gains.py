@@ -24,7 +24,7 @@ class Gain:
 
 
 def gains(outcome: Outcome, scorer: AnyScorer, stands_for: float | None = None) -> list[Gain]:
-    """None without a positive class, or for amounts of both signs. Tied rows count in part.
+    """Empty without a positive class, or for amounts of both signs. Tied rows count in part.
 
     If the outcome is of a sample, counts are scaled to the rows that it `stands_for`.
     """

@@ -18,7 +18,7 @@ _LEAST_CHANGE = 0.15  # of a class's share, or of all the others' if that is les
 
 
 def drift_notices(old: Winner, examples: Examples) -> list[Notice]:
-    """By the rows that the model has not seen, if there are enough."""
+    """Judged on the rows that the model has not seen, or on all if those are few."""
     assert old.fingerprint
     table = old.predictor.features(examples.X)
     fresh = ~old.fingerprint.has_seen(table)

@@ -119,7 +119,7 @@ class Window:
 
 
 def _dates(column: pd.Series, days: np.ndarray) -> pd.DatetimeIndex:
-    """Of numbers such as 202401, the days are only about right."""
+    """Numbers such as 202401 are read again, since their `days` are only approximate."""
     for form, (low, high) in _CODED.items():
         if column.dtype.kind in NUMERIC and column.dropna().between(low, high).all():
             digits = column.round().astype("Int64").astype("string")

@@ -14,7 +14,7 @@ from metacleo.sampling.clock import Clock
 from metacleo.sampling.survey import Part, Survey, class_keys
 from metacleo.sources.source_table import SourceTable
 
-_ROWS_OF_A_CLASS, _SHARE_OF_A_CLASS = 1000, 0.01  # the least that it gets, if it has as many
+_ROWS_OF_A_CLASS, _SHARE_OF_A_CLASS = 1000, 0.01  # the least of a sample that each class gets
 _SHARE_OF_RARE_CLASSES = 0.25
 _STRAY_ROWS = 20
 _RECENT = 0.01  # with this, half of a sample comes from the latest tenth of the rows
@@ -41,7 +41,7 @@ class Design:
         group: str | None = None,
         clock: Clock | None = None,
     ) -> Self:
-        """Entities, and the few rows of a rare class, count for more than being recent."""
+        """Recent rows are not favoured if that would split entities or waste a rare class."""
         if survey.usable_rows <= rows:
             return cls(survey, rows, {}, None, None)
         classes: dict[str, int] = (survey.classes or {}) if has_classes else {}
@@ -89,13 +89,14 @@ class _Chances:
         if self._takes_all:
             return is_usable, part.weights[is_usable]
         names = design.clock.column.names if design.clock else ()
-        due = np.minimum(1, self._level * self._recency(part.batch.columns(names)))
-        chances = np.minimum(1, due * self._heaviness(part.weights))
+        # The chance of a row of mean weight in a common class, which then gets the weight 1.
+        usual = np.minimum(1, self._level * self._recency(part.batch.columns(names)))
+        chances = np.minimum(1, usual * self._heaviness(part.weights))
         if design.rare:
             keys, places = class_keys(part.labels)
             chances = np.fmax(chances, np.array([design.rare.get(key, 0) for key in keys])[places])
         is_kept = is_usable & (self._draws(part) < chances)
-        weights = due * (part.weights / self._mean_weight)
+        weights = usual * (part.weights / self._mean_weight)
         return is_kept, weights[is_kept] / chances[is_kept]
 
     def _level_for(self, pilot: pd.DataFrame, weights: np.ndarray) -> float:
@@ -137,7 +138,7 @@ class _Chances:
         return np.where(np.isnan(draws) | np.isin(draws, self._large), part.draws, draws)
 
     def _large_entities(self, pilot: pd.Series) -> np.ndarray:
-        """Their draws. A sample of whole entities as large as these would hold too few of them."""
+        """The draws of entities so large that a sample could hold only a few of them whole."""
         draws, hits = np.unique_counts(self._entity_draws(pilot))
         most_hits = 2 * self._design.rows**0.5 * len(pilot) / self._design.survey.wanted_rows
         return draws[hits > max(most_hits, _SURE_HITS)]

@@ -60,7 +60,7 @@ class TableRequest:
         with Source(self.data, self.read_options or {}) as source:
             if (table := sizes.whole_table(source, options.sample_rows)) is None:
                 sample = self._sample(source, options, window)
-                pa.default_memory_pool().release_unused()  # which the fit could not use
+                pa.default_memory_pool().release_unused()  # numpy cannot reuse Arrow's memory
                 return sample
         examples = self._examples(table).part(self.data, use) if use else self._examples(table)
         if not window:

@@ -91,7 +91,7 @@ class Examples:
 
 
 def title_of(source: Data, table: SourceTable) -> str:
-    """A file's folder is nobody else's business."""
+    """Without the file's folder, since others will read the title."""
     others = len(public_words(source)) - 1
     return (table.name or _first_path(source).name) + f" and {others} more" * bool(others)
 

@@ -103,7 +103,7 @@ def _typed(objects: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_styles(frame: pd.DataFrame, styles: Mapping[str, str]) -> pd.DataFrame:
-    """A plain DataFrame is all that goes from `read_table` to `fit`, so it carries the styles."""
+    """The frame with its file's styles in `attrs`, the only way from `read_table` to `fit`."""
     marked = frame.copy(deep=False)
     marked.attrs |= {STYLE_KEYS[kind]: style for kind, style in styles.items()}
     return marked

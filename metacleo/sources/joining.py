@@ -61,7 +61,7 @@ def joined(parts: Sequence[SourceTable]) -> SourceTable:
 
 
 def stacked(columns: Sequence[pd.Series]) -> pd.Series:
-    """One below the other. A part that is all blank has no say in the type."""
+    """One below the other. A part that is all blank does not affect the type."""
     starts = pd.Series([0, *map(len, columns)]).cumsum().tolist()
     filled = [
         column.set_axis(pd.RangeIndex(start, start + len(column)))

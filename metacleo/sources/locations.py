@@ -26,7 +26,7 @@ _PATTERN = re.compile(r"[*?[]")
 
 
 def as_given(data: Data) -> list[Place]:
-    """A frame is at no place."""
+    """The places that `data` names. A DataFrame names none."""
     if isinstance(data, Frame):
         return []
     return [data] if isinstance(data, str | os.PathLike) else list(data)

@@ -104,7 +104,7 @@ def _with_dots_in_doubt(
 
 
 def _examined(texts: dict[str, pa.ChunkedArray], doubt_points: bool) -> dict[str, _Column]:
-    """Arrow lets go of the interpreter, so tall columns gain from threads."""
+    """Arrow releases the GIL, so tall columns gain from threads."""
     is_tall = any(len(column) > _TALL for column in texts.values())
     with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
         each = threads.map if is_tall else map

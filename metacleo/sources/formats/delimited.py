@@ -16,7 +16,7 @@ from metacleo.sources.formats.header import HEAD_ROWS, extent, find_header
 
 _SEPARATORS = [",", ";", "\t", "|"]
 _SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)  # Excel's hint
-_END = "\uffff"  # a last line of our own, which a quote left open swallows
+_END = "\uffff"  # added as a last line: if it ends up inside a cell, a quote was left open
 _BATCH_CELLS = 500_000
 
 Row = tuple[int, list[str]]  # its first line and its cells
@@ -41,7 +41,7 @@ def find_separator(content: bytes) -> str:
 
 
 def read_delimited(content: bytes, separator: str, header_row: int | None) -> Grid:
-    """`content` is UTF-8. Arrow reads regular files; any other is read, or faulted, row by row."""
+    """`content` is UTF-8. Arrow reads regular files; others are read row by row."""
     if stated := _SEPARATOR_LINE.match(content):
         content = content[stated.end() :]
     rows, first = _rows(content, separator), header_row or 1

@@ -33,7 +33,7 @@ def read_program_file(content: bytes, extension: str, encoding: str | None) -> S
 
 
 def _as_shown(column: pd.Series, about: Any) -> pd.Series:
-    """Codes give way to their labels, if all have one. These programs keep 3 as 3.0."""
+    """Codes are replaced by their labels, if all have one. These programs keep 3 as 3.0."""
     labels = about.variable_value_labels.get(column.name, {})
     known = column.replace("", None).dropna()
     if labels and known.isin(labels).all() and len(set(labels.values())) == len(labels):
