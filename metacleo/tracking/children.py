@@ -1,8 +1,8 @@
 """Writing many child runs at once.
 
 MLflow's client takes a dozen transactions for each run, and makes two objects of each metric. So
-the runs of a SQLite store go straight into its tables, five times as fast. Their files, and the
-runs of any other store, go through the client.
+the runs of a SQLite store go straight into its tables. Their files, and the runs of any other
+store, go through the client.
 """
 
 import time

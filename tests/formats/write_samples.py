@@ -89,12 +89,12 @@ def write_repository():
     export_tasks("export.json")
     store, described = repository.store, []
     for run in store.runs(repository.experiment_id, ""):
-        names = [file.path for file in store.client.list_artifacts(run.info.run_id)]
+        names = [one.path for one in store.client.list_artifacts(run.info.run_id) if not one.is_dir]
         files = {name: store.read_artifact(run, name).decode() for name in names}
         described.append({**run.data.to_dictionary(), "id": run.info.run_id, "files": files})
     tags = store.client.get_experiment(repository.experiment_id).tags
     Path("repository.json").write_text(json.dumps({"tags": tags, "runs": described}))
-    model = download_artifacts(f"models:/{run.outputs.model_outputs[0].model_id}", dst_path="copy")
+    model = download_artifacts(f"runs:/{run.info.run_id}/model", dst_path="copy")
     Path(model, "model.pkl").rename("ensemble.pickle")
 
 
