@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import Any
 from uuid import uuid4
 
+import mlflow
 from mlflow.entities import Run
 from sqlalchemy import Connection, NullPool, create_engine
 
@@ -18,6 +19,7 @@ from metacleo.tracking.runs import PARENT, RunData, failing, finishing
 from metacleo.tracking.store import LONGEST_NAME, Store
 
 _PATIENCE = {"timeout": 20}  # seconds to wait for another writer, as MLflow does
+_NEWEST_MLFLOW = (3, 19)  # whose tables were compared with what is written here
 
 
 def write_children(
@@ -27,7 +29,8 @@ def write_children(
     add_model: Callable[[RunData, str], None] = lambda child, run_id: None,
 ) -> list[str]:
     """Returns their ids. Each is finished only once it holds everything."""
-    if not (store.database and children):
+    is_known = tuple(map(int, mlflow.__version__.split(".")[:2])) <= _NEWEST_MLFLOW
+    if not (store.database and children and is_known):
         return [_by_client(store, parent, child, add_model) for child in children]
     by_id = {uuid4().hex: child for child in children}
     with _transaction(store) as tables:

@@ -25,17 +25,13 @@ Row = tuple[int, list[str]]  # its first line and its cells
 def find_separator(content: bytes) -> str:
     if stated := _SEPARATOR_LINE.match(content):
         return stated[1].decode()
+    from clevercsv import Detector
+
     lines = [
         line for line in content[:200_000].decode(errors="ignore").splitlines() if line.strip()
     ]
     sample = "\n".join(line[:1000] for line in lines[:40]).replace("\0", "")
     spaced = all(" " in line for line in lines[:40])  # else spaces are inside values
-    present = [mark for mark in _SEPARATORS if mark in sample]
-    counts = {line.count(mark) for line in lines[:40] for mark in present}
-    if len(present) == len(counts) == 1 and not spaced:
-        return present[0]
-    from clevercsv import Detector  # slower than reading thousands of rows
-
     dialect = Detector().detect(sample, delimiters=_SEPARATORS + [" "] * spaced) if sample else None
     return (dialect and dialect.delimiter) or "\x1f"  # one column: a separator that never occurs
 

@@ -1,33 +1,18 @@
 """Text in any encoding as UTF-8."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-
-import pyarrow as pa
+from contextlib import contextmanager
 
 from metacleo.errors import MetaCLEOError
-
-_ENOUGH_BYTES = 2**16
 
 
 def encoding_of(content: bytes) -> str:
     import chardet
 
     # The only letter that tells a legacy encoding may be in the last line.
-    telling = _ENOUGH_BYTES if _is_valid_utf8(content) else len(content) + 1
-    if not (name := chardet.detect(content, max_bytes=telling)["encoding"]):
+    if not (name := chardet.detect(content, max_bytes=len(content) + 1)["encoding"]):
         raise MetaCLEOError("This is not text, nor any other format that metacleo reads.")
     return name
-
-
-def _is_valid_utf8(content: bytes) -> bool:
-    """By Arrow, which copies nothing and is several times as fast as decoding."""
-    ends = pa.array([0, len(content)], pa.int64()).buffers()[1]
-    text = pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(content))
-    with suppress(pa.ArrowInvalid):
-        text.validate(full=True)
-        return True
-    return False
 
 
 def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
