@@ -11,9 +11,9 @@ import numpy as np
 from scipy.stats import gmean
 
 from benchmarks.simulator import SEED, Replay
-from metacleo.metalearning.past_results import PastResults, log_brier
-from metacleo.metalearning.planner import Planner, Step
-from metacleo.metalearning.task_model import Observed
+from metacleo.metalearning.planning.past_results import PastResults, log_brier
+from metacleo.metalearning.planning.planner import Planner, Step
+from metacleo.metalearning.planning.task_model import Observed
 from metacleo.options import DEFAULT_BUDGET
 from metacleo.training.workers import one_native_thread
 

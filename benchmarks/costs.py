@@ -14,9 +14,9 @@ from sklearn.datasets import make_classification
 from benchmarks.simulator import SEED, STRATEGIES, Replay
 from benchmarks.tasks import CACHE
 from metacleo.checks.task import prepare_task
-from metacleo.metalearning.costs import CostModel
-from metacleo.metalearning.past_results import PastResults
-from metacleo.metalearning.task_model import Outline, TaskModel
+from metacleo.metalearning.planning.costs import CostModel
+from metacleo.metalearning.planning.past_results import PastResults
+from metacleo.metalearning.planning.task_model import Outline, TaskModel
 from metacleo.profiling.task_profile import quick_profile
 from metacleo.repository.building.measuring import PoolFit
 from metacleo.repository.records import GRAMS, PER_MEMBER

@@ -20,7 +20,7 @@ from metacleo import MetaCLEOClassifier
 from metacleo.ensembles.gram import brier_of, spread_weights
 from metacleo.learners.member import Member
 from metacleo.metalearning.member_fitter import MemberFitter
-from metacleo.metalearning.past_results import PastResults, among, log_brier
+from metacleo.metalearning.planning.past_results import PastResults, among, log_brier
 from metacleo.repository.seed import SeedRepository
 from metacleo.training.shape import Shape
 

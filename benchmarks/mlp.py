@@ -24,7 +24,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.tasks import load, sample_of_families
 from metacleo.graph.operations import NUMPY
 from metacleo.learners.definition import Lesson
-from metacleo.learners.mlp import MLP
+from metacleo.learners.networks.mlp import MLP
 from metacleo.learners.rounds import Rounds
 
 _SETTINGS = MLP.with_defaults({})

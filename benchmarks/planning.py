@@ -16,10 +16,10 @@ import pandas as pd
 
 from benchmarks.many_tasks import TASKS, shaken_tasks
 from benchmarks.simulator import SEED, Replay, planned
-from metacleo.metalearning.guiding_tasks import NewTask
-from metacleo.metalearning.past_results import PastResults
+from metacleo.metalearning.planning.guiding_tasks import NewTask
+from metacleo.metalearning.planning.past_results import PastResults
+from metacleo.metalearning.planning.task_model import TaskModel
 from metacleo.metalearning.similarity import guiding_neighbors
-from metacleo.metalearning.task_model import TaskModel
 from metacleo.repository.catalogue import Catalogue, Repository
 from metacleo.repository.records import PoolResults, TaskRecord
 from metacleo.repository.seed import SeedRepository

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from metacleo.columns.inference import parse_table
+from metacleo.columns.detection.inference import parse_table
 from metacleo.sources.reading import read_table
 
 MOST_GROWTH = 13  # in time and in memory, for ten times the rows

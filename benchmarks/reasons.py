@@ -12,7 +12,7 @@ import pandas as pd
 
 from benchmarks.tasks import load
 from metacleo import MetaCLEOClassifier
-from metacleo.runtime import explanation, shapley
+from metacleo.runtime.reasons import explanation, shapley
 
 TABLES = ("attrition", "big-five", "marketing-campaign", "wdbc")
 

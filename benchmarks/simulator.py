@@ -16,11 +16,11 @@ from joblib import Parallel, delayed
 
 from benchmarks.tasks import task_index
 from metacleo.ensembles.gram import brier_of, spread_weights
-from metacleo.metalearning.past_results import PastResults, log_brier
-from metacleo.metalearning.planner import Planner, Step
+from metacleo.metalearning.planning.past_results import PastResults, log_brier
+from metacleo.metalearning.planning.planner import Planner, Step
+from metacleo.metalearning.planning.task_model import Observed, TaskModel
 from metacleo.metalearning.ranking import RANKINGS, ranked
 from metacleo.metalearning.similarity import thesis_neighbors
-from metacleo.metalearning.task_model import Observed, TaskModel
 from metacleo.options import Options
 from metacleo.repository.catalogue import Catalogue
 from metacleo.repository.seed import SeedRepository

@@ -13,7 +13,7 @@ from benchmarks.tasks import load, task_index
 from metacleo import MetaCLEOClassifier
 from metacleo.checks.task import prepare_task
 from metacleo.fitting import Start, fit_table
-from metacleo.metalearning.past_results import PastResults
+from metacleo.metalearning.planning.past_results import PastResults
 from metacleo.options import Options
 from metacleo.repository.building.measuring import known_and_held, slowness
 from metacleo.repository.seed import SeedRepository

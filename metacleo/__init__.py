@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from metacleo.classifier import MetaCLEOClassifier
     from metacleo.errors import MetaCLEOError
     from metacleo.estimators import load_model, log_model
-    from metacleo.jobs.studies import load_study, seed_study
+    from metacleo.jobs.steps.studies import load_study, seed_study
     from metacleo.profiling.complexity.measures import complexity
     from metacleo.profiling.meta_features import meta_features
     from metacleo.regressor import MetaCLEORegressor
@@ -34,11 +34,11 @@ _HOMES = {
     "MetaCLEORegressor": "regressor",
     "complexity": "profiling.complexity.measures",
     "load_model": "estimators",
-    "load_study": "jobs.studies",
+    "load_study": "jobs.steps.studies",
     "log_model": "estimators",
     "meta_features": "profiling.meta_features",
     "read_table": "sources.reading",
-    "seed_study": "jobs.studies",
+    "seed_study": "jobs.steps.studies",
 }
 
 

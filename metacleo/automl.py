@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from metacleo.display import summary_bundle
 from metacleo.ensembles.estimator import PredictingEstimator
-from metacleo.ensembles.winner import Winner
+from metacleo.ensembles.winners.winner import Winner
 from metacleo.fitting import fit_table
 from metacleo.learners.member import Member
 from metacleo.options import checked_options

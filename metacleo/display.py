@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from html import escape
 from time import monotonic
 
-from metacleo.ensembles.winner import Winner
+from metacleo.ensembles.winners.winner import Winner
 from metacleo.options import Progress
 from metacleo.targets.metrics import guess_of, shown
 

@@ -7,7 +7,7 @@ from typing import Any
 from sklearn.utils.validation import check_is_fitted
 
 from metacleo.classifier import MetaCLEOClassifier
-from metacleo.ensembles.winner import Winner
+from metacleo.ensembles.winners.winner import Winner
 from metacleo.errors import MetaCLEOError
 from metacleo.loading import load_winner
 from metacleo.regressor import MetaCLEORegressor

@@ -14,15 +14,15 @@ from metacleo.ensembles.caveats import (
     text_model_notices,
     with_suspects_scored,
 )
-from metacleo.ensembles.column_norms import ColumnSurvey
 from metacleo.ensembles.fit_diagnostics import FitDiagnostics
 from metacleo.ensembles.fitted import FittedEnsemble
-from metacleo.ensembles.plan import Plan
-from metacleo.ensembles.promise import Promise
 from metacleo.ensembles.recipe import Recipe
-from metacleo.ensembles.summary import Setup
-from metacleo.ensembles.winner import Winner, winner_of
-from metacleo.learners.text_model import open_text_model, with_vectors
+from metacleo.ensembles.winners.column_norms import ColumnSurvey
+from metacleo.ensembles.winners.plan import Plan
+from metacleo.ensembles.winners.promise import Promise
+from metacleo.ensembles.winners.summary import Setup
+from metacleo.ensembles.winners.winner import Winner, winner_of
+from metacleo.learners.text.text_model import open_text_model, with_vectors
 from metacleo.metalearning.model_search import Choice, ModelSearch
 from metacleo.metalearning.replay import Replay
 from metacleo.metalearning.restrictions import check_restrictions

@@ -11,7 +11,7 @@ from metacleo.runtime.model_files import FORMAT_VERSION, folder_version, read_fi
 from metacleo.runtime.stored_model import StoredModel
 
 if TYPE_CHECKING:
-    from metacleo.ensembles.winner import Winner
+    from metacleo.ensembles.winners.winner import Winner
 
 
 def load_winner(model_uri: str) -> Winner:
@@ -41,7 +41,7 @@ def model_folder(model_uri: str) -> Iterator[Path]:
 
 
 def _winner_in(folder: Path) -> Winner:
-    from metacleo.ensembles.winner import Winner
+    from metacleo.ensembles.winners.winner import Winner
 
     if folder_version(folder) == FORMAT_VERSION:
         return Winner.from_files(read_files(folder))

@@ -9,8 +9,8 @@ import pytest
 from sqlalchemy import NullPool, create_engine, inspect
 
 from metacleo import MetaCLEOError, read_table
-from metacleo.sources.batches import batches
 from metacleo.sources.destinations import write_output
+from metacleo.sources.streaming.batches import batches
 from tests.cli.commands import answer, customers, refusal, run
 
 

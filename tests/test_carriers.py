@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
-from metacleo.columns.inference import parse_table
+from metacleo.columns.detection.inference import parse_table
 from metacleo.sources.frames import as_frame
 from tests.samples import customers, fitted, recipe_of
 

@@ -10,9 +10,9 @@ import pytest
 from mlflow.exceptions import MlflowException
 
 from metacleo import MetaCLEOError, load_model
-from metacleo.ensembles import winner
 from metacleo.ensembles.estimator import RecipeClassifier
 from metacleo.ensembles.fusion import FUSIONS
+from metacleo.ensembles.winners import winner
 from metacleo.graph.operations import NUMPY
 from metacleo.jobs.retrain import retrain
 from metacleo.learners.catalogue import LEARNERS

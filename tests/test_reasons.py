@@ -6,8 +6,8 @@ import pytest
 from scipy.special import expit
 
 from metacleo import load_model
-from metacleo.runtime.explanation import reasons
-from metacleo.runtime.shapley import Game
+from metacleo.runtime.reasons.explanation import reasons
+from metacleo.runtime.reasons.shapley import Game
 from tests.samples import customers, fitted, recipe_of, reviews
 
 

@@ -6,8 +6,8 @@ import pytest
 from sklearn import metrics
 
 from metacleo import MetaCLEOClassifier, MetaCLEOError, MetaCLEORegressor, load_model
-from metacleo.ensembles.compiling import compile_predictor
 from metacleo.ensembles.recipe import Recipe
+from metacleo.ensembles.winners.compiling import compile_predictor
 from metacleo.graph.operations import NUMPY
 from metacleo.learners.catalogue import learners_for
 from metacleo.learners.member import Member

@@ -112,7 +112,7 @@ def test_few_rows_an_idle_column_and_usual_gaps_stop_nothing(folder, written, ro
 
 
 def test_the_whole_file_counts_and_no_part_alone(folder, written, monkeypatch):
-    monkeypatch.setattr("metacleo.sources.batches._PART_BYTES", 5000)
+    monkeypatch.setattr("metacleo.sources.streaming.batches._PART_BYTES", 5000)
     X = people(1000, 1)[0].astype(object)
     X.loc[:299, "area"] = "w"
     with pytest.warns(UserWarning, match="300 of 1,000"):

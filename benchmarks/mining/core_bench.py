@@ -14,7 +14,7 @@ from benchmarks.tasks import AMOUNTS, CACHE, amounts_index, load, task_index
 from metacleo.checks.task import prepare_task
 from metacleo.ensembles.fitted import member_probabilities
 from metacleo.learners.member import Member
-from metacleo.metalearning.core import core_of
+from metacleo.metalearning.planning.core import core_of
 from metacleo.options import TaskKind
 from metacleo.repository.seed import SeedRepository
 from metacleo.training.deadline import Deadline

@@ -7,9 +7,9 @@ import pandas as pd
 
 from metacleo.columns.table import Table
 from metacleo.columns.table_parser import TableParser
-from metacleo.ensembles.winner import Winner
+from metacleo.ensembles.winners.winner import Winner
 from metacleo.errors import MetaCLEOError, Notice, notice
-from metacleo.runtime.reasons import short_number
+from metacleo.runtime.reasons.leading import short_number
 from metacleo.runtime.unseen_values import Tally
 from metacleo.sources.frames import locate
 

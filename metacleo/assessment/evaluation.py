@@ -14,7 +14,7 @@ from metacleo.assessment.predicted_rows import FEWEST_ROWS, LabelledRows, Predic
 from metacleo.assessment.segments import Segment, can_be_scored, segments, segments_as_json
 from metacleo.assessment.totals import Totals
 from metacleo.ensembles.caveats import unknown_label_notices
-from metacleo.ensembles.winner import Winner
+from metacleo.ensembles.winners.winner import Winner
 from metacleo.errors import Notice, notice
 from metacleo.runtime.conformal import USUAL_COVERAGE
 from metacleo.sources.examples import Examples

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from metacleo.ensembles.promise import Answered, Promise, typical_width
-from metacleo.ensembles.winner import Winner
+from metacleo.ensembles.winners.promise import Answered, Promise, typical_width
+from metacleo.ensembles.winners.winner import Winner
 from metacleo.errors import Notice, notice
-from metacleo.runtime.reasons import short_number
+from metacleo.runtime.reasons.leading import short_number
 from metacleo.targets.kinds import AnyScorer
 from metacleo.targets.metrics import Outcome
 

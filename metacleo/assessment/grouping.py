@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from metacleo.columns.five_rows import MIN_ROWS, sorted_summary
-from metacleo.runtime.reasons import short_number
+from metacleo.runtime.reasons.leading import short_number
 from metacleo.sources.frames import NUMERIC
 from metacleo.sources.values.cells import cells_of
 

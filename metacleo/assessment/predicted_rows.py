@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from metacleo.columns.table import Table
-from metacleo.ensembles.winner import Winner
+from metacleo.ensembles.winners.winner import Winner
 from metacleo.errors import Notice, notice
 from metacleo.runtime.predictor import Answers
 from metacleo.runtime.unseen_values import Tally

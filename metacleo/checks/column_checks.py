@@ -5,25 +5,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from metacleo.checks.amount_leaks import AmountLeakSearch
-from metacleo.checks.class_leaks import ClassLeakSearch
 from metacleo.checks.digest import table_digest
 from metacleo.checks.duplicates import arrange
 from metacleo.checks.entities import find_entities
 from metacleo.checks.interpolation import interpolated_rows, interpolation_notice
+from metacleo.checks.leaks.amount_leaks import AmountLeakSearch
+from metacleo.checks.leaks.class_leaks import ClassLeakSearch
+from metacleo.checks.leaks.presence import Presence
 from metacleo.checks.near_copies import find_near_copies
-from metacleo.checks.presence import Presence
 from metacleo.checks.recurrence import Entity
 from metacleo.checks.roles import Roles
-from metacleo.checks.time_columns import TimeColumn, time_columns
-from metacleo.checks.time_order import (
+from metacleo.checks.time.time_columns import TimeColumn, time_columns
+from metacleo.checks.time.time_order import (
     FEWEST_ROWS,
     Timeline,
     assumed_time_notice,
     outgrown_notice,
     without_features,
 )
-from metacleo.columns.identifiers import named_like_id
+from metacleo.columns.detection.identifiers import named_like_id
 from metacleo.columns.parsed_table import ParsedTable
 from metacleo.columns.row_hashes import row_keys
 from metacleo.columns.schema import Schema

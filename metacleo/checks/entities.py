@@ -9,8 +9,8 @@ import pandas as pd
 from metacleo.checks.agreement import beyond_chance, count_neighbors, feature_values, likeliest
 from metacleo.checks.probe import errors_are_shared
 from metacleo.checks.recurrence import Entity, by_dates, by_sizes
-from metacleo.checks.time_columns import TimeColumn
-from metacleo.columns.identifiers import (
+from metacleo.checks.time.time_columns import TimeColumn
+from metacleo.columns.detection.identifiers import (
     named_like_code,
     named_like_id,
     named_like_person,

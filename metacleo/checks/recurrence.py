@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from metacleo.checks.agreement import feature_values
-from metacleo.checks.time_columns import TimeColumn
-from metacleo.columns.identifiers import named_like_person, named_like_place
+from metacleo.checks.time.time_columns import TimeColumn
+from metacleo.columns.detection.identifiers import named_like_person, named_like_place
 from metacleo.columns.table import Table
 from metacleo.errors import Notice, notice
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from metacleo.checks.time_columns import TimeColumn
+from metacleo.checks.time.time_columns import TimeColumn
 from metacleo.columns.parsed_table import ParsedTable
 from metacleo.errors import MetaCLEOError
 from metacleo.options import AUTO

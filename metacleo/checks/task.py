@@ -10,8 +10,8 @@ from metacleo.checks.column_checks import Checks
 from metacleo.checks.duplicates import copy_notices
 from metacleo.checks.roles import Roles
 from metacleo.checks.sketch import name_sketch
+from metacleo.columns.detection.inference import parse_table
 from metacleo.columns.five_rows import min_rows_for
-from metacleo.columns.inference import parse_table
 from metacleo.columns.schema import Schema
 from metacleo.columns.table import Table
 from metacleo.errors import MetaCLEOError, Notice

@@ -7,7 +7,7 @@ from metacleo.assessment.segments import Segment
 from metacleo.cli.terminal import show, show_notices, show_table
 from metacleo.jobs.evaluate import LoggedEvaluation
 from metacleo.report.verdict import metric_name, metric_value
-from metacleo.runtime.reasons import short_number
+from metacleo.runtime.reasons.leading import short_number
 from metacleo.targets.amount_metrics import AmountScorer
 from metacleo.targets.kinds import AnyScorer
 

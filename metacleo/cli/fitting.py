@@ -15,7 +15,7 @@ from metacleo.cli.terminal import progress_display, show, show_json, show_notice
 from metacleo.tracking import EXPERIMENT
 
 if TYPE_CHECKING:
-    from metacleo.jobs.spare_process import SpareProcess
+    from metacleo.jobs.steps.spare_process import SpareProcess
     from metacleo.jobs.suggestion import Suggestion
 
 name_option = click.option(
@@ -81,7 +81,7 @@ def run_fit(
 @contextmanager
 def _quick_start(n_jobs: Any) -> Iterator[SpareProcess | None]:
     """Imports the libraries, unless that is done. If there is a second core, it gets a share."""
-    from metacleo.jobs.spare_process import SpareProcess
+    from metacleo.jobs.steps.spare_process import SpareProcess
     from metacleo.runtime.threads import allowed_cores
 
     if "mlflow" in sys.modules:
@@ -90,7 +90,7 @@ def _quick_start(n_jobs: Any) -> Iterator[SpareProcess | None]:
     has_room = isinstance(n_jobs, int) and allowed_cores(n_jobs) > 1
     with closing(SpareProcess()) if has_room else nullcontext() as spare:
         gc.disable()  # it would search the libraries' objects, none of which is garbage
-        import metacleo.jobs.tracked_fit  # noqa: F401
+        import metacleo.jobs.steps.tracked_fit  # noqa: F401
 
         gc.freeze()
         gc.enable()

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from metacleo.columns.categories import key_counts
-from metacleo.columns.fit_calendar import first_calendar, with_century_and_zone
-from metacleo.columns.fit_lists import list_kind
-from metacleo.columns.fit_units import durations, fit_units
-from metacleo.columns.identifiers import (
+from metacleo.columns.detection.fit_calendar import first_calendar, with_century_and_zone
+from metacleo.columns.detection.fit_lists import list_kind
+from metacleo.columns.detection.fit_units import durations, fit_units
+from metacleo.columns.detection.identifiers import (
     named_like_birth,
     named_like_code,
     named_like_date,
@@ -19,7 +19,7 @@ from metacleo.columns.identifiers import (
     numbers_identify,
 )
 from metacleo.columns.spellings import Spellings
-from metacleo.columns.tokens import UNSPACED
+from metacleo.columns.text.tokens import UNSPACED
 from metacleo.errors import MetaCLEOError
 from metacleo.sources.frames import EXACT_FLOATS, find_column
 from metacleo.sources.values.ambiguous_values import (

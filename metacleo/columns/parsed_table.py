@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from metacleo.columns.fit_units import fit_units
+from metacleo.columns.detection.fit_units import fit_units
 from metacleo.columns.kinds import Finding, as_given, given_kinds, quantities
 from metacleo.columns.parsers import unreadable
 from metacleo.columns.schema import Schema

@@ -12,7 +12,7 @@ from typing import ClassVar, Literal, NamedTuple
 import numpy as np
 
 from metacleo.columns.categories import Vocabulary, category_key
-from metacleo.columns.tokens import Texts, normalised
+from metacleo.columns.text.tokens import Texts, normalised
 from metacleo.errors import MetaCLEOError
 from metacleo.sources.values.ambiguous_values import Notation, readings_of
 from metacleo.sources.values.calendars import Calendar

@@ -10,8 +10,8 @@ import pandas as pd
 from metacleo.columns.parsers import CategoryParser, TextParser
 from metacleo.columns.table import Table
 from metacleo.columns.table_parser import ParsedRows, TableParser
-from metacleo.columns.text_column import Corpus, TextColumn
-from metacleo.columns.topics import Topics
+from metacleo.columns.text.text_column import Corpus, TextColumn
+from metacleo.columns.text.topics import Topics
 from metacleo.graph.operations import NUMPY, Array, Operations
 
 

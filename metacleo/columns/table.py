@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from metacleo.columns.text_column import TextColumn
+from metacleo.columns.text.text_column import TextColumn
 
 MISSING = -1  # the code of a gap, and of a category that was not seen at fit time
 

@@ -20,8 +20,8 @@ from metacleo.columns.parsers import (
     TextParser,
 )
 from metacleo.columns.table import Table
-from metacleo.columns.text_column import TextColumn
-from metacleo.columns.tokens import Texts
+from metacleo.columns.text.text_column import TextColumn
+from metacleo.columns.text.tokens import Texts
 from metacleo.errors import MetaCLEOError
 from metacleo.sources.frames import NUMERIC, as_frame, dtype_kinds, has_names, locate, number_block
 from metacleo.sources.values.cells import Cells, cells_of

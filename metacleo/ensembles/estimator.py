@@ -14,12 +14,12 @@ from sklearn.utils.validation import check_is_fitted
 from metacleo.checks.task import prepare_task
 from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.selection import Selection
-from metacleo.ensembles.winner import Winner, winner_of
+from metacleo.ensembles.winners.winner import Winner, winner_of
 from metacleo.options import METRICS, Options, TaskKind
 from metacleo.runtime.conformal import USUAL_COVERAGE
-from metacleo.runtime.explanation import explain
 from metacleo.runtime.model_files import verified, with_manifest
 from metacleo.runtime.predictor import Predictor
+from metacleo.runtime.reasons.explanation import explain
 from metacleo.runtime.unseen_values import Tally, warn_of
 from metacleo.sources.frames import styles_of
 from metacleo.training.deadline import Deadline

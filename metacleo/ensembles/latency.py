@@ -6,11 +6,11 @@ from timeit import repeat
 
 import numpy as np
 
-from metacleo.ensembles.compiling import compile_predictor
 from metacleo.ensembles.fitted import FittedEnsemble
 from metacleo.ensembles.fusion.averaging import SimpleAverage
 from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.trimming import trimmed
+from metacleo.ensembles.winners.compiling import compile_predictor
 from metacleo.learners.member import Member
 from metacleo.runtime.predictor import graph_inputs
 from metacleo.targets.decision import Rule

@@ -6,7 +6,7 @@ from typing import Any
 
 from metacleo.assessment.evaluation import Evaluation
 from metacleo.errors import without_cell
-from metacleo.jobs.evaluated_table import evaluation_of
+from metacleo.jobs.steps.evaluated_table import evaluation_of
 from metacleo.loading import load_winner
 from metacleo.options import Progress, no_progress
 from metacleo.report.evaluation_page import render_evaluation

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from metacleo.errors import MetaCLEOError, Notice, notice
 from metacleo.jobs.register import add_version_to_report
-from metacleo.jobs.saved_fit import SavedFit, read_pending
+from metacleo.jobs.steps.saved_fit import SavedFit, read_pending
 from metacleo.loading import load_winner
 from metacleo.tracking.models.registry import Version, check_request, register_run
 from metacleo.tracking.models.winners import PENDING_FILE

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from metacleo.jobs.spare_process import SpareProcess
+from metacleo.jobs.steps.spare_process import SpareProcess
 from metacleo.jobs.suggestion import Suggestion
 from metacleo.options import Progress, no_progress
 from metacleo.repository.histories import check_task_name

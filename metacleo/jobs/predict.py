@@ -10,17 +10,17 @@ import pandas as pd
 from metacleo.errors import MetaCLEOError, Notice
 from metacleo.loading import load_for_predicting
 from metacleo.options import Progress, no_progress
-from metacleo.runtime.explanation import with_reasons
 from metacleo.runtime.predictor import Predictor
+from metacleo.runtime.reasons.explanation import with_reasons
 from metacleo.runtime.stored_model import StoredModel
 from metacleo.runtime.threads import map_in_threads
 from metacleo.runtime.unseen_values import Tally, warn_of
-from metacleo.sources.batches import batches
 from metacleo.sources.destinations import check_output, write_output
 from metacleo.sources.examples import called_text
 from metacleo.sources.locations import Data, Place
 from metacleo.sources.source_table import SourceTable
-from metacleo.sources.spool import Spool, with_kept
+from metacleo.sources.streaming.batches import batches
+from metacleo.sources.streaming.spool import Spool, with_kept
 
 
 class Predictions(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from metacleo.columns.inference import parse_table
+from metacleo.columns.detection.inference import parse_table
 from metacleo.columns.table import Table
 from metacleo.errors import Notice, notice
 from metacleo.options import Progress, TaskKind, no_progress

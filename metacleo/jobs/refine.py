@@ -6,11 +6,11 @@ from typing import Any
 
 from metacleo.errors import MetaCLEOError
 from metacleo.fitting import Start
-from metacleo.jobs.fit_request import Fitting
 from metacleo.jobs.output_options import OutputOptions
+from metacleo.jobs.steps.fit_request import Fitting
+from metacleo.jobs.steps.tracked_fit import tracked_fit
+from metacleo.jobs.steps.training_table import training_table
 from metacleo.jobs.suggestion import Suggestion
-from metacleo.jobs.tracked_fit import tracked_fit
-from metacleo.jobs.training_table import training_table
 from metacleo.loading import load_winner
 from metacleo.options import REFINE_TRIALS, checked_options
 from metacleo.sources.locations import Data, described

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
-from metacleo.ensembles.plan import Plan, installed_versions
-from metacleo.ensembles.winner import Winner
+from metacleo.ensembles.winners.plan import Plan, installed_versions
+from metacleo.ensembles.winners.winner import Winner
 from metacleo.errors import MetaCLEOError
 from metacleo.fitting import Start, fit_table
-from metacleo.jobs.training_table import training_table
+from metacleo.jobs.steps.training_table import training_table
 from metacleo.loading import load_winner
 from metacleo.options import Progress, checked_options, no_progress
 from metacleo.repository.seed import SeedRepository

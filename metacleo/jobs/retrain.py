@@ -5,18 +5,18 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from metacleo.ensembles.winner import Winner
+from metacleo.ensembles.winners.winner import Winner
 from metacleo.errors import Notice, notice
 from metacleo.fitting import FitResult, Start
-from metacleo.jobs.comparison import Comparison
-from metacleo.jobs.drift import drift_notices
-from metacleo.jobs.fit_request import Fitting
 from metacleo.jobs.log import declined_notice
 from metacleo.jobs.output_options import OutputOptions
+from metacleo.jobs.steps.comparison import Comparison
+from metacleo.jobs.steps.drift import drift_notices
+from metacleo.jobs.steps.fit_request import Fitting
+from metacleo.jobs.steps.tracked_fit import tracked_fit
+from metacleo.jobs.steps.training_table import unnamed_label
+from metacleo.jobs.steps.window import Window
 from metacleo.jobs.suggestion import Suggestion
-from metacleo.jobs.tracked_fit import tracked_fit
-from metacleo.jobs.training_table import unnamed_label
-from metacleo.jobs.window import Window
 from metacleo.loading import load_winner
 from metacleo.options import Options, checked_options
 from metacleo.sampling.tables import TableRequest

@@ -11,10 +11,10 @@ from pandas.api.types import is_string_dtype
 from metacleo.checks.task import Task, check_table
 from metacleo.errors import MetaCLEOError
 from metacleo.fitting import Start
-from metacleo.jobs.fit_request import Fitting
 from metacleo.jobs.output_options import OutputOptions
+from metacleo.jobs.steps.fit_request import Fitting
+from metacleo.jobs.steps.tracked_fit import tracked_fit
 from metacleo.jobs.suggestion import Suggestion
-from metacleo.jobs.tracked_fit import tracked_fit
 from metacleo.options import checked_options
 from metacleo.sampling.tables import TableRequest
 from metacleo.sources.databases import is_database

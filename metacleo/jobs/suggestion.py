@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import Any, Self
 
 from metacleo.assessment.segments import segments_as_json
-from metacleo.ensembles.winner import Winner
+from metacleo.ensembles.winners.winner import Winner
 from metacleo.errors import Notice
 from metacleo.estimators import Estimator, estimator_of
-from metacleo.jobs.comparison import Comparison
+from metacleo.jobs.steps.comparison import Comparison
 from metacleo.report.page import Findings
 from metacleo.tracking.models.registry import Version
 

@@ -4,10 +4,10 @@ from metacleo.learners.boosting import CATBOOST, LIGHTGBM
 from metacleo.learners.classic import CLASSIC_LEARNERS
 from metacleo.learners.gaussian_process import GAUSSIAN_PROCESS
 from metacleo.learners.kernel_ridge import KERNEL_RIDGE
-from metacleo.learners.mlp import MLP
+from metacleo.learners.networks.mlp import MLP
 from metacleo.learners.rbf_svm import RBF_SVM
 from metacleo.learners.ridge import RIDGE
-from metacleo.learners.text_svm import TEXT_SVM
+from metacleo.learners.text.text_svm import TEXT_SVM
 from metacleo.options import TaskKind
 from metacleo.registry import Registry
 

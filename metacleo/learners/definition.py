@@ -17,7 +17,7 @@ from metacleo.options import TaskKind
 from metacleo.targets.scores import are_amounts
 
 if TYPE_CHECKING:  # a worker process would wait for pandas, which it never uses
-    from metacleo.columns.text_column import TextColumn
+    from metacleo.columns.text.text_column import TextColumn
 
 BOTH_TASKS: tuple[TaskKind, ...] = ("classification", "regression")
 TREE_VIEWS = ("ordinal", "encoded", "arithmetic", "crossed", "oblique", "rotated")

@@ -9,11 +9,11 @@ from metacleo.ensembles.gram import residual_gram
 from metacleo.errors import MetaCLEOError
 from metacleo.learners.member import Member
 from metacleo.metalearning import restrictions
-from metacleo.metalearning.core import core_of
-from metacleo.metalearning.gaps import BRIER_FLOOR
-from metacleo.metalearning.past_results import PastResults
-from metacleo.metalearning.planner import Planner, Step
-from metacleo.metalearning.task_model import Observed
+from metacleo.metalearning.planning.core import core_of
+from metacleo.metalearning.planning.gaps import BRIER_FLOOR
+from metacleo.metalearning.planning.past_results import PastResults
+from metacleo.metalearning.planning.planner import Planner, Step
+from metacleo.metalearning.planning.task_model import Observed
 from metacleo.metalearning.text_members import TEXT_SHARE, text_limits, text_members
 from metacleo.options import Options, Progress
 from metacleo.training.shape import shape_of

@@ -7,7 +7,7 @@ from typing import Self
 
 from metacleo.checks.task import Task
 from metacleo.learners.member import Member, in_turn
-from metacleo.metalearning.past_results import PastResults
+from metacleo.metalearning.planning.past_results import PastResults
 from metacleo.metalearning.ranking import RANKINGS, ranked
 from metacleo.metalearning.similarity import Neighbor
 from metacleo.options import Options

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import cast
 
-from metacleo.ensembles.plan import Plan
 from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.selection import Selection
+from metacleo.ensembles.winners.plan import Plan
 from metacleo.learners.member import Member
 from metacleo.metalearning.model_search import Choice, ModelSearch
 from metacleo.metalearning.strategies import RETRAINED, Candidate, Search

@@ -8,10 +8,10 @@ from metacleo.ensembles.recipe import Recipe
 from metacleo.errors import MetaCLEOError
 from metacleo.learners.member import Member
 from metacleo.metalearning import restrictions
-from metacleo.metalearning.guiding_tasks import NewTask
 from metacleo.metalearning.member_fitter import MemberFitter
 from metacleo.metalearning.neighborhood import Neighborhood
-from metacleo.metalearning.past_results import PastResults
+from metacleo.metalearning.planning.guiding_tasks import NewTask
+from metacleo.metalearning.planning.past_results import PastResults
 from metacleo.metalearning.ranking import RANKINGS
 from metacleo.metalearning.similarity import Neighbor, guiding_neighbors, thesis_neighbors
 from metacleo.options import Options, Progress

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from metacleo.learners.member import Member
-from metacleo.learners.term_weights import row_sizes
+from metacleo.learners.text.term_weights import row_sizes
 from metacleo.learners.views.words import INNER_FOLDS
 from metacleo.training.validation import FitLimits, Validation
 

@@ -13,12 +13,12 @@ import numpy as np
 from metacleo.checks.duplicates import arrange
 from metacleo.checks.roles import Roles
 from metacleo.checks.task import check_table
-from metacleo.checks.time_columns import TimeColumn
-from metacleo.columns.inference import parse_table
+from metacleo.checks.time.time_columns import TimeColumn
+from metacleo.columns.detection.inference import parse_table
 from metacleo.columns.parsed_table import ParsedTable
 from metacleo.columns.row_hashes import row_keys
 from metacleo.columns.table import Table
-from metacleo.columns.topics import Topics
+from metacleo.columns.text.topics import Topics
 from metacleo.options import AUTO, Options
 from metacleo.runtime.predictor import Predictor
 from metacleo.sources.examples import Examples

@@ -17,16 +17,16 @@ from metacleo.columns.parsers import (
 )
 from metacleo.columns.schema import Schema
 from metacleo.columns.table_parser import Parser, TableParser
-from metacleo.columns.topics import Topics
-from metacleo.ensembles.compiling import compile_predictor
+from metacleo.columns.text.topics import Topics
 from metacleo.ensembles.fitted import FittedEnsemble
 from metacleo.ensembles.fusion.voting import pattern_keys
-from metacleo.ensembles.summary import Setup, Summary
-from metacleo.ensembles.winner import Deferred, Winner
+from metacleo.ensembles.winners.compiling import compile_predictor
+from metacleo.ensembles.winners.summary import Setup, Summary
+from metacleo.ensembles.winners.winner import Deferred, Winner
 from metacleo.learners import array_models, tree_models
 from metacleo.learners.kernel_ridge import KernelRidge
 from metacleo.learners.member import Member
-from metacleo.learners.mlp import _Network
+from metacleo.learners.networks.mlp import _Network
 from metacleo.migrations.former_modules import Former
 from metacleo.options import Options
 from metacleo.runtime.duplicate_lookup import DuplicateLookup

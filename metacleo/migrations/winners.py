@@ -9,8 +9,8 @@ from typing import Any
 
 from sklearn.exceptions import InconsistentVersionWarning
 
-from metacleo.ensembles.summary import Setup
-from metacleo.ensembles.winner import Winner
+from metacleo.ensembles.winners.summary import Setup
+from metacleo.ensembles.winners.winner import Winner
 from metacleo.errors import MetaCLEOError
 from metacleo.migrations.predictors import score_fields, winner_of_predictor
 from metacleo.runtime.model_files import from_npz

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metacleo.columns.inference import parse_table
+from metacleo.columns.detection.inference import parse_table
 from metacleo.columns.table import Table
 from metacleo.errors import MetaCLEOError
 from metacleo.sources.frames import NUMERIC, dtype_kinds, styles_of

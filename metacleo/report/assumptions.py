@@ -5,7 +5,7 @@ from math import floor
 import numpy as np
 
 from metacleo.checks.task import Task
-from metacleo.ensembles.summary import Summary
+from metacleo.ensembles.winners.summary import Summary
 from metacleo.errors import listed
 
 

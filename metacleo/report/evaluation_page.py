@@ -1,7 +1,7 @@
 """The report of an evaluation."""
 
 from metacleo.assessment.evaluation import Evaluation
-from metacleo.ensembles.winner import Winner
+from metacleo.ensembles.winners.winner import Winner
 from metacleo.errors import without_cell
 from metacleo.report.quality import quality
 from metacleo.report.rendering import render

@@ -8,7 +8,7 @@ from metacleo.columns.five_rows import MIN_ROWS
 from metacleo.columns.list_parsers import TagsParser
 from metacleo.columns.parsers import DateParser
 from metacleo.columns.table import MISSING
-from metacleo.runtime.reasons import short_text
+from metacleo.runtime.reasons.leading import short_text
 
 _DATE_PARTS = ("days since 1970", "month", "day of the month", "weekday from Monday = 0", "hour")
 

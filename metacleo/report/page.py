@@ -7,7 +7,7 @@ from metacleo.assessment.gains import Gain
 from metacleo.assessment.segments import Segment
 from metacleo.checks.task import Task
 from metacleo.ensembles.fit_diagnostics import FitDiagnostics
-from metacleo.ensembles.winner import Winner
+from metacleo.ensembles.winners.winner import Winner
 from metacleo.errors import without_cell
 from metacleo.profiling.complexity.hardness import hardness
 from metacleo.report.assumptions import assumptions, period

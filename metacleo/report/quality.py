@@ -8,7 +8,7 @@ import numpy as np
 from metacleo.assessment.averages import average, errors, observed
 from metacleo.report import plots
 from metacleo.report.summaries import confusion
-from metacleo.runtime.reasons import short_number
+from metacleo.runtime.reasons.leading import short_number
 from metacleo.targets.kinds import AnyScorer
 from metacleo.targets.metrics import Outcome
 from metacleo.targets.scores import are_amounts

@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from metacleo.report.verdict import metric_name, metric_value
-from metacleo.runtime.reasons import short_number
+from metacleo.runtime.reasons.leading import short_number
 
 
 def render(template: str, **content: Any) -> str:

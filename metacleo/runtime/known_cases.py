@@ -8,7 +8,7 @@ from zlib import crc32
 import numpy as np
 import pandas as pd
 
-from metacleo.columns.identifiers import named_like_row_number
+from metacleo.columns.detection.identifiers import named_like_row_number
 from metacleo.columns.row_hashes import hash_rows
 from metacleo.columns.table import Table
 from metacleo.sources.values.cells import cells_of

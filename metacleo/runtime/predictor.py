@@ -13,14 +13,14 @@ from pydantic import TypeAdapter, ValidationError
 
 from metacleo.columns.table import Table
 from metacleo.columns.table_parser import ParsedRows, TableParser
-from metacleo.columns.terms import terms_of
-from metacleo.columns.tokens import tokens_of
-from metacleo.runtime.background import Background
+from metacleo.columns.text.terms import terms_of
+from metacleo.columns.text.tokens import tokens_of
 from metacleo.runtime.conformal import USUAL_COVERAGE, Conformal
 from metacleo.runtime.duplicate_lookup import DuplicateLookup
 from metacleo.runtime.graph import Graph, Stage
 from metacleo.runtime.model_files import Files, from_npz, newer, to_json, to_npz
 from metacleo.runtime.pickled_parts import PickledPart
+from metacleo.runtime.reasons.background import Background
 from metacleo.runtime.row_order import similar_together
 from metacleo.runtime.sentence_encoder import SentenceEncoder
 from metacleo.runtime.threads import map_in_threads

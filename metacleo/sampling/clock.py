@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from metacleo.checks.roles import Roles
-from metacleo.checks.time_columns import TimeColumn, time_columns
-from metacleo.columns.inference import parse_table
+from metacleo.checks.time.time_columns import TimeColumn, time_columns
+from metacleo.columns.detection.inference import parse_table
 from metacleo.columns.parsed_table import ParsedTable
 from metacleo.options import Options
 from metacleo.sources.examples import Examples

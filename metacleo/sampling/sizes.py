@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from metacleo.sources import limits
-from metacleo.sources.batches import Source
 from metacleo.sources.frames import NUMERIC
 from metacleo.sources.source_table import SourceTable
+from metacleo.sources.streaming.batches import Source
 from metacleo.sources.values.cells import cells_of
 
 # These never depend on the machine, so that every machine draws the same sample.

@@ -8,10 +8,10 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from metacleo.sources.batch import Batch
-from metacleo.sources.batches import Source
 from metacleo.sources.limits import MAX_CLASSES
 from metacleo.sources.source_table import SourceTable
+from metacleo.sources.streaming.batch import Batch
+from metacleo.sources.streaming.batches import Source
 from metacleo.sources.values.cells import cells_of, fold
 
 _MOST_LABELS = 20 * MAX_CLASSES  # with more, the label is an amount

@@ -15,13 +15,13 @@ from metacleo.sampling import sizes
 from metacleo.sampling.clock import Clock
 from metacleo.sampling.drawing import Design
 from metacleo.sampling.survey import Rows, Survey
-from metacleo.sources.batch import Batch
-from metacleo.sources.batches import Source
 from metacleo.sources.examples import Examples, Sample
 from metacleo.sources.fetching import has_own_split
 from metacleo.sources.frames import find_column, locate
 from metacleo.sources.locations import Data
 from metacleo.sources.source_table import SourceTable
+from metacleo.sources.streaming.batch import Batch
+from metacleo.sources.streaming.batches import Source
 from metacleo.targets.labelled import task_of
 
 _PILOT_ROWS = 200_000

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from metacleo.errors import unknown_name
-from metacleo.sources import openml_tables
 from metacleo.sources.locations import Data
-from metacleo.sources.openml_tables import PART, openml_table
+from metacleo.sources.remote import openml_tables
+from metacleo.sources.remote.openml_tables import PART, openml_table
 from metacleo.sources.source_table import SourceTable
 
 _BUNDLED = ("breast_cancer", "diabetes", "digits", "iris", "wine")

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from metacleo.errors import MetaCLEOError, without_secrets
-from metacleo.sources import s3
 from metacleo.sources.databases import is_database
+from metacleo.sources.remote import s3
 
 
 @runtime_checkable

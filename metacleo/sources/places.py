@@ -9,10 +9,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from metacleo.errors import MetaCLEOError
-from metacleo.sources import s3
 from metacleo.sources.databases import is_database
 from metacleo.sources.limits import check_bytes
 from metacleo.sources.locations import Data, Place, described, places_of
+from metacleo.sources.remote import s3
 
 STANDARD_INPUT = "-"
 

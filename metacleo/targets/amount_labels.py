@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from metacleo.columns.inference import parse_table
+from metacleo.columns.detection.inference import parse_table
 from metacleo.errors import MetaCLEOError
 from metacleo.sources.values.cells import ANY_GAP, Cells, cells_of
 from metacleo.sources.values.numerals import are_versions

@@ -2,7 +2,7 @@
 
 MLflow's client takes a dozen transactions for each run, and makes two objects of each metric. So
 the runs of a SQLite store go straight into its tables. Their files, and the runs of any other
-store, go through the client.
+store or of a newer MLflow, go through the client.
 """
 
 import time

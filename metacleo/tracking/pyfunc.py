@@ -8,9 +8,9 @@ import pandas as pd
 from mlflow.exceptions import MlflowException
 
 from metacleo.errors import MetaCLEOError
-from metacleo.runtime.explanation import with_reasons
 from metacleo.runtime.model_files import read_files
 from metacleo.runtime.predictor import Predictor
+from metacleo.runtime.reasons.explanation import with_reasons
 from metacleo.runtime.stored_model import StoredModel
 from metacleo.runtime.unseen_values import Tally
 from metacleo.tracking.array_requests import with_array_columns

@@ -15,11 +15,11 @@ LABEL = ("--target", "has left")
 
 @pytest.fixture(autouse=True)
 def small_limits(monkeypatch):
-    monkeypatch.setattr("metacleo.sources.batches._PART_BYTES", 2**15)
+    monkeypatch.setattr("metacleo.sources.streaming.batches._PART_BYTES", 2**15)
     monkeypatch.setattr("metacleo.sampling.sizes.WHOLE_CELLS", 10_000)
     monkeypatch.setattr("metacleo.sampling.sizes.SAMPLE_ROWS", 600)
     monkeypatch.setattr("metacleo.sampling.tables._TEST_ROWS", 2000)
-    monkeypatch.setattr("metacleo.jobs.evaluated_table._SAMPLE_ROWS", 1500)
+    monkeypatch.setattr("metacleo.jobs.steps.evaluated_table._SAMPLE_ROWS", 1500)
 
 
 def test_every_command_takes_the_same_sample(store):

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from metacleo import MetaCLEOClassifier
-from metacleo.jobs.comparison import Comparison
-from metacleo.jobs.drift import drift_notices
 from metacleo.jobs.retrain import retrain
+from metacleo.jobs.steps.comparison import Comparison
+from metacleo.jobs.steps.drift import drift_notices
 from metacleo.jobs.suggest import suggest
 from metacleo.sources.examples import Examples
 from tests.samples import fitted, recipe_of

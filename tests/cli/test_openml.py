@@ -87,7 +87,7 @@ def test_parquet_is_preferred(server):
 
 
 def test_a_silent_server_is_given_up(server, monkeypatch):
-    monkeypatch.setattr("metacleo.sources.openml_api._SILENT_SECONDS", 0.2)
+    monkeypatch.setattr("metacleo.sources.remote.openml_api._SILENT_SECONDS", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as deaf:
         monkeypatch.setattr("openml.config.server", f"http://127.0.0.1:{deaf.getsockname()[1]}")
         assert "silent" in refusal("profile", "openml:task/31")

@@ -39,8 +39,8 @@ def folder(model, tmp_path_factory):
 @pytest.fixture(autouse=True)
 def small_parts(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("metacleo.sources.batches._PART_BYTES", 2**14)
-    monkeypatch.setattr("metacleo.sources.spool._BYTES_IN_MEMORY", 2**14)
+    monkeypatch.setattr("metacleo.sources.streaming.batches._PART_BYTES", 2**14)
+    monkeypatch.setattr("metacleo.sources.streaming.spool._BYTES_IN_MEMORY", 2**14)
     monkeypatch.setattr("metacleo.runtime.predictor._BATCH_ROWS", 400)
 
 

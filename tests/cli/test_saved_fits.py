@@ -69,9 +69,9 @@ def test_a_reader_that_leaves_does_not_stop_the_logging(store):
 @pytest.mark.parametrize(
     "step",
     [
-        "ensembles.winner.Winner.evaluate",
+        "ensembles.winners.winner.Winner.evaluate",
         "report.sections.task_profile",
-        "jobs.fit_review.render_report",
+        "jobs.steps.fit_review.render_report",
         "callback",
     ],
 )
@@ -110,7 +110,7 @@ def test_refine_keeps_its_winner_too():
 def test_a_model_that_was_never_compared_is_not_promoted(monkeypatch):
     suggest("table.csv", "has left", QUICK, register="churn")
     with monkeypatch.context() as patch, pytest.raises(RuntimeError):
-        patch.setattr("metacleo.jobs.comparison.Comparison.of", fail)
+        patch.setattr("metacleo.jobs.steps.comparison.Comparison.of", fail)
         retrain("models:/churn@champion", "table.csv", promote=True)
     logged = check_usable(saved_folder())
     assert logged.version.alias == "challenger"

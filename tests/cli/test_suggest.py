@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from metacleo.jobs.spare_process import SpareProcess
+from metacleo.jobs.steps.spare_process import SpareProcess
 from metacleo.jobs.suggest import suggest
 from metacleo.tracking.store import Store
 from tests.cli.commands import customers, refusal, run
@@ -122,7 +122,7 @@ def test_an_interrupt_or_a_mistake_ends_the_run(first, monkeypatch):
         raise KeyboardInterrupt
 
     assert "'age'" in refusal(*QUICK, "--drop", "agee", "--experiment", "ends")
-    monkeypatch.setattr("metacleo.jobs.tracked_fit.fit_table", interrupt)
+    monkeypatch.setattr("metacleo.jobs.steps.tracked_fit.fit_table", interrupt)
     assert run(*QUICK, "--experiment", "ends").exit_code == 130
     ended = first.store.runs(first.store.experiment("ends").experiment_id, "")
     assert [one.info.status for one in ended] == ["FAILED", "KILLED"]

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from metacleo import MetaCLEOError
-from metacleo.jobs.window import Window
+from metacleo.jobs.steps.window import Window
 from metacleo.options import Options
 from metacleo.sources.examples import Examples
 

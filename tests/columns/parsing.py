@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.testing import assert_array_equal
 from pydantic import TypeAdapter
 
-from metacleo.columns.inference import parse_table
+from metacleo.columns.detection.inference import parse_table
 from metacleo.columns.table_parser import TableParser
 from metacleo.sources.frames import as_frame, styles_of
 

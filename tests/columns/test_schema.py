@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 from scipy.sparse import csr_array
 from sklearn.linear_model import LogisticRegression
 
-from metacleo.columns.inference import parse_table
+from metacleo.columns.detection.inference import parse_table
 from metacleo.errors import MetaCLEOError
 from metacleo.sources.frames import as_frame, styles_of
 from metacleo.sources.reading import read_table

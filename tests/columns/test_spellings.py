@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from metacleo.columns.inference import parse_table
+from metacleo.columns.detection.inference import parse_table
 from metacleo.errors import without_cell
 from tests.columns.parsing import Column
 

@@ -21,7 +21,7 @@ from metacleo.jobs.refine import refine
 from metacleo.jobs.repository import add_tables, export_tasks, import_seed
 from metacleo.jobs.retrain import retrain
 from metacleo.jobs.suggest import suggest
-from metacleo.metalearning.past_results import PastResults
+from metacleo.metalearning.planning.past_results import PastResults
 from metacleo.tracking.past_tasks.repository import open_repository
 from metacleo.tracking.store import Store
 from tests.cli.commands import answer, refusal, run

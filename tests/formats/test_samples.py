@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 
-from metacleo.ensembles.plan import Plan
 from metacleo.ensembles.recipe import Recipe
+from metacleo.ensembles.winners.plan import Plan
 from metacleo.jobs.log import log
 from metacleo.jobs.predict import predict
 from metacleo.jobs.repository import import_seed

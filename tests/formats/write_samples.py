@@ -21,11 +21,11 @@ from mlflow.artifacts import download_artifacts
 from metacleo import MetaCLEOError, load_model
 from metacleo.ensembles.recipe import Recipe
 from metacleo.fitting import Start, fit_table
-from metacleo.jobs.fit_request import Fitting
 from metacleo.jobs.output_options import OutputOptions
 from metacleo.jobs.predict import predict
 from metacleo.jobs.repository import export_tasks
-from metacleo.jobs.tracked_fit import tracked_fit
+from metacleo.jobs.steps.fit_request import Fitting
+from metacleo.jobs.steps.tracked_fit import tracked_fit
 from metacleo.learners.catalogue import LEARNERS, learners_for
 from metacleo.learners.member import Member, Transform
 from metacleo.options import Options

@@ -9,9 +9,9 @@ from scipy.special import softmax
 from sklearn import discriminant_analysis, linear_model, naive_bayes, neighbors, svm
 from sklearn.ensemble import RandomForestRegressor
 
-from metacleo.ensembles.compiling import compile_predictor
 from metacleo.ensembles.fusion import FUSIONS
 from metacleo.ensembles.recipe import Recipe
+from metacleo.ensembles.winners.compiling import compile_predictor
 from metacleo.graph.operations import NUMPY
 from metacleo.graph.tracer import Tracer
 from metacleo.learners.array_models import GaussianBayes, Linear, Neighbors, Quadratic

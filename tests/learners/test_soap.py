@@ -2,7 +2,7 @@ import numpy as np
 
 from metacleo.graph.operations import NUMPY
 from metacleo.learners.definition import Lesson
-from metacleo.learners.mlp import MLP
+from metacleo.learners.networks.mlp import MLP
 from metacleo.learners.rounds import Rounds
 
 

@@ -8,13 +8,13 @@ import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 
 from metacleo import load_model
-from metacleo.columns import text_column
-from metacleo.columns.terms import FIRST_RUN, terms_of
-from metacleo.columns.text_column import Corpus, TextColumn
-from metacleo.ensembles.compiling import compile_predictor
+from metacleo.columns.text import text_column
+from metacleo.columns.text.terms import FIRST_RUN, terms_of
+from metacleo.columns.text.text_column import Corpus, TextColumn
+from metacleo.ensembles.winners.compiling import compile_predictor
 from metacleo.graph.operations import NUMPY
-from metacleo.learners import term_weights
-from metacleo.learners.term_weights import TermWeights
+from metacleo.learners.text import term_weights
+from metacleo.learners.text.term_weights import TermWeights
 from tests.samples import customers, fitted, recipe_of, reviews
 
 READERS = ["text_svm", ("lightgbm", "worded")]

@@ -14,11 +14,11 @@ from onnx import TensorProto, helper, numpy_helper
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from metacleo import MetaCLEOClassifier, load_model
-from metacleo.ensembles.compiling import compile_predictor
+from metacleo.ensembles.winners.compiling import compile_predictor
 from metacleo.errors import MetaCLEOError
 from metacleo.graph.operations import NUMPY
 from metacleo.jobs.retrain import retrain
-from metacleo.learners.text_model import open_text_model, with_vectors
+from metacleo.learners.text.text_model import open_text_model, with_vectors
 from metacleo.options import no_progress
 from tests.cli.commands import answer
 from tests.samples import customers, fitted, recipe_of

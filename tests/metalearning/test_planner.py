@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from metacleo.learners.member import Member
-from metacleo.metalearning.past_results import PastResults
-from metacleo.metalearning.planner import Planner
-from metacleo.metalearning.task_model import Observed
+from metacleo.metalearning.planning.past_results import PastResults
+from metacleo.metalearning.planning.planner import Planner
+from metacleo.metalearning.planning.task_model import Observed
 from metacleo.repository.records import TaskSummary
 from metacleo.training.shape import Shape
 

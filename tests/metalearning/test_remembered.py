@@ -7,11 +7,11 @@ import pytest
 
 from metacleo.checks.sketch import column_sketch
 from metacleo.learners.member import Member
-from metacleo.metalearning.costs import CostModel
-from metacleo.metalearning.gains import expected_gains
-from metacleo.metalearning.guiding_tasks import NewTask, guiding_tasks
-from metacleo.metalearning.past_results import PastResults
-from metacleo.metalearning.task_model import Observed, Outline, TaskModel
+from metacleo.metalearning.planning.costs import CostModel
+from metacleo.metalearning.planning.gains import expected_gains
+from metacleo.metalearning.planning.guiding_tasks import NewTask, guiding_tasks
+from metacleo.metalearning.planning.past_results import PastResults
+from metacleo.metalearning.planning.task_model import Observed, Outline, TaskModel
 from metacleo.repository.catalogue import Catalogue
 from metacleo.repository.records import PoolResults
 from metacleo.repository.seed import SeedRepository
@@ -101,7 +101,9 @@ def test_another_packages_learner_is_tried_until_its_worth_and_cost_are_known(mo
     assert foreseen([remembered(added)])[2].pool == SEED.pool_for(
         "classification"
     )  # where it is not installed
-    monkeypatch.setattr("metacleo.metalearning.past_results.added_members", lambda task: [added])
+    monkeypatch.setattr(
+        "metacleo.metalearning.planning.past_results.added_members", lambda task: [added]
+    )
     assert foreseen([remembered(added)] * 4)[2].untried == [added]
     gains, seconds, past = foreseen([remembered(added, seconds=50)] * 5)
     assert (past.pool[gains.argmax()], past.untried) == (added, [])

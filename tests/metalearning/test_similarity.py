@@ -6,8 +6,8 @@ import pytest
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import MinMaxScaler
 
-from metacleo.metalearning.past_results import PastResults
-from metacleo.metalearning.planner import Planner
+from metacleo.metalearning.planning.past_results import PastResults
+from metacleo.metalearning.planning.planner import Planner
 from metacleo.metalearning.ranking import RANKINGS, ranked
 from metacleo.metalearning.similarity import guiding_neighbors, thesis_neighbors
 from metacleo.profiling.meta_features import THESIS_FEATURES

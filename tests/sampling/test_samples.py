@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import NullPool, create_engine
 
 from metacleo import MetaCLEOError, read_table
-from metacleo.jobs.window import Window
+from metacleo.jobs.steps.window import Window
 from metacleo.options import Options
 from metacleo.sampling.tables import TableRequest
 
@@ -23,7 +23,7 @@ SPELLINGS = {
 @pytest.fixture(autouse=True)
 def small_limits(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("metacleo.sources.batches._PART_BYTES", 2**16)
+    monkeypatch.setattr("metacleo.sources.streaming.batches._PART_BYTES", 2**16)
     monkeypatch.setattr("metacleo.sampling.sizes.WHOLE_CELLS", 50_000)
     monkeypatch.setattr("metacleo.sampling.sizes.SAMPLE_ROWS", SIZE)
     monkeypatch.setattr("metacleo.sampling.tables._PILOT_ROWS", 6000)

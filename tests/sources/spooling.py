@@ -1,7 +1,7 @@
 import pandas as pd
 
-from metacleo.sources.batches import batches
-from metacleo.sources.spool import Spool, with_kept
+from metacleo.sources.streaming.batches import batches
+from metacleo.sources.streaming.spool import Spool, with_kept
 
 
 def spooled(work, source, keep=()):

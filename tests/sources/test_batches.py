@@ -8,8 +8,8 @@ import pytest
 
 from metacleo import MetaCLEOError, read_table
 from metacleo.errors import ReadingWarning
-from metacleo.sources.batches import batches
 from metacleo.sources.joining import joined
+from metacleo.sources.streaming.batches import batches
 
 ROWS = 600
 DAYS = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(ROWS) // 25, "D")
@@ -45,7 +45,7 @@ FILES = {
 
 @pytest.fixture(autouse=True)
 def small_parts(monkeypatch):
-    monkeypatch.setattr("metacleo.sources.batches._PART_BYTES", 4000)
+    monkeypatch.setattr("metacleo.sources.streaming.batches._PART_BYTES", 4000)
 
 
 @pytest.mark.filterwarnings("ignore::metacleo.errors.ReadingWarning")

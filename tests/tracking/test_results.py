@@ -8,8 +8,8 @@ import pytest
 
 from metacleo import MetaCLEOClassifier
 from metacleo.jobs.suggest import suggest
-from metacleo.metalearning.guiding_tasks import NewTask
-from metacleo.metalearning.past_results import PastResults
+from metacleo.metalearning.planning.guiding_tasks import NewTask
+from metacleo.metalearning.planning.past_results import PastResults
 from metacleo.repository.seed import SeedRepository
 from metacleo.tracking.failures import StoreFailure
 from metacleo.tracking.past_tasks.repository import MlflowRepository, open_repository

@@ -2,7 +2,7 @@ import numpy as np
 
 from metacleo.checks.task import prepare_task
 from metacleo.ensembles.trimming import without_idle
-from metacleo.metalearning.core import core_of
+from metacleo.metalearning.planning.core import core_of
 from metacleo.metalearning.traits import shared_traits
 from metacleo.repository.seed import SeedRepository
 from metacleo.training import refitting

@@ -6,8 +6,8 @@ import numpy as np
 
 from metacleo.columns.table import Table
 from metacleo.graph.operations import NUMPY, Array, Operations
-from metacleo.learners.term_weights import TfIdf, rows_within_memory
-from metacleo.learners.text_svm import svm_weights
+from metacleo.learners.text.term_weights import TfIdf, rows_within_memory
+from metacleo.learners.text.text_svm import svm_weights
 from metacleo.learners.views.encoder import Encoder, Supervision
 
 INNER_FOLDS = 3

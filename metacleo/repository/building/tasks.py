@@ -12,7 +12,7 @@ from platformdirs import user_cache_path
 from metacleo.checks.task import Task, check_table
 from metacleo.ensembles.estimator import PredictingEstimator, plain_options, recipe_estimator
 from metacleo.ensembles.selection import ScoredRecipe, Selection, ensemble_metrics
-from metacleo.ensembles.winner import winner_of
+from metacleo.ensembles.winners.winner import winner_of
 from metacleo.errors import MetaCLEOError, Notice, listed
 from metacleo.learners.member import Member, added_members
 from metacleo.options import Options, TaskKind

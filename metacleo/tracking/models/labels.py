@@ -10,7 +10,7 @@ from metacleo.errors import listed
 from metacleo.sources.values.cells import fold
 
 if TYPE_CHECKING:  # it would import scikit-learn
-    from metacleo.ensembles.winner import Winner
+    from metacleo.ensembles.winners.winner import Winner
 
 LABEL = "metacleo.label"
 _LONGEST_TAG = 4000

@@ -14,7 +14,7 @@ from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
 from pandas.api.types import infer_dtype
 
-from metacleo.ensembles.winner import Winner
+from metacleo.ensembles.winners.winner import Winner
 from metacleo.errors import MetaCLEOError
 from metacleo.runtime.model_files import FORMAT_KEY, FORMAT_VERSION, replace_files, write_files
 from metacleo.runtime.predictor import Predictor

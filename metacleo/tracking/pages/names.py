@@ -2,7 +2,7 @@
 
 import re
 
-from metacleo.ensembles.winner import Winner
+from metacleo.ensembles.winners.winner import Winner
 from metacleo.repository.records import WINNER
 from metacleo.runtime.suspects import suspect_notices
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from mlflow.entities import Run
 
-from metacleo.ensembles.winner import Winner
+from metacleo.ensembles.winners.winner import Winner
 from metacleo.errors import MetaCLEOError
 from metacleo.tracking import runs
 from metacleo.tracking.calls import if_possible, mlflow_calls

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from metacleo.ensembles.recipe import Recipe
-from metacleo.ensembles.winner import Winner
+from metacleo.ensembles.winners.winner import Winner
 from metacleo.errors import without_cell
 from metacleo.refinement.refining import REFINED
 from metacleo.runtime.suspects import suspect_notices

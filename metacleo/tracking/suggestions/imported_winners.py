@@ -6,7 +6,7 @@ from hashlib import sha256
 
 from mlflow.entities import Run
 
-from metacleo.ensembles.winner import Winner
+from metacleo.ensembles.winners.winner import Winner
 from metacleo.runtime.suspects import suspect_notices
 from metacleo.tracking import REPOSITORY_EXPERIMENT, runs
 from metacleo.tracking.calls import mlflow_calls

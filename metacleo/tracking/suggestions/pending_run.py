@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from metacleo.ensembles.recipe import Recipe
-from metacleo.ensembles.summary import Setup
+from metacleo.ensembles.winners.summary import Setup
 from metacleo.fitting import FitResult
 from metacleo.repository.records import TaskRecord
 from metacleo.tracking import runs

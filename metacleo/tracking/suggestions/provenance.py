@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from metacleo.ensembles.plan import installed_versions
+from metacleo.ensembles.winners.plan import installed_versions
 from metacleo.sources.fetching import is_named
 from metacleo.sources.locations import Data, places_of, public_words
 from metacleo.sources.places import STANDARD_INPUT

@@ -11,7 +11,7 @@ from typing import Self
 import mlflow
 from mlflow.entities import Dataset, DatasetInput, InputTag, Run, ViewType
 
-from metacleo.ensembles.winner import Winner
+from metacleo.ensembles.winners.winner import Winner
 from metacleo.errors import without_secrets
 from metacleo.tracking import EXPERIMENT, runs
 from metacleo.tracking.calls import mlflow_calls

@@ -1,0 +1,1 @@
+"""Which column says when a row arose, and whether that matters."""

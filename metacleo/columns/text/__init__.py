@@ -1,0 +1,1 @@
+"""Text columns as terms and topics."""

@@ -1,0 +1,1 @@
+"""The chosen ensemble, and all that is stored with it."""

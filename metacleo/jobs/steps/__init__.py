@@ -1,0 +1,1 @@
+"""The steps that the jobs are made of."""

@@ -1,0 +1,1 @@
+"""What members learn from a text's terms and sentence vectors."""

@@ -1,0 +1,1 @@
+"""Which members to fit, judged by their results on past tasks."""
