@@ -33,7 +33,9 @@ class Batch:
             table = self.convert(self.cells)
             index = pd.RangeIndex(self.start, self.start + len(self)) if self.start else None
         else:
-            table = self.convert(self.cells.filter(is_kept))
+            kept = self.cells.filter(is_kept)
+            # A few rows in each of many chunks would take many times their own memory.
+            table = self.convert(kept.combine_chunks() if isinstance(kept, pa.Table) else kept)
             index = pd.Index(self.start + np.flatnonzero(is_kept))
         return table if index is None else replace(table, frame=table.frame.set_axis(index))
 
