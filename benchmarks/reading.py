@@ -58,12 +58,16 @@ def measure(path: Path, small: Path) -> dict[str, float]:
         "read": read,
         "check": check,
         "peak MB": peak / (2**20 if sys.platform == "darwin" else 2**10),
-        "read_csv": seconds(lambda: pd.read_csv(path)),
     }
 
 
+def peer_seconds(path: Path, small: Path) -> float:
+    pd.read_csv(small)
+    return seconds(lambda: pd.read_csv(path))
+
+
 def growth(rows: int) -> pd.DataFrame:
-    """Each step runs in a process of its own, so that peak memory is that step's."""
+    """Each step runs in a process of its own, so that none reuses another's memory."""
     pool = ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1)
     with TemporaryDirectory() as folder, pool:
         paths = {size: Path(folder, f"{size}.csv") for size in (200, rows // 10, rows)}
@@ -71,7 +75,8 @@ def growth(rows: int) -> pd.DataFrame:
             pool.submit(save, size, path).result()
         small = paths.pop(200)
         costs = {size: pool.submit(measure, path, small).result() for size, path in paths.items()}
-    return pd.DataFrame(costs).T
+        peers = [pool.submit(peer_seconds, path, small).result() for path in paths.values()]
+    return pd.DataFrame(costs).T.assign(read_csv=peers)
 
 
 def latencies() -> pd.Series:
