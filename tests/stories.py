@@ -17,7 +17,8 @@ def tell_stories(model="it's 100% churn", experiment="stories"):
     quick = ("--time-budget", 2, "--n-jobs", 1, "--top-h", 1, *where)
     table.to_csv("may_*.csv", index=False)
     first = answer("suggest", "may_*.csv", "--target", ODD, *quick, "--register", model)
-    refined = answer("refine", first["run_id"], "may_*.csv", "--trials", 4, "--no-remember", *where)
+    trials = ("--trials", 4, "--time-budget", 60)  # however slow the machine, all of them run
+    refined = answer("refine", first["run_id"], "may_*.csv", *trials, "--no-remember", *where)
 
     table.assign(**{ODD: random.permutation(table[ODD])}, id=table.id + "x").to_csv(
         "june.csv", index=False

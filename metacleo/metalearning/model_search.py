@@ -24,7 +24,7 @@ from metacleo.targets.metrics import Outcome
 from metacleo.training.cluster import Cluster
 from metacleo.training.deadline import Deadline
 from metacleo.training.fitted_member import FittedMember
-from metacleo.training.refitting import averaged_members, final_models
+from metacleo.training.refitting import averaged_members, covers_all_rows, final_models
 from metacleo.training.score import Score
 from metacleo.training.validation import Validation
 from metacleo.training.workers import Workers
@@ -90,6 +90,8 @@ class ModelSearch:
     def _final_models(self, choice: Choice) -> dict[Member, list[FittedMember]]:
         validation, members = choice.selection.validation, choice.winner.recipe.members
         one_each = self.options.max_latency_ms or is_readable(self.options)
+        # A flagged share is carried over to a refit or to all fold models, but not to a mixture.
+        one_each = one_each or (self.options.flag_share and not covers_all_rows(validation))
         averaged = () if one_each else averaged_members(validation, members)
         return final_models(validation, members, averaged)
 

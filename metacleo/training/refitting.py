@@ -64,7 +64,7 @@ def refit_nodes(validation: Validation, member: Member) -> float:
     return nodes * _growth(validation, member) ** _COST_EXPONENT
 
 
-def _covers_all_rows(validation: Validation) -> bool:
+def covers_all_rows(validation: Validation) -> bool:
     return len(validation.rows) >= len(validation.task)
 
 
@@ -74,13 +74,13 @@ def _adds_refit(validation: Validation, member: Member) -> bool:
     # One of them has never seen a given entity, and that entity may well come again.
     groups = validation.task.groups
     has_entities = groups is not None and len(groups) > _ROWS_PER_ENTITY * len(np.unique(groups))
-    is_wanted = has_time_to_spare or has_entities or not _covers_all_rows(validation)
+    is_wanted = has_time_to_spare or has_entities or not covers_all_rows(validation)
     return is_wanted and _growth(validation, member) >= _LEAST_GROWTH
 
 
 def averaged_members(validation: Validation, members: Sequence[Member]) -> set[Member]:
     """Those that keep their fold models, as far as there is room. Of earlier rows, they harm."""
-    covers_shuffled = _covers_all_rows(validation) and not validation.splitter.looks_forward
+    covers_shuffled = covers_all_rows(validation) and not validation.splitter.looks_forward
     if not (validation.is_shuffled or covers_shuffled):
         return set()
     room = most_nodes(validation) - sum(refit_nodes(validation, member) for member in members)
