@@ -61,7 +61,7 @@ def _month_words(cells: Cells) -> dict[str, int]:
         return {}
     foreign = [text for text in shaped if np.isnan(read_date(text)).all()]
     seen = {word for text in shaped for word in WORD.findall(unaccented(fold(text)))}
-    if not foreign or not 0 < len(seen) < 100:
+    if not foreign or not 0 < len(seen) < 100 or (len(seen) == 1 and _are_numbered(shaped)):
         return {}
     words: dict[str, int] = {}
     languages = sorted(_languages(), key=lambda language: -len(seen & language.keys()))
@@ -71,6 +71,12 @@ def _month_words(cells: Cells) -> dict[str, int]:
         if months and (is_best or months - words.keys()):
             words = language | words
     return dict.fromkeys(_SKIPPED.split(), 0) | words if words else {}
+
+
+def _are_numbered(texts: list[str]) -> bool:
+    """As "shop 7" and "shop 12" are. They are common, and the languages are slow to load."""
+    numbers = [re.findall(r"\d+", text) for text in texts]
+    return set(map(len, numbers)) == {1} and len({len(found[0]) for found in numbers}) > 1
 
 
 @cache
