@@ -37,6 +37,7 @@ from metacleo.runtime.sentence_encoder import SentenceEncoder
 from metacleo.runtime.training_fingerprint import TrainingFingerprint
 from metacleo.sources.examples import Examples
 from metacleo.sources.frames import as_frame
+from metacleo.switches import restoring_warning_filters
 from metacleo.training.cluster import Cluster, cluster_at
 from metacleo.training.deadline import LOCAL_CORES, Deadline, Endless
 from metacleo.training.monotone import directions_of
@@ -70,6 +71,7 @@ class Start:
         return cls(winner.checked_recipe(), score, encoder=encoder)
 
 
+@restoring_warning_filters()
 def fit_table(
     examples: Examples,
     options: Options,

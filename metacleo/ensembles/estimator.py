@@ -22,6 +22,7 @@ from metacleo.runtime.predictor import Predictor
 from metacleo.runtime.reasons.explanation import explain
 from metacleo.runtime.unseen_values import Tally, warn_of
 from metacleo.sources.frames import styles_of
+from metacleo.switches import restoring_warning_filters
 from metacleo.training.deadline import Deadline
 from metacleo.training.refitting import final_models
 from metacleo.training.validation import FitLimits, Validation
@@ -71,9 +72,10 @@ class PredictingEstimator(BaseEstimator):
     def _checked[T](self, answer: Callable[[Predictor, Any, list[Tally]], T], X: Any) -> T:
         if not hasattr(self, "winner_"):
             check_is_fitted(self)
-        predictor = self.winner_.predictor
         tallies: list[Tally] = []
-        answers, tally = answer(predictor, X, tallies), Tally.sum(tallies)
+        with restoring_warning_filters():  # a fit may be running on another thread
+            predictor = self.winner_.predictor
+            answers, tally = answer(predictor, X, tallies), Tally.sum(tallies)
         if not self.allow_unseen:
             predictor.unseen.check(tally, "call set_params(allow_unseen=True)")
         warn_of(predictor.unseen.notices(tally))

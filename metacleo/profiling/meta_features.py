@@ -13,6 +13,7 @@ from metacleo.profiling.inputs import labelled_table
 from metacleo.profiling.quick_groups import general, information_theory
 from metacleo.profiling.sample import ROWS, Sample, sample_rows
 from metacleo.registry import Registry
+from metacleo.switches import restoring_warning_filters
 from metacleo.targets.scores import are_amounts
 from metacleo.targets.strata import strata_of
 
@@ -39,6 +40,7 @@ THESIS_FEATURES = tuple(
 )
 
 
+@restoring_warning_filters()
 def meta_features(X: Any, y: Any) -> pd.Series:
     """Describe a classification task by 111 numbers; NaN marks one that is undefined for it.
 

@@ -152,7 +152,7 @@ def test_a_suspect_column_marks_the_run(first):
 
 def test_a_spare_process_makes_the_same_report_and_may_die(store, monkeypatch):
     def logged(spare):
-        options = {"top_h": 1, "n_jobs": 1, "time_budget": 600}
+        options = {"top_h": 1, "n_jobs": 1}
         run_id = suggest("table.csv", "has left", options, remember=False, spare=spare).run_id
         run = store.client.get_run(run_id)
         charts = re.findall("<svg.*?</svg>", store.read_artifact(run, "report.html").decode(), re.S)

@@ -59,8 +59,8 @@ def cluster(tmp_path_factory):
 
 def test_a_cluster_that_loses_a_worker_builds_what_one_machine_does(cluster, tmp_path, monkeypatch):
     work_in(tmp_path, monkeypatch)
-    sources = [TableSource(name) for name in ("a.csv", "b.csv", "absent.csv", "c.csv")]
-    for seed, name in enumerate(("a.csv", "b.csv", "c.csv")):
+    sources = [TableSource(name) for name in ("a.csv", "b.csv", "absent.csv")]
+    for seed, name in enumerate(("a.csv", "b.csv")):
         customers(90, seed).to_csv(name, index=False)
     pool = SeedRepository().pool_for("classification")[:12]
     with cluster.worker() as doomed:

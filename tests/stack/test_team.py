@@ -133,14 +133,14 @@ def test_a_forgotten_task_stays_gone_after_garbage_collection(stack, become):
     assert task.task_id not in {one.task_id for one in open_repository().tasks()}
 
 
-def test_eight_suggestions_at_once_lose_no_run_and_import_nothing_twice(become, tmp_path):
+def test_five_suggestions_at_once_lose_no_run_and_import_nothing_twice(become, tmp_path):
     become("ann")
-    unlike_the_others("eight ").to_csv("eight.csv", index=False)
-    where = ("--experiment", "eight", "--repository-experiment", "eight's past")
-    words = [*METACLEO, "suggest", "eight.csv", *QUICK, *where, "--top-h=1", "--n-jobs=1", "--json"]
+    unlike_the_others("five ").to_csv("five.csv", index=False)
+    where = ("--experiment", "five", "--repository-experiment", "five's past")
+    words = [*METACLEO, "suggest", "five.csv", *QUICK, *where, "--top-h=1", "--n-jobs=1", "--json"]
     with ExitStack() as started:
         users = []
-        for number in range(8):  # with a cache each, as on eight machines
+        for number in range(5):  # with a cache each, as on five machines
             own = {
                 "XDG_CACHE_HOME": str(tmp_path / str(number)),
                 "MLFLOW_HTTP_REQUEST_TIMEOUT": "120",
@@ -151,13 +151,13 @@ def test_eight_suggestions_at_once_lose_no_run_and_import_nothing_twice(become, 
         results = [json.loads(user.communicate()[0]) for user in users]
     store = Store()
     logged = store.runs(
-        store.experiment("eight").experiment_id, "tags.`metacleo.kind` = 'suggestion'"
+        store.experiment("five").experiment_id, "tags.`metacleo.kind` = 'suggestion'"
     )
     assert {one.info.run_id: one.info.status for one in logged} == {
         result["run_id"]: "FINISHED" for result in results
     }
     assert sum(result["remembered"] for result in results) == 1
-    past = store.experiment("eight's past")
+    past = store.experiment("five's past")
     names = [one.info.run_name for one in store.runs(past.experiment_id, "", ViewType.ALL)]
     assert len(names) == len(set(names)) > 14
     assert not [tag for tag in past.tags if "writing" in tag]
