@@ -91,7 +91,7 @@ class ModelSearch:
         validation, members = choice.selection.validation, choice.winner.recipe.members
         one_each = self.options.max_latency_ms or is_readable(self.options)
         # A flagged share is carried over to a refit or to all fold models, but not to a mixture.
-        one_each = one_each or (self.options.flag_share and not covers_all_rows(validation))
+        one_each = one_each or bool(self.options.flag_share and not covers_all_rows(validation))
         averaged = () if one_each else averaged_members(validation, members)
         return final_models(validation, members, averaged)
 
