@@ -6,7 +6,7 @@ from dataclasses import asdict
 import click
 
 from metacleo.cli import parameters
-from metacleo.cli.terminal import progress_display, show, show_json, show_table
+from metacleo.cli.output.terminal import progress_display, show, show_json, show_table
 
 
 @click.command()

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from metacleo.cli.terminal import show
+from metacleo.cli.output.terminal import show
 from metacleo.errors import MetaCLEOError, public_uri, without_secrets
 
 _OVERRIDABLE = ("N", "NUMBER")  # by their metavar: the last value counts, as in most programs

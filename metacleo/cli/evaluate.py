@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from metacleo.cli import parameters
-from metacleo.cli.terminal import progress_display, show, show_json
+from metacleo.cli.output.terminal import progress_display, show, show_json
 
 NOT_TRUSTED = 3
 
@@ -25,7 +25,7 @@ def evaluate(model_uri: str, data: str | list[str], as_json: bool, **options: An
     Exits with 3 if the model should not be trusted on them, and names the cause.
     """
     with progress_display() as progress:
-        from metacleo.cli.assessment import show_evaluation
+        from metacleo.cli.output.assessment import show_evaluation
         from metacleo.jobs.evaluate import evaluate as job
 
         result = job(model_uri, data, progress=progress, **options)

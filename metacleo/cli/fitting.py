@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from metacleo.cli import parameters
-from metacleo.cli.terminal import progress_display, show, show_json, show_notices
+from metacleo.cli.output.terminal import progress_display, show, show_json, show_notices
 from metacleo.tracking import EXPERIMENT
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def run_fit(
 ) -> None:
     """`job` should do its slow imports when it is called, so that the progress bar shows first."""
     with progress_display() as progress, _quick_start(options.get("n_jobs", -1)) as spare:
-        from metacleo.cli.next_steps import show_next_steps
+        from metacleo.cli.output.next_steps import show_next_steps
 
         shown = {"on_saved": _show_folder, "on_result": None if as_json else _show_result}
         result = job(progress=progress, spare=spare, **shown, **keywords)
@@ -103,7 +103,7 @@ def _show_folder(folder: Path) -> None:
 
 
 def _show_result(result: Suggestion) -> None:
-    from metacleo.cli.suggestion import show_result
+    from metacleo.cli.output.suggestion import show_result
 
     # A reader such as `head` may leave early, which is no reason not to log. Rich exits at that.
     with suppress(BrokenPipeError, SystemExit):

@@ -9,7 +9,7 @@ import click
 from metacleo.cli import parameters
 from metacleo.cli.estimator_options import chosen_options, estimator_options
 from metacleo.cli.fitting import fitting_options, run_fit
-from metacleo.cli.terminal import show, show_json, show_notices
+from metacleo.cli.output.terminal import show, show_json, show_notices
 from metacleo.options import REFINE_TRIALS
 
 _CHANGEABLE = ("time_budget", "repository", "n_jobs", "scheduler")
@@ -53,7 +53,7 @@ def refine(run_id: str, data: str | list[str], shared: dict[str, Any], **typed: 
 @parameters.json_option
 def register(run_id: str, name: str, promote: bool, new_label: bool, as_json: bool) -> None:
     """Add a run's model to the model registry, as a version of NAME."""
-    from metacleo.cli.next_steps import describe_version
+    from metacleo.cli.output.next_steps import describe_version
     from metacleo.jobs import register as job
 
     version = job.register(run_id, name, promote=promote, new_label=new_label)
@@ -97,7 +97,7 @@ def retrain(
 @parameters.json_option
 def log(folder: Path, as_json: bool, **settings: Any) -> None:
     """Log the model in FOLDER to MLflow, after an interrupted job or from another store."""
-    from metacleo.cli.next_steps import describe_version
+    from metacleo.cli.output.next_steps import describe_version
     from metacleo.jobs import log as job
 
     logged = job.log(folder, **settings)

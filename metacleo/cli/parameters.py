@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from metacleo.cli.terminal import show
+from metacleo.cli.output.terminal import show
 from metacleo.errors import ReadingWarning
 from metacleo.tracking import REPOSITORY_EXPERIMENT
 

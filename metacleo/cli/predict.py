@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from metacleo.cli import parameters
-from metacleo.cli.terminal import plain, progress_display, show, show_notices
+from metacleo.cli.output.terminal import plain, progress_display, show, show_notices
 
 
 @click.command()

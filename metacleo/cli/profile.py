@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from metacleo.cli.estimator_options import estimator_options
-from metacleo.cli.parameters import data_argument, json_option, reading_options, target_option
-from metacleo.cli.terminal import (
+from metacleo.cli.output.terminal import (
     progress_display,
     show,
     show_json,
@@ -15,6 +14,7 @@ from metacleo.cli.terminal import (
     show_notices,
     show_table,
 )
+from metacleo.cli.parameters import data_argument, json_option, reading_options, target_option
 
 if TYPE_CHECKING:
     from metacleo.jobs.profile import TableProfile

@@ -9,7 +9,7 @@ from metacleo.cli import parameters
 from metacleo.cli.commands import Commands
 from metacleo.cli.estimator_options import chosen_options, estimator_options
 from metacleo.cli.fitting import name_option
-from metacleo.cli.terminal import progress_display, show, show_json, show_notices, show_table
+from metacleo.cli.output.terminal import progress_display, show, show_json, show_notices, show_table
 from metacleo.errors import MetaCLEOError, without_secrets
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ import click
 
 from metacleo.cli import parameters
 from metacleo.cli.estimator_options import chosen_options, estimator_options
-from metacleo.cli.terminal import progress_display, show, show_json
+from metacleo.cli.output.terminal import progress_display, show, show_json
 
 
 @click.command()

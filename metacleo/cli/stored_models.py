@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from metacleo.cli import parameters
-from metacleo.cli.terminal import progress_display, show, show_notices
+from metacleo.cli.output.terminal import progress_display, show, show_notices
 from metacleo.errors import MetaCLEOError
 
 

@@ -145,8 +145,11 @@ def test_after_a_deletion_another_neighbour_serves_and_the_next_command_works(fi
 def test_a_suspect_column_marks_the_run(first):
     table = customers(300)
     table["refund"] = (table["has left"] == "yes") * 100 + np.random.default_rng(0).random(300)
+    table["survey"] = np.where(table["has left"] == "yes", "sent", None)
     table.to_csv("my table's.csv", index=False)
-    run_id = json.loads(run(*QUICK, "--json").stdout)["run_id"]
+    shown = run(*QUICK).stdout
+    assert re.search(r"left out +1 +survey", shown)
+    run_id = runs_of(first.store, "suggestion")[0].info.run_id
     assert first.store.client.get_run(run_id).data.tags["metacleo.suspects"] == '["refund"]'
 
 

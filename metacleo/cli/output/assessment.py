@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from metacleo.assessment.gains import Gain
 from metacleo.assessment.segments import Segment
-from metacleo.cli.terminal import show, show_notices, show_table
+from metacleo.cli.output.terminal import show, show_notices, show_table
 from metacleo.jobs.evaluate import LoggedEvaluation
 from metacleo.report.verdict import metric_name, metric_value
 from metacleo.runtime.reasons.leading import short_number

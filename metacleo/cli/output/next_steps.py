@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from metacleo.cli.output.terminal import show
 from metacleo.cli.parameters import flag, unused_name
-from metacleo.cli.terminal import show
 from metacleo.sources.locations import public_words
 from metacleo.tracking.models.registry import Version
 

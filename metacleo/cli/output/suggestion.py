@@ -2,12 +2,13 @@
 
 from collections import Counter
 
-from metacleo.cli.assessment import show_gains, show_segments
-from metacleo.cli.terminal import show, show_kinds, show_notices, show_table
+from metacleo.cli.output.assessment import show_gains, show_segments
+from metacleo.cli.output.terminal import show, show_kinds, show_notices, show_table
 from metacleo.jobs.suggestion import Suggestion
 from metacleo.targets.metrics import guess_of, shown
 from metacleo.tracking.pages.winner_text import deciding_metric
 
+_NEVER_USED = ("identifier", "constant")
 _TASKS = {
     "classification": "Task: classification. If the label is an amount, give --task regression.",
     "regression": "Task: regression. If the label holds classes, give --task classification.",
@@ -16,7 +17,9 @@ _TASKS = {
 
 def show_result(result: Suggestion) -> None:
     show(_TASKS[result.winner.summary.task])
-    show_kinds(result.model.kinds_)
+    kinds, used = result.model.kinds_, result.winner.predictor.parser.parsers
+    unused = [name for name in kinds if name not in used and kinds[name] not in _NEVER_USED]
+    show_kinds(kinds | dict.fromkeys(unused, "left out"))
     neighbors = [[row["task"], row["distance"], row["reason"]] for row in result.neighbors]
     if neighbors:
         show_table("Similar tasks", ["task", "distance", "why"], neighbors)
