@@ -177,7 +177,18 @@ def test_merged_cells_of_opendocument(read):
     assert read(buffer.getvalue())["farm"].tolist() == ["east", "east", "west"]
 
 
-@pytest.mark.parametrize("units", ["-,,-", ",mg/dL,", "-,k€,[-]", "---,---,---"])
+@pytest.mark.parametrize(
+    "units",
+    [
+        "-,,-",
+        ",mg/dL,",
+        "-,k€,[-]",
+        "---,---,---",
+        "years,1000 EUR,",
+        ",1 000 t,",
+        "x1000€,1.000 $,",
+    ],
+)
 @pytest.mark.parametrize("rows", [1, 30])
 def test_a_row_of_few_units_is_no_data(read, units, rows):
     lines = ["age,glucose,ward", units, *(f"{30 + n},{90.5 + n},w{n % 3}" for n in range(rows))]
@@ -190,3 +201,8 @@ def test_a_row_of_few_units_is_no_data(read, units, rows):
 def test_a_first_row_with_gaps_is_data(read, first):
     lines = ["age,glucose,ward", first, *(f"{30 + n},{90.5 + n},w{n % 3}" for n in range(30))]
     assert len(read("\n".join(lines).encode())) == 31
+
+
+def test_a_round_amount_among_other_amounts_is_no_unit(read):
+    lines = ["price,weight", "1000 EUR,1000 g", *(f"{990 + n} EUR,{5 * n} g" for n in range(9))]
+    assert len(read("\n".join(lines).encode())) == 10

@@ -6,13 +6,15 @@ from itertools import accumulate, islice
 from statistics import mode
 from typing import NamedTuple
 
-from metacleo.sources.formats.row_evidence import weigh
+from metacleo.sources.formats.row_evidence import SCALE, weigh
 
 HEAD_ROWS = 100  # the header is among these, not counting empty ones
 _MOST_HEADER_ROWS = 4
 _MOST_TITLES = 10  # above a table of two or three columns
 _YEAR = re.compile(r" (?:19|20)\d\d\b")
-_UNIT = re.compile(r"[(\[].*[)\]]|\W+\w?|[kmc]?[gml][23]?|m?s|min|h|years|days|pcs|usd|eur|", re.I)
+_UNIT = re.compile(
+    rf"[(\[].*[)\]]|{SCALE}\S+|\W+\w?|[kmc]?[gml][23]?|m?s|min|h|years|days|pcs|usd|eur|", re.I
+)
 _NO_UNIT = re.compile(r"[(\[]?[-\u2013\u2014]*[)\]]?")
 _PLACEHOLDER = re.compile(r"(?:column|col|field|var|[vx])?[ _]?\d+", re.IGNORECASE)
 

@@ -13,6 +13,8 @@ from metacleo.sources.values.numerals import read_number
 
 _MOST_COLUMNS = 60  # more tell nothing new
 _NEARLY_ALL = 0.9
+SCALE = r"(?:in |x ?)?1[.,' ]?000(?:[.,' ]?000)? ?"  # as in 1000 EUR
+_SCALED_UNIT = re.compile(rf"{SCALE}[^\d\s.,]\S*")
 _YEARS = range(1900, 2101)
 
 
@@ -66,6 +68,8 @@ def _kind(text: str) -> str:
 
 def _compare(cell: str, column: list[str]) -> str:
     kind, kinds = _kind(cell), Counter(map(_kind, column))
+    if _SCALED_UNIT.fullmatch(cell) and column and all(map(_is_bare_number, column)):
+        return "word"
     if column and kind == "word" and kinds["word"] - column.count(cell) <= len(column) / 10:
         # The header may come again further down, and a word such as "pending" may be common.
         if column.count(cell) > len(column) / 10:
@@ -81,6 +85,10 @@ def _compare(cell: str, column: list[str]) -> str:
     have_digits = column and all("9" in shape for shape in shapes) and "9" not in _shape(cell)
     repeat = len(column) > 3 and len(set(column)) <= len(column) / 2
     return "odd" if have_digits or repeat else "unknown"
+
+
+def _is_bare_number(text: str) -> bool:
+    return _shape(text).lstrip("-") == "9"
 
 
 def _shape(text: str) -> str:
