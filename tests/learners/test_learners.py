@@ -144,3 +144,18 @@ def test_an_embedding_lets_a_small_network_follow_fine_waves():
         return np.square(model.forward(NUMPY, X)[:, 0] - y).mean()
 
     assert error(4.0) < 0.1 * error(0.0)
+
+
+@one_native_thread()
+def test_dropout_keeps_a_network_from_learning_noise_by_heart():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2200, 20)).astype(np.float32)
+    y = X[:, 0] + rng.normal(size=2200)
+
+    def error(dropout):
+        lesson = Lesson(X[:200], y[:200], np.ones(200), 1, [], 0, Rounds(fixed=12))
+        settings = LEARNERS["mlp"].with_defaults({"input_noise": 0.0, "dropout": dropout})
+        model = LEARNERS["mlp"].fit(lesson, **settings)
+        return np.square(model.forward(NUMPY, X[200:])[:, 0] - X[200:, 0]).mean()
+
+    assert error(0.7) < 0.7 * error(0.0)

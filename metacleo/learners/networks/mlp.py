@@ -94,11 +94,15 @@ class _Trainer:
         self._gradient_parts = _Network(network.sizes, self._adam.gradient).parts()
         self._curves = network.embedding and EmbeddingTrainer(network.embedding, learning_rate)
 
-    def step(self, X: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> None:
+    def step(
+        self, X: np.ndarray, targets: np.ndarray, weights: np.ndarray, masks: np.ndarray | None
+    ) -> None:
+        """`masks` has a factor for each layer, row and unit: 0 for one that is dropped."""
         if not self._curves:
-            self._backpropagate(X, targets, weights)
+            self._backpropagate(X, targets, weights, masks)
         else:
-            error = self._backpropagate(np.hstack([X, self._curves.forward(X)]), targets, weights)
+            embedded = np.hstack([X, self._curves.forward(X)])
+            error = self._backpropagate(embedded, targets, weights, masks)
             (scales, layers), own = self._parts, slice(X.shape[1], None)
             self._curves.step((scales[own, None] * layers[0][0][own]) @ error.T)
         self._adam.step()
@@ -109,7 +113,9 @@ class _Trainer:
             embedding = replace(embedding, values=self._curves.adam.average.copy())
         return _Network(self._network.sizes, self._adam.average.copy(), embedding)
 
-    def _backpropagate(self, X: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def _backpropagate(
+        self, X: np.ndarray, targets: np.ndarray, weights: np.ndarray, masks: np.ndarray | None
+    ) -> np.ndarray:
         """Fills in the gradient, and returns that by the first layer's sums."""
         (scales, layers), (scale_gradient, gradients) = self._parts, self._gradient_parts
         # Scaling the first matrix, not the rows, spares a product on the way back.
@@ -124,6 +130,9 @@ class _Trainer:
             slope = 2 - gate
             slope *= half
             slope += gate
+            if masks is not None:
+                half *= masks[len(slopes)]
+                slope *= masks[len(slopes)]
             signals.append(half)
             slopes.append(slope)
         error = signals[-1] @ matrices[-1] + layers[-1][1]
@@ -154,6 +163,7 @@ def _fit(
     learning_rate: float,
     weight_decay: float,
     input_noise: float,
+    dropout: float,
     frequency: float,
     epochs: int,
     optimizer: str,
@@ -170,13 +180,19 @@ def _fit(
     weights = (lesson.weights[:, None] / batch).astype(np.float32)
     noise = rng.standard_normal((4 * batch, lesson.X.shape[1]), np.float32)
     noise *= input_noise * lesson.X[:2000].std(axis=0)
+    masks = None
+    if dropout:
+        is_kept = rng.random((depth, 4 * batch, network.sizes[1])) >= dropout
+        masks = is_kept / np.float32(1 - dropout)
     best = None
     for count in rounds.checkpoints(max(3, epochs // 40), epochs):
         for _ in rounds.each_until(count):
             order = np.resize(rng.choice(rows, min(rows, steps * batch), False), (steps, batch))
             for chosen, shift in zip(order, rng.integers(3 * batch, size=steps), strict=True):
-                noisy = lesson.X[chosen] + noise[shift : shift + batch]
-                trainer.step(noisy, targets[chosen], weights[chosen])
+                drawn = slice(shift, shift + batch)
+                noisy = lesson.X[chosen] + noise[drawn]
+                dropped = None if masks is None else masks[:, drawn]
+                trainer.step(noisy, targets[chosen], weights[chosen], dropped)
         average = trainer.average()
         if rounds.validation is None or rounds.record(
             average.forward(NUMPY, rounds.validation, np.float32)
@@ -194,6 +210,7 @@ MLP = Learner(
         "learning_rate": Range(0.002, 0.06, log=True, default=0.01, bounds=(1e-4, 2.0)),
         "weight_decay": Range(0.003, 1.0, log=True, default=0.05, bounds=(0, 10)),
         "input_noise": Range(0.01, 0.6, log=True, default=0.08, bounds=(0, 2)),
+        "dropout": Range(0.0, 0.5, default=0.0, bounds=(0, 0.9)),
         "frequency": Range(0.0, 6.0, default=0.0, bounds=(0, 100)),  # 0 means no embedding
         "epochs": Range(120, 400, log=True, default=120, bounds=(1, 5000)),
         "optimizer": ("adam", "soap"),
