@@ -68,25 +68,25 @@ def covers_all_rows(validation: Validation) -> bool:
     return len(validation.rows) >= len(validation.task)
 
 
-def _adds_refit(validation: Validation, member: Member) -> bool:
-    """To its fold models. Those of a full cross-validation lack little without it."""
+def _also_refitted(validation: Validation, members: Sequence[Member]) -> set[Member]:
+    """Beside their fold models. Those of a full cross-validation lack little without a refit."""
     has_time_to_spare = validation.deadline.work > DEFAULT_BUDGET
     # One of them has never seen a given entity, and that entity may well come again.
     groups = validation.task.groups
     has_entities = groups is not None and len(groups) > _ROWS_PER_ENTITY * len(np.unique(groups))
     is_wanted = has_time_to_spare or has_entities or not covers_all_rows(validation)
-    return is_wanted and _growth(validation, member) >= _LEAST_GROWTH
+    return {m for m in members if is_wanted and _growth(validation, m) >= _LEAST_GROWTH}
 
 
 def averaged_members(validation: Validation, members: Sequence[Member]) -> set[Member]:
     """Those that keep their fold models, as far as there is room. Of earlier rows, they harm."""
-    covers_shuffled = covers_all_rows(validation) and not validation.splitter.looks_forward
-    if not (validation.is_shuffled or covers_shuffled):
+    if not validation.is_shuffled:
         return set()
     room = most_nodes(validation) - sum(refit_nodes(validation, member) for member in members)
+    refitted = _also_refitted(validation, members)
     more = {
         m: sum(fold.handle.nodes for fold in validation.members[m].folds)
-        - refit_nodes(validation, m) * (not _adds_refit(validation, m))
+        - refit_nodes(validation, m) * (m not in refitted)
         for m in members
     }
     smallest_first = sorted(members, key=more.__getitem__)
@@ -100,7 +100,8 @@ def final_models(
     """Refits side by side. Where that is needless or fails, a member keeps fold models."""
     validation.forget_views()
     whole = all_rows(validation)
-    wanted = [m for m in members if m not in averaged or _adds_refit(validation, m)]
+    refitted = _also_refitted(validation, members)
+    wanted = [m for m in members if m not in averaged or m in refitted]
     seconds = {member: refit_seconds(validation, member) for member in wanted}
     longest_first = sorted(filter(seconds.get, seconds), key=lambda member: -seconds[member])
     futures = {m: validation.submit(refit, validation, m, whole) for m in longest_first}

@@ -65,7 +65,9 @@ class Validation:
         self._cluster, self.submit = cluster, (cluster or executor).submit
         self.splitter = Splitter.of(task, seed)
         self._prior = task.target.shares(task.y, task.weights) + 0.5 / len(task)
-        self.is_shuffled = not (splits or self.splitter.looks_forward)
+        # The user's splits may be in any order, unless they hold out every row.
+        is_unknown = splits and sum(len(held) for _, held in splits) < len(task)
+        self.is_shuffled = not (is_unknown or self.splitter.looks_forward)
         splits = splits or validation_splits(task, self.splitter, deadline.work)
         self.folds = [Fold.of(self.splitter, split, place) for place, split in enumerate(splits)]
         self.forget_views()
