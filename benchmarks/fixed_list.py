@@ -6,6 +6,7 @@ without the tested families. The error is 1 - ROC AUC or log loss. Results are c
 
 import time
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
@@ -14,35 +15,32 @@ from joblib import Memory, Parallel, delayed
 from scipy.stats import gmean
 
 from benchmarks.mining.core import error
-from benchmarks.mining.core_bench import split, tasks
-from benchmarks.tasks import CACHE, load, task_index
+from benchmarks.mining.prune import mean_loss
+from benchmarks.tasks import CACHE, load, split, task_index
 from metacleo import MetaCLEOClassifier
-from metacleo.ensembles.gram import brier_of, spread_weights
 from metacleo.learners.member import Member
 from metacleo.metalearning.member_fitter import MemberFitter
-from metacleo.metalearning.planning.past_results import PastResults, among, log_brier
+from metacleo.metalearning.planning.past_results import PastResults
 from metacleo.repository.seed import SeedRepository
-from metacleo.training.shape import Shape
 
 _LENGTHS = (8, 16)
+_ROWS = 2000
+
+
+def tasks() -> pd.Index:
+    """The race's, on which neither the pool nor the planner was tuned."""
+    return task_index().query("race and minority_rows >= 5").index
 
 
 def repository() -> SeedRepository:
-    return SeedRepository(set(task_index().family[[name for name, _ in tasks()]]))
+    return SeedRepository(set(task_index().family[tasks()]))
 
 
 def fixed_list() -> list[Member]:
     """Each next member has the largest mean gain in log Brier score for its time."""
     past = PastResults.of(repository())
-    shapes, seconds = Shape(*past.shapes.T), gmean(past.fit_seconds + 0.005)
+    loss, seconds = partial(mean_loss, past), gmean(past.fit_seconds + 0.005)
     offered = [p for p, member in enumerate(past.pool) if not member.definition.stores_rows]
-
-    def loss(members: list[int]) -> float:
-        weights = spread_weights(
-            among(past.selection_gram, members), shapes.held_rows * shapes.folds
-        )
-        return log_brier(brier_of(weights, among(past.scoring_gram, members))).mean()
-
     chosen = [min(offered, key=lambda place: loss([place]) + 0.1 * np.log(seconds[place]))]
     while len(chosen) < max(_LENGTHS):
         others, now = [place for place in offered if place not in chosen], loss(chosen)
@@ -74,7 +72,7 @@ def compare(name: str, rows: int, members: list[dict]) -> list[tuple[float, floa
 
 def main() -> None:
     members = [member.model_dump() for member in fixed_list()]
-    results = np.array(Parallel(-1)(delayed(compare)(*task, members) for task in tasks()))
+    results = np.array(Parallel(-1)(delayed(compare)(name, _ROWS, members) for name in tasks()))
     for length, fixed in zip(_LENGTHS, results.swapaxes(0, 1)[1:], strict=True):
         ratios = pd.DataFrame(results[:, 0] / fixed, columns=["error", "time"])
         rest = ratios.error.nlargest(len(ratios) - 3)

@@ -12,8 +12,7 @@ import pandas as pd
 from joblib import Memory
 
 from benchmarks.ladder import ladder_families
-from benchmarks.mining.core_bench import split
-from benchmarks.tasks import CACHE, task_index
+from benchmarks.tasks import CACHE, split, task_index
 from metacleo import MetaCLEOClassifier
 from metacleo.options import REFINE_TRIALS
 from metacleo.repository.seed import SeedRepository

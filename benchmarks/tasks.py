@@ -50,6 +50,15 @@ def train_and_test(name: str, seed: int = 0) -> list:
     return train_test_split(X, y, test_size=1 / 3, stratify=strata, random_state=seed)
 
 
+def split(name: str, rows: int) -> list:
+    """Likewise, with at most this many rows to train on, and up to 8,000 to test."""
+    X, y = load(name)
+    rows = min(rows, len(X) * 3 // 5)
+    sizes = {"train_size": rows, "test_size": min(8000, len(X) - rows)}
+    strata = None if name.startswith(AMOUNTS) else y
+    return train_test_split(X, y, **sizes, stratify=strata, random_state=0)
+
+
 def stock_forest() -> Pipeline:
     codes = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
     texts = make_column_selector(dtype_exclude="number")

@@ -6,15 +6,6 @@
   view: unit
   params: {alpha: 1.0}
 - learner: catboost
-  view: arithmetic
-  params: {learning_rate: 0.099, depth: 7, l2_leaf_reg: 0.77, rsm: 0.18, random_strength: 1.9}
-- learner: catboost
-  view: encoded
-  params: {learning_rate: 0.33, depth: 6, l2_leaf_reg: 3.3, rsm: 0.41, random_strength: 2.3}
-- learner: catboost
-  view: encoded
-  params: {learning_rate: 0.23, depth: 6, l2_leaf_reg: 0.71, rsm: 0.37, random_strength: 2.8}
-- learner: catboost
   view: ordinal
   params: {learning_rate: 0.31, depth: 6, l2_leaf_reg: 0.37, rsm: 0.74, random_strength: 0.95}
 - learner: decision_tree
@@ -26,6 +17,9 @@
 - learner: gaussian_nb
   view: quantile
   params: {var_smoothing: 0.01}
+- learner: gaussian_process
+  view: squashed
+  params: {rows: 300, centres: 500}
 - learner: gradient_boosting
   view: quantile
   params: {max_iter: 20, learning_rate: 0.25, max_leaf_nodes: 6, l2_regularization: 3.0}
@@ -41,9 +35,6 @@
 - learner: kernel_ridge
   view: natural
   params: {shape: laplace, bandwidth: 1.5, ridge: 0.01, centres: 1000}
-- learner: kernel_ridge
-  view: weighted
-  params: {shape: manhattan, bandwidth: 1.0, ridge: 0.3, centres: 1000}
 - learner: knn
   view: weighted
   params: {n_neighbors: 5, weights: distance}
@@ -52,19 +43,16 @@
   params: {shrinkage: 0.01}
 - learner: lightgbm
   view: arithmetic
-  params: {learning_rate: 0.15, num_leaves: 24, min_data_in_leaf: 20, feature_fraction: 0.25, bagging_fraction: 1.0, lambda_l2: 1.0, extra_trees: false}
-- learner: lightgbm
-  view: arithmetic
   params: {learning_rate: 0.15, num_leaves: 8, min_data_in_leaf: 10, feature_fraction: 0.25, bagging_fraction: 1.0, lambda_l2: 1.0, extra_trees: false}
-- learner: lightgbm
-  view: arithmetic
-  params: {learning_rate: 0.2, num_leaves: 11, min_data_in_leaf: 9, feature_fraction: 0.22, bagging_fraction: 0.95, lambda_l2: 0.35, extra_trees: false}
 - learner: lightgbm
   view: encoded
   params: {learning_rate: 0.17, num_leaves: 4, min_data_in_leaf: 3, feature_fraction: 0.64, bagging_fraction: 0.56, lambda_l2: 0.066, extra_trees: false}
 - learner: lightgbm
   view: encoded
-  params: {learning_rate: 0.12, num_leaves: 3, min_data_in_leaf: 12, feature_fraction: 0.63, bagging_fraction: 0.54, lambda_l2: 0.3, extra_trees: false}
+  params: {learning_rate: 0.07, num_leaves: 48, min_data_in_leaf: 8, feature_fraction: 0.25, bagging_fraction: 0.8, lambda_l2: 1.0, extra_trees: false}
+- learner: lightgbm
+  view: native
+  params: {learning_rate: 0.09, num_leaves: 48, min_data_in_leaf: 3, feature_fraction: 0.5, bagging_fraction: 1.0, lambda_l2: 2.0, extra_trees: true}
 - learner: lightgbm
   view: oblique
   params: {learning_rate: 0.15, num_leaves: 24, min_data_in_leaf: 5, feature_fraction: 0.6, bagging_fraction: 1.0, lambda_l2: 1.0, extra_trees: true}
@@ -74,9 +62,6 @@
 - learner: lightgbm
   view: ordinal
   params: {learning_rate: 0.042, num_leaves: 203, min_data_in_leaf: 5, feature_fraction: 0.96, bagging_fraction: 0.8, lambda_l2: 0.024, extra_trees: false}
-- learner: lightgbm
-  view: ordinal
-  params: {learning_rate: 0.36, num_leaves: 162, min_data_in_leaf: 12, feature_fraction: 0.84, bagging_fraction: 0.86, lambda_l2: 6.0, extra_trees: false}
 - learner: linear_svm
   view: whitened
   params: {C: 1.0}
@@ -87,29 +72,26 @@
   view: whitened
   params: {C: 0.14}
 - learner: mlp
-  view: learned_metric
-  params: {width: 64, depth: 2, learning_rate: 0.02, weight_decay: 0.05, input_noise: 0.1}
+  view: crossed_splines
+  params: {width: 96, depth: 2, learning_rate: 0.01, weight_decay: 0.3, input_noise: 0.3, dropout: 0.5}
 - learner: mlp
   view: learned_scales
   params: {width: 96, depth: 3, learning_rate: 0.02, weight_decay: 0.05, input_noise: 0.1}
 - learner: mlp
   view: mixed
-  params: {width: 64, depth: 2, learning_rate: 0.025, weight_decay: 0.05, input_noise: 0.1}
-- learner: mlp
-  view: mixed
-  params: {width: 55, depth: 1, learning_rate: 0.03, weight_decay: 0.43, input_noise: 0.014}
-- learner: mlp
-  view: mixed
   params: {width: 128, depth: 2, learning_rate: 0.015, weight_decay: 0.1, input_noise: 0.1}
 - learner: mlp
-  view: splines
-  params: {width: 52, depth: 2, learning_rate: 0.028, weight_decay: 0.065, input_noise: 0.16}
+  view: mixed
+  params: {width: 64, depth: 2, learning_rate: 0.02, weight_decay: 0.3, input_noise: 0.3, dropout: 0.5}
 - learner: mlp
-  view: splines
-  params: {width: 60, depth: 2, learning_rate: 0.018, weight_decay: 0.19, input_noise: 0.18}
+  view: mixed
+  params: {width: 192, depth: 1, learning_rate: 0.01, weight_decay: 0.3, input_noise: 0.2, dropout: 0.7}
 - learner: mlp
   view: splines
   params: {width: 96, depth: 2, learning_rate: 0.01, weight_decay: 0.05, input_noise: 0.1}
+- learner: mlp
+  view: squashed
+  params: {width: 96, depth: 2, frequency: 1.5, input_noise: 0.03, epochs: 60, optimizer: soap, weight_decay: 0.3}
 - learner: mlp
   view: squashed
   params: {width: 102, depth: 1, learning_rate: 0.0089, weight_decay: 0.015, input_noise: 0.042}
@@ -125,9 +107,6 @@
 - learner: qda
   view: components
   params: {shrinkage: 0.2}
-- learner: qda
-  view: components
-  params: {shrinkage: 0.93}
 - learner: qda
   view: whitened
   params: {shrinkage: 0.19}

@@ -1,7 +1,7 @@
-"""Orders the candidates for the core: python -m benchmarks.mining.core [regression]
+"""Orders the pool's members for the core: python -m benchmarks.mining.core [regression]
 
-The error is 1 - ROC AUC, log loss or RMSE on test rows, over that of all candidates together.
-Members are added by gain per second on half of the tables, and measured on the other half.
+The error is 1 - ROC AUC, log loss or RMSE on test rows, over that of the whole pool.
+Members are added by gain per second on half of the families, and measured on the others.
 """
 
 import sys
@@ -9,8 +9,10 @@ import sys
 import numpy as np
 from scipy.stats import rankdata
 
-from benchmarks.mining.core_bench import Fits, all_fits, candidates
-from metacleo.ensembles.gram import residual_gram, spread_weights
+from benchmarks.mining.seed_fits import Fits, all_fits
+from benchmarks.tasks import ROOT
+from metacleo.ensembles.gram import spread_weights
+from metacleo.repository.building.seeding import CONF, read_pool
 
 _FLOOR = 0.01  # differences among all but perfect scores count for little
 _LENGTH = 14
@@ -31,13 +33,12 @@ def error(y: np.ndarray, probabilities: np.ndarray) -> float:
 class Bench:
     def __init__(self, fits: list[Fits]) -> None:
         self.fits = fits
-        self.grams = [residual_gram(f.out_of_fold, f.y, f.weights) for f in fits]
         self.seconds = np.exp(np.log([f.seconds + 0.03 for f in fits]).mean(axis=0))
 
     def log_errors(self, members: list[int]) -> np.ndarray:
         errors = []
-        for fits, gram in zip(self.fits, self.grams, strict=True):
-            weights = spread_weights(gram[np.ix_(members, members)], len(fits.y))
+        for fits in self.fits:
+            weights = spread_weights(fits.gram[np.ix_(members, members)], fits.rows)
             errors.append(error(fits.test_y, np.tensordot(weights, fits.test[members], 1)))
         return np.log(errors)
 
@@ -55,9 +56,11 @@ class Bench:
 
 def main() -> None:
     task = sys.argv[1] if sys.argv[1:] else "classification"
-    fits, members = all_fits(task), candidates(task)
+    members = read_pool(ROOT / CONF[task] / "pool.yaml")
+    members = [member for member in members if not member.definition.stores_rows]
+    fits = all_fits(task, members)
     whole = Bench(fits)
-    in_first = np.arange(len(fits)) // 4 % 2 == 0
+    in_first = np.unique([one.family for one in fits], return_inverse=True)[1] % 2 == 0
     everyone, unseen = whole.log_errors(list(range(len(members)))), np.zeros((_LENGTH, len(fits)))
     for half in (in_first, ~in_first):
         order = Bench([fits[place] for place in np.flatnonzero(half)]).greedy()

@@ -9,13 +9,14 @@ from metacleo.ensembles.gram import residual_gram
 from metacleo.errors import MetaCLEOError
 from metacleo.learners.member import Member
 from metacleo.metalearning import restrictions
-from metacleo.metalearning.planning.core import core_of
+from metacleo.metalearning.planning.core import CoreMember, core_of
 from metacleo.metalearning.planning.gaps import BRIER_FLOOR
 from metacleo.metalearning.planning.past_results import PastResults
 from metacleo.metalearning.planning.planner import Planner, Step
+from metacleo.metalearning.planning.relatives import Relatives
 from metacleo.metalearning.planning.task_model import Observed
 from metacleo.metalearning.text_members import TEXT_SHARE, text_limits, text_members
-from metacleo.options import Options, Progress
+from metacleo.options import DEFAULT_BUDGET, Options, Progress
 from metacleo.training.shape import shape_of
 from metacleo.training.validation import FitLimits, Validation
 
@@ -37,9 +38,13 @@ class MemberFitter:
         self._options, self._progress = options, progress
         self._places = {member: place for place, member in enumerate(self._pool)}
         self._predicted_seconds = self._measured_seconds = 0.05
+        self._shape = shape_of(validation)
+        self._core = core_of(self._pool, self._shape, validation.deadline.work)
+        self._relatives = Relatives.of(past, self._shape)
+        self.follows_relatives = False
         self.planner = Planner(
             past,
-            shape_of(validation),
+            self._shape,
             profile,
             options.time_budget * (1 - TEXT_SHARE * bool(validation.task.table.texts)),
             megabytes=min(_MEMBER_MEGABYTES, psutil.virtual_memory().total / 8e6),
@@ -53,6 +58,9 @@ class MemberFitter:
         """A fixed core, then members by expected gain per second until no more is to be gained."""
         self._fit_first_answer()
         self.fit_all(text_members(self._validation))
+        self.follows_relatives = self._fit_like_relatives()
+        if self.follows_relatives:
+            return
         self._fit_core()
         if observed := self.observed():
             self.planner.conduct(observed, self._start, self._finish)
@@ -106,8 +114,27 @@ class MemberFitter:
         # Its gains are in how rows are ranked, and hardly change which class is likeliest.
         if is_flawless or validation.task.goal(self._options).scorer.metric == "accuracy":
             return
-        core = core_of(self._pool, shape_of(validation), validation.deadline.work)
-        chosen = self.planner.core_seconds([one for one in core if self.allows(one.member)])
+        self._fit_affordable(self._core)
+
+    def _fit_like_relatives(self) -> bool:
+        """Fits the members that related tables agree on, and says whether those suffice."""
+        # Past tasks know nothing of members outside the pool.
+        is_known = all(one.member in self._places for one in self._core)
+        agreed = self._relatives.agreed_members()
+        if not (agreed and is_known) or self._validation.deadline.work > DEFAULT_BUDGET:
+            return False
+        # The core's first member is flexible, so it would show a pattern that theirs lacked.
+        probe = self._core[:1]
+        self._fit_affordable([*probe, *(CoreMember.of_pool(self._pool, p) for p in agreed)])
+        if not (observed := self.observed()) or not set(agreed) <= set(observed.fitted):
+            return False
+        agreed = self._relatives.resembling(observed, self._shape).agreed_members()
+        self._fit_affordable([CoreMember.of_pool(self._pool, place) for place in agreed])
+        return bool(agreed) and all(self._pool[p] in self._validation.members for p in agreed)
+
+    def _fit_affordable(self, members: list[CoreMember]) -> None:
+        validation = self._validation
+        chosen = self.planner.core_seconds([one for one in members if self.allows(one.member)])
         for member, seconds in chosen.items():
             validation.start(member, FitLimits(seconds=self._here(seconds)))
         for member, seconds in chosen.items():

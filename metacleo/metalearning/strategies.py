@@ -106,8 +106,8 @@ class Searcher:
     def _auto(self) -> Search:
         self._fitter.fit_planned()
         around = self._consult(self._learned)
-        # Equal column names prove little, so what won before adds to the plan and replaces nothing.
-        if around.last_winner:
+        # One earlier table proves little, so what won there adds to the plan and replaces nothing.
+        if around.last_winner and not self._fitter.follows_relatives:
             members = around.last_winner.recipe.members
             self._fitter.fit_all(
                 member for member in members if member not in self._validation.members

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, get_args
@@ -136,6 +137,12 @@ class SeedRepository:
 
     def results(self, tasks: Catalogue) -> list[TaskResults]:
         return [*map(self._results, tasks.rows.task_id.tolist())]
+
+    def renewed(self, results: TaskResults) -> TaskResults:
+        """The seed's own results on that task, if it is one of its tasks."""
+        if results.task.task_id not in self._homes:
+            return results
+        return replace(self._results(results.task.task_id), task=results.task)
 
     def record(self, task_id: str) -> TaskRecord:
         files, results = self._homes[task_id], self._results(task_id)

@@ -21,7 +21,9 @@ from metacleo.jobs.refine import refine
 from metacleo.jobs.repository import add_tables, export_tasks, import_seed
 from metacleo.jobs.retrain import retrain
 from metacleo.jobs.suggest import suggest
+from metacleo.learners.member import Member
 from metacleo.metalearning.planning.past_results import PastResults
+from metacleo.repository.seed import SeedRepository
 from metacleo.tracking.past_tasks.repository import open_repository
 from metacleo.tracking.store import Store
 from tests.cli.commands import answer, refusal, run
@@ -128,15 +130,21 @@ def test_old_tasks_are_known_by_their_tables():
 
 
 def test_the_old_tasks_results_guide_a_plan():
-    repository = open_repository()
+    repository, seed = open_repository(), PastResults.of(SeedRepository())
     exported = json.loads(Path("export.json").read_text())["tasks"]
     past = PastResults.of(repository)
-    grams = dict(zip((task.task_id for task in past.tasks), past.selection_gram, strict=True))
-    measured = [task for task in exported if task["pool"]]
-    assert measured and not repository.notices
-    for task in measured:
-        expected = task["pool"]["selection_gram"]
-        np.testing.assert_allclose(grams[task["summary"]["task_id"]], expected, atol=1e-6)
+    assert not repository.notices
+    np.testing.assert_array_equal(past.selection_gram, seed.selection_gram)
+    own = past.fits.results
+    assert own.tasks
+    stored = {task["summary"]["task_id"]: task["pool"] for task in exported}
+    for task, gram, measured in zip(own.tasks, own.selection_gram, past.fits.measured, strict=True):
+        results = stored[task.task_id]
+        members = [Member(**member) for member in results["members"]]
+        theirs = [members.index(past.pool[place]) for place in np.flatnonzero(measured)]
+        assert len(theirs) > len(past.pool) * 3 / 4
+        expected = np.array(results["selection_gram"])[np.ix_(theirs, theirs)]
+        np.testing.assert_allclose(gram[np.ix_(measured, measured)], expected, atol=1e-6)
 
 
 def test_the_repository_and_its_export_are_whole():

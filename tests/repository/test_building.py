@@ -62,7 +62,7 @@ def test_an_unreadable_table_is_reported_not_raised(tmp_path):
 
 def test_the_seed_pool_covers_every_learner():
     pool = SeedRepository().pool_for("classification")
-    beside = {"text_svm", "gaussian_process"}  # rules plan them
+    beside = {"text_svm"}  # a rule plans it
     assert len(set(pool)) >= 40
     assert {member.learner for member in pool} == set(learners_for("classification")) - beside
 

@@ -48,7 +48,7 @@ def test_a_rare_class_gets_the_core_and_neighbours_in_plain_words():
     pool = SeedRepository().pool_for("classification")
     fit, model = fitted(*customers(300, share=0.08))
     core = {one.member for one in core_of(pool, fit.diagnostics.members.shape, 60)}
-    assert len(core) == 8
+    assert len(core) == 10
     assert core <= set(fit.diagnostics.members.members)
     assert not model.neighbors_.reason.str.contains("_").any()
 

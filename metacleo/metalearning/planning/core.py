@@ -18,6 +18,10 @@ class CoreMember(NamedTuple):
     factor: float
     supersedes: bool  # that one, which the planner then leaves out
 
+    @classmethod
+    def of_pool(cls, pool: Sequence[Member], place: int) -> CoreMember:
+        return cls(pool[place], place, 1.0, True)
+
 
 class _Entry(NamedTuple):
     like: str  # the name of a member of the pool
@@ -41,28 +45,32 @@ def _slow(like: str, factor: float, learner: str, view: str, rate: float, **more
 
 
 _TALL = 4_000  # training rows
-_KERNEL, _NETWORK, _BOOSTER = "kernel_ridge-71877f", "mlp-34370f", "lightgbm-6022de"
-_FOR_CLASSES = [
-    _Entry(_BOOSTER),  # on the view oblique
+_FOR_ANY_CLASSES = [
+    _Entry("lightgbm-e22f66"),  # with random splits, on the view oblique
     _Entry("lightgbm-1f83b6"),  # arithmetic
+    _Entry("mlp-e8c5ad"),  # wide, with dropout
     _Entry("mlp-a973f2"),  # whitened
-    _Entry(_NETWORK),  # mixed
-    _Entry("lightgbm-277b0e"),  # encoded
-    _Entry(_KERNEL),  # learned_scales
     _Entry("logistic_regression-fc1318"),  # crossed_splines
-    _added(_KERNEL, 2.5, "gaussian_process", "squashed", rows=300, centres=500),
+    _Entry("lightgbm-277b0e"),  # with four leaves
 ]
-_FOR_TALL_CLASSES = [
-    *_FOR_CLASSES,
-    _network(_NETWORK, 2, "squashed", 96, 2, weight_decay=0.3, input_noise=0.03),
+_FOR_FEW_ROWS = [
+    _Entry("mlp-f471f4"),  # squashed
+    _Entry("kernel_ridge-8932a9"),  # natural
+    _Entry("random_forest-81361d"),
+    _Entry("gaussian_process-2e3992"),
+]
+_FOR_MANY_ROWS = [
+    _Entry("mlp-69883e"),  # with embeddings and SOAP
+    _Entry("lightgbm-d45d15"),  # with random splits of categories
+    _Entry("mlp-ed4ffe"),  # crossed_splines, with dropout
+    _Entry("lightgbm-64a968"),  # with few columns for each tree
 ]
 _HEAVY_FOR_CLASSES = [
-    _added(_KERNEL, 6, "gaussian_process", "quantile", rows=700, centres=800),
-    _added(_NETWORK, 2, "mlp", "squashed", width=64, input_noise=0.05, frequency=1.0),
-    _added(_NETWORK, 3, "mlp", "quantile", weight_decay=0.3, input_noise=0.2, frequency=0.3),
-    _network(_NETWORK, 4, "quantile", 128, 2, learning_rate=0.004, weight_decay=1.0),
-    _slow(_BOOSTER, 4, "catboost", "crossed", 0.05, rsm=0.3, l2_leaf_reg=5.0),
-    _added(_BOOSTER, 2, "extra_trees", "encoded", n_estimators=100, max_features=0.6),
+    *_FOR_MANY_ROWS,
+    _Entry("catboost-3266fe"),
+    _Entry("extra_trees-3adf23"),
+    _Entry("kernel_ridge-b09968"),  # learned_metric
+    _Entry("lightgbm-10e08e"),  # with 203 leaves
 ]
 _DEEP_NETWORK, _FINE_NETWORK, _LOG_NETWORK = "mlp-f36034", "mlp-1783ce", "mlp-b04908"
 _DEEP_BOOSTER, _RIDGE = "lightgbm-01f2cb", "ridge-b6f7ab"
@@ -100,8 +108,8 @@ _HEAVY_FOR_TALL_AMOUNTS = [
 ]
 # By whether the label is an amount and the table is tall: for any budget, and for a larger one.
 _CORES = {
-    (False, False): (_FOR_CLASSES, _HEAVY_FOR_CLASSES),
-    (False, True): (_FOR_TALL_CLASSES, _HEAVY_FOR_CLASSES),
+    (False, False): (_FOR_ANY_CLASSES + _FOR_FEW_ROWS, _HEAVY_FOR_CLASSES),
+    (False, True): (_FOR_ANY_CLASSES + _FOR_MANY_ROWS, _HEAVY_FOR_CLASSES),
     (True, False): (_FOR_AMOUNTS, _HEAVY_FOR_AMOUNTS),
     (True, True): (_FOR_TALL_AMOUNTS, _HEAVY_FOR_TALL_AMOUNTS),
 }

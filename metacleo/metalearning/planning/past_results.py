@@ -51,7 +51,10 @@ class PastResults:
         keys, members = seed.keys(new.task), _keyed(seed.pool_for(new.task))
         pool = {key: member for key, member in members.items() if key in keys}
         tasks, relatives = guiding_tasks(repository.catalogue(), new)
-        results = repository.results(tasks)
+        # A store keeps a seed task as it was imported, perhaps with the pool of an older release.
+        results = [
+            one if _is_whole(one, pool) else seed.renewed(one) for one in repository.results(tasks)
+        ]
         if sum(_is_whole(one, pool) for one in results) < _FEWEST_WHOLE:
             known = {one.task.task_id for one in results}
             spare = seed.results(guiding_tasks(seed.catalogue(), new)[0])

@@ -78,7 +78,7 @@ class Planner:
     def core_seconds(self, core: list[CoreMember]) -> dict[Member, float]:
         """A fold's seconds, for those that fit in a part of the budget without a sample."""
         share, fold_seconds = self._within(self._budget)
-        left, chosen = self._budget * _CORE_SHARE, {}
+        left, chosen = min(self._left, self._budget * _CORE_SHARE), {}
         for member, like, factor, supersedes in core:
             is_pooled = member == self._past.pool[like]
             seconds = float(self._seconds(factor * fold_seconds)[like])

@@ -6,7 +6,7 @@ Tasks that the output already holds with the same pool are kept: delete it to bu
 
 import csv
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import click
@@ -18,13 +18,13 @@ from metacleo.repository.building.tasks import TableSource, build_records
 from metacleo.repository.records import TaskRecord
 from metacleo.repository.seed import SEED_FOLDER, SeedRepository, write_seed
 
-_CONF = {"classification": Path("conf"), "regression": Path("conf/regression")}
+CONF = {"classification": Path("conf"), "regression": Path("conf/regression")}
 _PATH = click.Path(path_type=Path)
 
 
 @click.command(help=__doc__)
 @click.argument("folder", type=_PATH)
-@click.option("--task", type=click.Choice(list(_CONF)), default="classification")
+@click.option("--task", type=click.Choice(list(CONF)), default="classification")
 @click.option("--pool", type=_PATH, help="By default pool.yaml in conf or conf/regression.")
 @click.option("--tasks", type=_PATH, help="By default seed_tasks.yaml beside it.")
 @click.option("--cache", type=_PATH, default=".cache/pool", show_default=True)
@@ -39,22 +39,10 @@ def main(
     output: Path,
     n_jobs: int,
 ) -> None:
-    members = read_pool(pool or _CONF[task] / "pool.yaml")
-    row_caps = yaml.safe_load((tasks or _CONF[task] / "seed_tasks.yaml").read_text())
-    records = _still_valid(output, task, members, row_caps)
-    with (folder / "index.csv").open(encoding="utf-8", newline="") as file:
-        index = {row["name"]: row for row in csv.DictReader(file)}
-    sources = [
-        TableSource(
-            folder / f"{name}.parquet",
-            target=index[name]["target"],
-            description={key: index[name][key] for key in ("name", "family", "source", "credit")},
-            row_cap=row_cap,
-            task=task,
-        )
-        for name, row_cap in row_caps.items()
-        if name not in records
-    ]
+    members = read_pool(pool or CONF[task] / "pool.yaml")
+    wanted = seed_sources(folder, task, tasks or CONF[task] / "seed_tasks.yaml")
+    records = _still_valid(output, task, members, wanted)
+    sources = [source for name, source in wanted.items() if name not in records]
     start = time.monotonic()
     for built in build_records(sources, cache=cache, n_jobs=n_jobs, pool=members):
         if built.record:
@@ -62,9 +50,24 @@ def main(
             write_seed(list(records.values()), output)
         minutes, outcome = (time.monotonic() - start) / 60, built.error or "done"
         name = built.source.description["name"]
-        click.echo(f"{len(records)}/{len(row_caps)} {minutes:.1f} min {name}: {outcome}")
-    if len(records) < len(row_caps):
+        click.echo(f"{len(records)}/{len(wanted)} {minutes:.1f} min {name}: {outcome}")
+    if len(records) < len(wanted):
         raise click.ClickException("Some tasks could not be built; see above.")
+
+
+def seed_sources(folder: Path, task: TaskKind, row_caps: Path) -> dict[str, TableSource]:
+    with (folder / "index.csv").open(encoding="utf-8", newline="") as file:
+        index = {row["name"]: row for row in csv.DictReader(file)}
+    return {
+        name: TableSource(
+            folder / f"{name}.parquet",
+            target=index[name]["target"],
+            description={key: index[name][key] for key in ("name", "family", "source", "credit")},
+            row_cap=row_cap,
+            task=task,
+        )
+        for name, row_cap in yaml.safe_load(row_caps.read_text()).items()
+    }
 
 
 def read_pool(path: Path) -> list[Member]:
@@ -78,12 +81,12 @@ def write_pool(path: Path, members: Iterable[Member], heading: str) -> None:
 
 
 def _still_valid(
-    output: Path, kind: TaskKind, pool: list[Member], row_caps: dict[str, int]
+    output: Path, kind: TaskKind, pool: list[Member], names: Collection[str]
 ) -> dict[str, TaskRecord]:
     seed = SeedRepository(folder=output)
     if not (tasks := seed.tasks(kind)) or seed.pool_for(kind) != pool:
         return {}
-    return {task.name: seed.record(task.task_id) for task in tasks if task.name in row_caps}
+    return {task.name: seed.record(task.task_id) for task in tasks if task.name in names}
 
 
 if __name__ == "__main__":

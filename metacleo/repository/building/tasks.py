@@ -84,17 +84,17 @@ def build_records(
     """Yields each source's result as it is finished. Members in `cache` are not fitted again."""
     with build_backend(len(sources), n_jobs, scheduler) as (parallel, threads):
         build = _Builder(pool, cache, known, fitted, threads)
-        yield from parallel(delayed(build)(_read(source)) for source in sources)
+        yield from parallel(delayed(build)(read_source(source)) for source in sources)
 
 
 @dataclass(frozen=True)
-class _Table:
+class ReadTable:
     source: TableSource
     examples: Examples
     test_rows: np.ndarray | None
 
 
-def _read(source: TableSource) -> _Table | Built:
+def read_source(source: TableSource) -> ReadTable | Built:
     """Here and not by a worker, which may have neither the file nor the keys."""
     data, options = source.data, source.read_options
     as_text = called_text(vars(source.options)) if source.options else []
@@ -105,7 +105,7 @@ def _read(source: TableSource) -> _Table | Built:
         examples = request.examples(
             source.options or Options(task=source.task, time=None), use=None
         )
-        return _Table(source, examples, own_split(data)[1] if has_own_split(data) else None)
+        return ReadTable(source, examples, own_split(data)[1] if has_own_split(data) else None)
     except MetaCLEOError as error:
         return Built(source, error=str(error).removeprefix(f"{described(data)}: "))
 
@@ -118,15 +118,15 @@ class _Builder:
     fitted: Fitted
     threads: int
 
-    def __call__(self, table: _Table | Built) -> Built:
+    def __call__(self, table: ReadTable | Built) -> Built:
         try:
             return table if isinstance(table, Built) else self._build(table)
         except (MetaCLEOError, MemoryError, OSError) as error:
             return Built(table.source, error=str(error))
 
-    def _build(self, table: _Table) -> Built:
+    def _build(self, table: ReadTable) -> Built:
         source, examples = table.source, table.examples
-        task, options = _checked(source, examples)
+        task, options = checked_task(source, examples)
         task = replace(task, task_id=known_id(task, examples, options, self.known))
         if task.task_id in self.known:
             return Built(source)
@@ -160,7 +160,7 @@ class _Builder:
         return Built(source, record, models, notices=task.notices)
 
 
-def _checked(source: TableSource, examples: Examples) -> tuple[Task, Options]:
+def checked_task(source: TableSource, examples: Examples) -> tuple[Task, Options]:
     """Unless a metric is named, all tasks are measured alike."""
     if options := source.options:
         task = check_table(examples, options)
