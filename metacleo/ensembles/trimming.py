@@ -1,9 +1,11 @@
 """Cuts a recipe down: to a limit on what its members cost, or to the members that matter."""
 
 from collections.abc import Callable
+from itertools import compress
 
 import numpy as np
 
+from metacleo.ensembles.fusion.stacking import SignedStacking
 from metacleo.ensembles.gram import brier_of, greedy_weights, residual_gram
 from metacleo.ensembles.recipe import Recipe
 from metacleo.learners.member import Member
@@ -11,6 +13,7 @@ from metacleo.options import DEFAULT_BUDGET
 from metacleo.training.validation import Validation
 
 _ROWS_TO_TELL = 5000  # with fewer, a member that seems idle still steadies the ensemble
+_LEAST_SLOPE = 0.05
 _NEGLIGIBLE = 0.001  # of the error, or of what the model explains if that is less
 
 
@@ -34,9 +37,13 @@ def trimmed(
 
 def without_idle(recipe: Recipe, validation: Validation) -> Recipe:
     """Drops members that together gain next to nothing. Each would cost a refit of a tall table."""
+    members, y, weights = recipe.members, validation.y, validation.weights
+    if recipe.fusion == "signed_stacking":
+        sizes = np.abs(SignedStacking().fit(validation.stacked(members), y, weights).slopes)
+        kept = compress(members, sizes >= min(_LEAST_SLOPE, sizes.max()))
+        return Recipe(members=tuple(kept), fusion=recipe.fusion)
     if len(validation.rows) < _ROWS_TO_TELL or recipe.fusion != "spread_weights":
         return recipe
-    members, y, weights = recipe.members, validation.y, validation.weights
     gram = residual_gram(validation.stacked(members), y, weights)
     error = float(brier_of(greedy_weights(gram), gram))
     explained = validation.task.target.baseline_error(y, weights) - error

@@ -42,6 +42,7 @@ class MemberFitter:
         self._core = core_of(self._pool, self._shape, validation.deadline.work)
         self._relatives = Relatives.of(past, self._shape)
         self.follows_relatives = False
+        self.ranks_rows = validation.task.goal(options).scorer.metric != "accuracy"
         self.planner = Planner(
             past,
             self._shape,
@@ -112,9 +113,8 @@ class MemberFitter:
         least = BRIER_FLOOR if validation.task.target.kind == "classification" else _LEAST_ERROR
         is_flawless = observed and observed.gram.diagonal().min() < least
         # Its gains are in how rows are ranked, and hardly change which class is likeliest.
-        if is_flawless or validation.task.goal(self._options).scorer.metric == "accuracy":
-            return
-        self._fit_affordable(self._core)
+        if self.ranks_rows and not is_flawless:
+            self._fit_affordable(self._core)
 
     def _fit_like_relatives(self) -> bool:
         """Fits the members that related tables agree on, and says whether those suffice."""

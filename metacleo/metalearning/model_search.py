@@ -17,7 +17,7 @@ from metacleo.errors import Notice
 from metacleo.learners.member import Member
 from metacleo.learners.views.encoder import Split
 from metacleo.metalearning.restrictions import is_readable
-from metacleo.metalearning.strategies import RECOMBINED, Candidate, Search, Searcher
+from metacleo.metalearning.strategies import RECOMBINED, STACKED, Candidate, Search, Searcher
 from metacleo.options import Options, Progress
 from metacleo.repository.catalogue import Repository
 from metacleo.targets.metrics import Outcome
@@ -78,7 +78,7 @@ class ModelSearch:
 
     def _cut(self, candidate: Candidate, latency: Latency, selection: Selection) -> Recipe:
         recipe = candidate.recipe
-        if candidate.name == RECOMBINED:
+        if candidate.name in (RECOMBINED, STACKED):
             recipe = without_idle(recipe, selection.validation)
         return latency.within(recipe)
 

@@ -21,7 +21,9 @@ from metacleo.training.folds import folds_for_known_members
 from metacleo.training.validation import Validation
 
 _RUNNERS_UP = 10
+_ROWS_TO_STACK = 4000
 RECOMBINED = "recombined"
+STACKED = "stacked"
 RETRAINED = "retrained"
 
 
@@ -117,7 +119,9 @@ class Searcher:
         kind = self._validation.task.target.kind
         added = [name for name in FUSIONS.added if kind in FUSIONS[name].tasks]
         recombined = [self._recombined(), *map(self._recombined, added)]
-        return self._search(around, [*recombined, *self._inherited(around)], "brier")
+        return self._search(
+            around, [*self._stacked(), *recombined, *self._inherited(around)], "brier"
+        )
 
     def _learned(self, tasks: Catalogue) -> Iterator[Neighbor]:
         sketch = self._validation.task.sketch
@@ -145,6 +149,16 @@ class Searcher:
         return Candidate(
             f"{RECOMBINED} by {fusion}" if fusion else RECOMBINED, recipe, len(members)
         )
+
+    def _stacked(self) -> list[Candidate]:
+        """A second layer, where the rows allow it. Like the core, it gains only in ranking."""
+        validation = self._validation
+        members, task = tuple(validation.members), validation.task
+        has_rows = validation.is_shuffled and len(validation.rows) >= _ROWS_TO_STACK
+        is_wanted = self._fitter.ranks_rows and not self._options.max_latency_ms
+        if not (has_rows and is_wanted and task.target.kind == "classification"):
+            return []
+        return [Candidate(STACKED, Recipe(members=members, fusion="signed_stacking"), len(members))]
 
     def _inherited(self, around: Neighborhood) -> list[Candidate]:
         return [

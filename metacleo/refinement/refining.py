@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from metacleo.ensembles.recipe import Recipe
 from metacleo.ensembles.selection import ScoredRecipe
+from metacleo.ensembles.trimming import without_idle
 from metacleo.errors import notice
 from metacleo.learners.catalogue import LEARNERS, learners_for
 from metacleo.learners.member import Member, Transform
@@ -146,6 +147,9 @@ def _best_members(record: StudyRecord, resumed: list[TrialRecord]) -> list[Membe
 def _combined(choice: Choice, evaluator: TrialEvaluator) -> ScoredRecipe:
     members = dict.fromkeys([*choice.winner.recipe.members, *evaluator.ranked()[:_MOST_MEMBERS]])
     recipe = Recipe(members=tuple(members), fusion="spread_weights")
+    if (fusion := choice.winner.recipe.fusion) == "signed_stacking":
+        recipe = Recipe(members=recipe.members, fusion=fusion)
+        recipe = without_idle(recipe, choice.selection.validation)
     return choice.selection.scored(choice.latency.within(recipe))
 
 

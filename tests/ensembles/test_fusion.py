@@ -11,7 +11,7 @@ from metacleo.errors import MetaCLEOError
 from tests.shared import SHARED, needs_shared
 
 ALL = list(FUSIONS)
-THESIS = [n for n in ALL if n not in ("greedy_weights", "spread_weights", "logistic_stacking")]
+THESIS = [name for name in ALL if not name.endswith(("_weights", "_stacking"))]
 TRAINED = [name for name in ALL if FUSIONS[name].trained]
 
 
@@ -93,6 +93,18 @@ def test_stacking_does_not_overfit_a_hundred_classes_on_few_rows():
     fusion = FUSIONS["logistic_stacking"]().fit(probabilities[:, :200], y[:200], np.ones(200))
     new = probabilities[:, 200:]
     assert log_loss(y[200:], fusion.fuse(new)) < log_loss(y[200:], new[:2].mean(axis=0)) / 2
+
+
+def test_signed_stacking_subtracts_the_error_that_a_weak_member_shares():
+    rng = np.random.default_rng(0)
+    truth, noise = rng.normal(size=(2, 20_000))
+    y = (2 * truth + rng.logistic(size=len(truth)) > 0).astype(int)
+    scores = np.array([2 * truth + noise, truth + noise])
+    members = softmax(np.stack([0 * scores, scores], axis=2), axis=2)
+    fusion = FUSIONS["signed_stacking"]().fit(members[:, :15_000], y[:15_000])
+    assert fusion.slopes[1] < -0.5
+    loss, alone = (log_loss(y[15_000:], p[15_000:]) for p in (fusion.fuse(members), members[0]))
+    assert loss < 0.93 * alone
 
 
 def test_a_misspelt_method_names_the_closest():

@@ -1,4 +1,6 @@
 import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
 
 from metacleo.checks.task import prepare_task
 from metacleo.ensembles.trimming import without_idle
@@ -48,7 +50,7 @@ def test_a_rare_class_gets_the_core_and_neighbours_in_plain_words():
     pool = SeedRepository().pool_for("classification")
     fit, model = fitted(*customers(300, share=0.08))
     core = {one.member for one in core_of(pool, fit.diagnostics.members.shape, 60)}
-    assert len(core) == 10
+    assert len(core) == 9
     assert core <= set(fit.diagnostics.members.members)
     assert not model.neighbors_.reason.str.contains("_").any()
 
@@ -68,3 +70,17 @@ def test_a_tall_table_keeps_only_the_members_that_matter():
         validation = Validation(prepare_task(X, y), 0, executor, Deadline(60))
         validation.add(dict.fromkeys(recipe.members, FitLimits()))
     assert [member.learner for member in without_idle(recipe, validation).members] == ["qda"]
+
+
+def test_thousands_of_rows_get_a_second_layer_unless_the_metric_is_accuracy():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(9000, 3))
+    risk = X[:, 0] * X[:, 1] + X[:, 2]
+    y = risk + rng.logistic(0, 0.5, len(X)) > 0
+    _, model = fitted(X[:4000], y[:4000], metric="roc_auc")
+    assert model.ensemble_.recipe.fusion == "signed_stacking"
+    auc = roc_auc_score(y[4000:], model.predict_proba(X[4000:])[:, 1])
+    assert auc > roc_auc_score(y[4000:], risk[4000:]) - 0.005
+    assert model.score_ == pytest.approx(auc, abs=0.02)
+    _, model = fitted(X[:4000], y[:4000], metric="accuracy")
+    assert "stacked" not in set(model.leaderboard_.candidate)

@@ -8,7 +8,7 @@ from metacleo.ensembles.fusion.averaging import (
 )
 from metacleo.ensembles.fusion.base import Fusion
 from metacleo.ensembles.fusion.neighbors import NearestNeighbors
-from metacleo.ensembles.fusion.stacking import LogisticStacking
+from metacleo.ensembles.fusion.stacking import LogisticStacking, SignedStacking
 from metacleo.ensembles.fusion.templates import DecisionTemplates, DempsterShafer, MaximumLikelihood
 from metacleo.ensembles.fusion.voting import (
     BehaviourKnowledgeSpace,
@@ -41,5 +41,6 @@ FUSIONS: Registry[type[Fusion]] = Registry(
         "greedy_weights": GreedyWeights,
         "spread_weights": SpreadWeights,
         "logistic_stacking": LogisticStacking,
+        "signed_stacking": SignedStacking,
     },
 )

@@ -56,17 +56,17 @@ _FOR_ANY_CLASSES = [
 _FOR_FEW_ROWS = [
     _Entry("mlp-f471f4"),  # squashed
     _Entry("kernel_ridge-8932a9"),  # natural
-    _Entry("random_forest-81361d"),
     _Entry("gaussian_process-2e3992"),
 ]
 _FOR_MANY_ROWS = [
     _Entry("mlp-69883e"),  # with embeddings and SOAP
     _Entry("lightgbm-d45d15"),  # with random splits of categories
-    _Entry("mlp-ed4ffe"),  # crossed_splines, with dropout
     _Entry("lightgbm-64a968"),  # with few columns for each tree
 ]
 _HEAVY_FOR_CLASSES = [
     *_FOR_MANY_ROWS,
+    _Entry("mlp-ed4ffe"),  # crossed_splines, with dropout
+    _Entry("random_forest-81361d"),
     _Entry("catboost-3266fe"),
     _Entry("extra_trees-3adf23"),
     _Entry("kernel_ridge-b09968"),  # learned_metric
