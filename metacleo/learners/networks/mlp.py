@@ -121,7 +121,7 @@ class _Trainer:
         # Scaling the first matrix, not the rows, spares a product on the way back.
         matrices = [scales[:, None] * layers[0][0], *(matrix for matrix, _ in layers[1:])]
         signals, slopes = [X], []
-        for matrix, (_, bias) in zip(matrices[:-1], layers[:-1], strict=True):
+        for depth, (matrix, (_, bias)) in enumerate(zip(matrices[:-1], layers, strict=False)):
             half = signals[-1] @ matrix
             half += bias
             gate = np.tanh(half)
@@ -131,8 +131,8 @@ class _Trainer:
             slope *= half
             slope += gate
             if masks is not None:
-                half *= masks[len(slopes)]
-                slope *= masks[len(slopes)]
+                half *= masks[depth]
+                slope *= masks[depth]
             signals.append(half)
             slopes.append(slope)
         error = signals[-1] @ matrices[-1] + layers[-1][1]

@@ -40,11 +40,8 @@ class Relatives:
         is_alike = np.isin(ids, list(past.relatives)) & (shapes.classes == shape.classes)
         is_alike &= np.abs(np.log(shapes.rows / shape.rows)) <= np.log(_SIZE_RATIO)
         grams = np.concatenate([part.selection_gram for part in past.parts])[is_alike]
-        return cls(
-            grams / (shapes.baseline[is_alike, None, None] + 1e-9),
-            measured[is_alike],
-            (shapes.held_rows * shapes.folds)[is_alike],
-        )
+        baselines, rows = np.array([shapes.baseline, shapes.held_rows * shapes.folds])[:, is_alike]
+        return cls(grams / (baselines[:, None, None] + 1e-9), measured[is_alike], rows)
 
     def agreed_members(self) -> list[int]:
         """Their places in the pool; none unless enough of these tables were searched."""
