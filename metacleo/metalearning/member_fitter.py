@@ -40,7 +40,7 @@ class MemberFitter:
         self._predicted_seconds = self._measured_seconds = 0.05
         self._shape = shape_of(validation)
         self._core = core_of(self._pool, self._shape, validation.deadline.work)
-        self._relatives = Relatives.of(past, self._shape)
+        self._past = past
         self.follows_relatives = False
         self.ranks_rows = validation.task.goal(options).scorer.metric != "accuracy"
         self.planner = Planner(
@@ -120,15 +120,18 @@ class MemberFitter:
         """Fits the members that related tables agree on, and says whether those suffice."""
         # Past tasks know nothing of members outside the pool.
         is_known = all(one.member in self._places for one in self._core)
-        agreed = self._relatives.agreed_members()
-        if not (agreed and is_known) or self._validation.deadline.work > DEFAULT_BUDGET:
+        wants_search = self._validation.deadline.work > DEFAULT_BUDGET
+        if wants_search or not (self._past.relatives and is_known):
+            return False
+        relatives = Relatives.of(self._past, self._shape)
+        if not (agreed := relatives.agreed_members()):
             return False
         # The core's first member is flexible, so it would show a pattern that theirs lacked.
         probe = self._core[:1]
         self._fit_affordable([*probe, *(CoreMember.of_pool(self._pool, p) for p in agreed)])
         if not (observed := self.observed()) or not set(agreed) <= set(observed.fitted):
             return False
-        agreed = self._relatives.resembling(observed, self._shape).agreed_members()
+        agreed = relatives.resembling(observed, self._shape).agreed_members()
         self._fit_affordable([CoreMember.of_pool(self._pool, place) for place in agreed])
         return bool(agreed) and all(self._pool[p] in self._validation.members for p in agreed)
 

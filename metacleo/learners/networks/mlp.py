@@ -121,7 +121,7 @@ class _Trainer:
         # Scaling the first matrix, not the rows, spares a product on the way back.
         matrices = [scales[:, None] * layers[0][0], *(matrix for matrix, _ in layers[1:])]
         signals, slopes = [X], []
-        for depth, (matrix, (_, bias)) in enumerate(zip(matrices[:-1], layers, strict=False)):
+        for depth, (matrix, (_, bias)) in enumerate(zip(matrices[:-1], layers[:-1], strict=True)):
             half = signals[-1] @ matrix
             half += bias
             gate = np.tanh(half)

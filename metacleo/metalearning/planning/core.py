@@ -36,7 +36,7 @@ def _added(like: str, factor: float, learner: str, view: str, **params: Any) -> 
 
 def _network(like: str, factor: float, view: str, width: int, depth: int, **more: Any) -> _Entry:
     """With embeddings, and the optimiser that pays on tall tables."""
-    params = {"frequency": 1.5, "input_noise": 0.01, "epochs": 60, "optimizer": "soap"} | more
+    params = {"frequency": 1.5, "input_noise": 0.01, "optimizer": "soap"} | more
     return _added(like, factor, "mlp", view, width=width, depth=depth, **params)
 
 
